@@ -1,0 +1,217 @@
+/* The General Door Controller of a subway train.
+ *
+ * Our own model, at the size of the industrial one that Moreira, Matos, Souza and Coelho
+ * describe in "Generating Test Cases From B Specifications: An Industrial Case Study".
+ * Four operations move the doors; the other fifteen are input events.
+ */
+MACHINE door
+SEES Sets
+INCLUDES Opening, Closing, Emergency
+
+DEFINITIONS
+    /* Doors may open at a standstill: where the train belongs, or anywhere to evacuate it. */
+    MAY_OPEN(train_mode, standing, aligned, signal, evacuating) ==
+        standing = TRUE &
+        (evacuating = TRUE or train_mode = depot or (aligned = TRUE & signal = TRUE));
+
+    /* Traction needs every door shut, unless the driver has broken the seal on the bypass. */
+    TRACTION(left_open, right_open, bypassed) ==
+        bypassed = TRUE or (left_open = FALSE & right_open = FALSE);
+
+    /* The cab may always ask to close; ATC only in automatic mode. */
+    CLOSE_REQUESTED(button) == button = TRUE or (mode = automatic & atc_command = close_all);
+
+    /* No door opens onto the track, except in the depot or to evacuate. */
+    FACES(wanted) ==
+        platform = wanted or platform = both_platforms or mode = depot or evacuation = TRUE
+
+ABSTRACT_VARIABLES
+    speed, internal_speed_over_6km_h, standstill,
+    mode, platform, lined_up, signalling_release,
+    conditions_to_open_satisfied,
+    doors_left_open_simultaneously, doors_right_open_simultaneously,
+    doors_left_close_simultaneously, doors_right_close_simultaneously,
+    traction_enabled, door_lamp, emergency_brake
+
+INVARIANT
+    speed : 0..120 &  /* km/h */
+    internal_speed_over_6km_h : BOOL &
+    standstill : BOOL &
+    mode : MODE &
+    platform : PLATFORM &
+    lined_up : BOOL &
+    signalling_release : BOOL &
+    conditions_to_open_satisfied : BOOL &
+    doors_left_open_simultaneously : BOOL &
+    doors_right_open_simultaneously : BOOL &
+    doors_left_close_simultaneously : BOOL &
+    doors_right_close_simultaneously : BOOL &
+    traction_enabled : BOOL &
+    door_lamp : BOOL &
+    emergency_brake : BOOL &
+
+    (internal_speed_over_6km_h = TRUE <=> speed > 6) &
+    (standstill = TRUE <=> speed = 0) &
+    (lined_up = TRUE => platform /= no_platform) &
+    (conditions_to_open_satisfied = TRUE <=>
+        MAY_OPEN(mode, standstill, lined_up, signalling_release, evacuation)) &
+
+    (internal_speed_over_6km_h = TRUE =>
+        doors_right_open_simultaneously = FALSE & doors_left_open_simultaneously = FALSE) &
+    (doors_left_close_simultaneously = TRUE <=> doors_left_open_simultaneously = FALSE) &
+    (doors_right_close_simultaneously = TRUE <=> doors_right_open_simultaneously = FALSE) &
+    (door_lamp = TRUE <=>
+        (doors_left_open_simultaneously = TRUE or doors_right_open_simultaneously = TRUE)) &
+    (traction_enabled = TRUE <=>
+        TRACTION(doors_left_open_simultaneously, doors_right_open_simultaneously, interlock_bypass)) &
+    (chime = TRUE => door_lamp = TRUE) &
+    (emergency_brake = TRUE => alarm = TRUE) &
+
+    (mode = automatic => (open_request_left = TRUE <=> atc_command = open_left)) &
+    (mode = automatic => (open_request_right = TRUE <=> atc_command = open_right)) &
+    (mode /= automatic => open_request_left = cab_open_left & open_request_right = cab_open_right)
+
+INITIALISATION
+    speed, internal_speed_over_6km_h, standstill := 0, FALSE, TRUE ||
+    mode, platform, lined_up, signalling_release := manual, no_platform, FALSE, FALSE ||
+    conditions_to_open_satisfied := FALSE ||
+    doors_left_open_simultaneously, doors_left_close_simultaneously := FALSE, TRUE ||
+    doors_right_open_simultaneously, doors_right_close_simultaneously := FALSE, TRUE ||
+    traction_enabled, door_lamp, emergency_brake := TRUE, FALSE, FALSE
+
+OPERATIONS
+    /* An opening that nobody asked for, or onto the track, leaves the doors as they are. */
+    simultaneous_opening_all_doors_right =
+    PRE internal_speed_over_6km_h = FALSE & conditions_to_open_satisfied = TRUE THEN
+        IF open_request_right = TRUE & FACES(right_platform) THEN
+            doors_right_open_simultaneously := TRUE ||
+            doors_right_close_simultaneously := FALSE ||
+            door_lamp := TRUE ||
+            traction_enabled := interlock_bypass
+        END
+    END;
+
+    simultaneous_opening_all_doors_left =
+    PRE internal_speed_over_6km_h = FALSE & conditions_to_open_satisfied = TRUE THEN
+        IF open_request_left = TRUE & FACES(left_platform) THEN
+            doors_left_open_simultaneously := TRUE ||
+            doors_left_close_simultaneously := FALSE ||
+            door_lamp := TRUE ||
+            traction_enabled := interlock_bypass
+        END
+    END;
+
+    /* A blocked doorway keeps its side open and sounds the chime, until a side has closed. */
+    simultaneous_closing_all_doors_right =
+    PRE doors_right_open_simultaneously = TRUE & CLOSE_REQUESTED(cab_close_right) &
+        evacuation = FALSE
+    THEN
+        IF obstacle_right = TRUE THEN
+            sound_chime(TRUE)
+        ELSE
+            doors_right_open_simultaneously := FALSE ||
+            doors_right_close_simultaneously := TRUE ||
+            door_lamp := doors_left_open_simultaneously ||
+            traction_enabled := bool(interlock_bypass = TRUE or doors_left_open_simultaneously = FALSE) ||
+            sound_chime(FALSE)
+        END
+    END;
+
+    simultaneous_closing_all_doors_left =
+    PRE doors_left_open_simultaneously = TRUE & CLOSE_REQUESTED(cab_close_left) &
+        evacuation = FALSE
+    THEN
+        IF obstacle_left = TRUE THEN
+            sound_chime(TRUE)
+        ELSE
+            doors_left_open_simultaneously := FALSE ||
+            doors_left_close_simultaneously := TRUE ||
+            door_lamp := doors_right_open_simultaneously ||
+            traction_enabled := bool(interlock_bypass = TRUE or doors_right_open_simultaneously = FALSE) ||
+            sound_chime(FALSE)
+        END
+    END;
+
+    /* Above walking pace the doors shut, whatever anybody asks. */
+    set_speed(kmh) = PRE kmh : 0..120 THEN
+        speed := kmh ||
+        internal_speed_over_6km_h := bool(kmh > 6) ||
+        standstill := bool(kmh = 0) ||
+        conditions_to_open_satisfied :=
+            bool(MAY_OPEN(mode, bool(kmh = 0), lined_up, signalling_release, evacuation)) ||
+        IF kmh > 6 THEN
+            doors_left_open_simultaneously, doors_left_close_simultaneously := FALSE, TRUE ||
+            doors_right_open_simultaneously, doors_right_close_simultaneously := FALSE, TRUE ||
+            door_lamp, traction_enabled := FALSE, TRUE ||
+            sound_chime(FALSE)
+        END
+    END;
+
+    set_mode(new_mode) = PRE new_mode : MODE & standstill = TRUE THEN
+        mode := new_mode ||
+        conditions_to_open_satisfied :=
+            bool(MAY_OPEN(new_mode, standstill, lined_up, signalling_release, evacuation)) ||
+        update_opening(new_mode, cab_open_left, cab_open_right, atc_command)
+    END;
+
+    /* A beacon announces the next platform. The train has yet to line up with it. */
+    set_platform(new_platform) = PRE new_platform : PLATFORM THEN
+        platform, lined_up := new_platform, FALSE ||
+        conditions_to_open_satisfied :=
+            bool(MAY_OPEN(mode, standstill, FALSE, signalling_release, evacuation))
+    END;
+
+    set_lined_up(is_aligned) = PRE is_aligned : BOOL & platform /= no_platform THEN
+        lined_up := is_aligned ||
+        conditions_to_open_satisfied :=
+            bool(MAY_OPEN(mode, standstill, is_aligned, signalling_release, evacuation))
+    END;
+
+    set_signalling_release(released) = PRE released : BOOL THEN
+        signalling_release := released ||
+        conditions_to_open_satisfied :=
+            bool(MAY_OPEN(mode, standstill, lined_up, released, evacuation))
+    END;
+
+    set_cab_open_left(pressed) = PRE pressed : BOOL THEN
+        update_opening(mode, pressed, cab_open_right, atc_command)
+    END;
+
+    set_cab_open_right(pressed) = PRE pressed : BOOL THEN
+        update_opening(mode, cab_open_left, pressed, atc_command)
+    END;
+
+    set_cab_close_left(pressed) = PRE pressed : BOOL THEN store_close_button(left, pressed) END;
+
+    set_cab_close_right(pressed) = PRE pressed : BOOL THEN store_close_button(right, pressed) END;
+
+    set_atc_command(new_command) = PRE new_command : COMMAND THEN
+        update_opening(mode, cab_open_left, cab_open_right, new_command)
+    END;
+
+    set_obstacle(side, detected) = PRE side : SIDE & detected : BOOL THEN
+        store_obstacle(side, detected)
+    END;
+
+    /* A handle pulled alongside a platform brakes the train. In a tunnel it only alarms. */
+    set_passenger_handle(is_pulled) = PRE is_pulled : BOOL THEN
+        store_handle(is_pulled) ||
+        IF is_pulled = TRUE & platform /= no_platform THEN emergency_brake := TRUE END
+    END;
+
+    acknowledge_alarm = PRE alarm = TRUE & passenger_handle = FALSE THEN
+        clear_alarm || emergency_brake := FALSE
+    END;
+
+    set_evacuation(switched_on) = PRE switched_on : BOOL THEN
+        store_evacuation(switched_on) ||
+        conditions_to_open_satisfied :=
+            bool(MAY_OPEN(mode, standstill, lined_up, signalling_release, switched_on))
+    END;
+
+    set_interlock_bypass(switched_on) = PRE switched_on : BOOL THEN
+        store_bypass(switched_on) ||
+        traction_enabled := bool(TRACTION(doors_left_open_simultaneously,
+                                          doors_right_open_simultaneously, switched_on))
+    END
+END
