@@ -1,0 +1,98 @@
+//! What the harness asks of the code that joins it to a controller.
+
+use heapless::VecView;
+use postcard::ser_flavors::Flavor;
+use serde::{Deserialize, Serialize};
+
+use crate::wire::Reject;
+
+/// A controller as the harness sees it: numbered operations and a state written as bytes.
+pub trait Binding {
+    /// Which model this binding was generated from.
+    fn interface(&self) -> Interface;
+
+    /// Puts the controller in its initial state, and writes the observable state.
+    fn reset(&mut self, out: &mut Observation<'_>) -> Result<(), Reject>;
+
+    /// Runs an operation. Writes the observable state, then a `Result<results, Refused>`.
+    fn call(
+        &mut self,
+        operation: u16,
+        arguments: Arguments<'_>,
+        out: &mut Observation<'_>,
+    ) -> Result<(), Reject>;
+
+    /// Makes the outputs safe: after a failure, at the end of a run, and when the host falls silent.
+    fn safe_state(&mut self);
+}
+
+/// What the host checks before it trusts a [`Binding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interface {
+    /// The machine's name, for messages.
+    pub machine: &'static str,
+    /// A hash of the operations' signatures and the observable variables.
+    pub hash: u64,
+    /// Whether an operation can answer [`Refused`].
+    pub can_refuse: bool,
+}
+
+/// The controller declined an operation. It takes no bytes on the wire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refused;
+
+/// The arguments of one call, as postcard bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Arguments<'a>(&'a [u8]);
+
+impl<'a> Arguments<'a> {
+    /// Wraps encoded arguments.
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    /// Decodes the next argument.
+    pub fn take<T: Deserialize<'a>>(&mut self) -> Result<T, Reject> {
+        let (value, rest) = postcard::take_from_bytes(self.0).map_err(|_| Reject::BadArguments)?;
+        self.0 = rest;
+        Ok(value)
+    }
+
+    /// Checks that no bytes are left. Call it before the operation runs.
+    pub fn finish(self) -> Result<(), Reject> {
+        self.0.is_empty().then_some(()).ok_or(Reject::BadArguments)
+    }
+}
+
+/// Where a [`Binding`] writes what a step left behind, as postcard bytes.
+pub struct Observation<'a>(&'a mut VecView<u8>);
+
+impl<'a> Observation<'a> {
+    /// Starts an observation in `buffer`, dropping what it held.
+    pub fn new(buffer: &'a mut VecView<u8>) -> Self {
+        buffer.clear();
+        Self(buffer)
+    }
+
+    /// Appends a value.
+    pub fn put<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Reject> {
+        postcard::serialize_with_flavor(value, Append(self.0))
+            .map_err(|_| Reject::ObservationTooLarge)
+    }
+}
+
+struct Append<'a>(&'a mut VecView<u8>);
+
+impl Flavor for Append<'_> {
+    type Output = ();
+
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0
+            .push(byte)
+            .map_err(|_| postcard::Error::SerializeBufferFull)
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,275 @@
+//! The state machine: bytes in, at most one step per poll, bytes out.
+
+use core::ops::Range;
+
+use heapless::Vec;
+
+use crate::session::Session;
+use crate::silence::Silence;
+use crate::wire::frame::{self, Deframer, Sender};
+use crate::wire::{self, Answer, Cause, Command, Reply, Request, SessionId, State, Welcome};
+use crate::{Binding, Interface, Port, Recorder};
+
+/// Bytes of crash text in one reply, and bytes read from a port at once. Both are on the stack.
+const CHUNK: usize = 32;
+
+/// What the firmware knows about itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Firmware {
+    /// The image's GNU build id, by which the host tells it from any other. It may be empty.
+    pub build_id: &'static [u8],
+    /// Why the chip says that it started. A crash in the recorder takes precedence.
+    pub reset_cause: Cause,
+    /// Where steps and crashes are recorded.
+    pub recorder: Option<&'static Recorder>,
+}
+
+/// Runs the host's steps on a [`Binding`].
+///
+/// `OBSERVATION` is the binding's longest observation in bytes, `FRAME` is at least what
+/// [`frame_size`](crate::frame_size) gives, and `WINDOW` batches are queued. The defaults keep a
+/// 115,200 baud line full behind a USB adapter's 16 ms of latency.
+pub struct Harness<
+    const OBSERVATION: usize = 64,
+    const FRAME: usize = { wire::MIN_FRAME },
+    const WINDOW: usize = 3,
+> {
+    firmware: Firmware,
+    inbox: Deframer<FRAME>,
+    session: Session<OBSERVATION, FRAME, WINDOW>,
+    silence: Silence,
+    safety: Safety,
+    /// The reply to write once the outbox is free. Only the latest matters: the host asks again.
+    due: Option<(SessionId, Due)>,
+    replied_at_ms: u32,
+    stepped_since_reply: bool,
+    outbox: [u8; FRAME],
+    unsent: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Due {
+    Welcome,
+    Status,
+    UnknownSession,
+    CrashText { offset: u8 },
+}
+
+/// Whether the binding's `safe_state` is owed.
+#[derive(Clone, Copy, PartialEq)]
+enum Safety {
+    /// No step has run since it was last called.
+    Safe,
+    /// The current session has run a step.
+    Driven,
+    /// A session that ran a step has been replaced by another.
+    Orphaned,
+}
+
+impl<const OBSERVATION: usize, const FRAME: usize, const WINDOW: usize>
+    Harness<OBSERVATION, FRAME, WINDOW>
+{
+    /// A harness with no session. It sends nothing and calls nothing until a host says hello.
+    pub const fn new(firmware: Firmware) -> Self {
+        const {
+            assert!(
+                FRAME >= wire::frame_size(OBSERVATION, 0) && FRAME <= wire::MAX_FRAME,
+                "FRAME must lie between `frame_size(OBSERVATION, _)` and `wire::MAX_FRAME`"
+            );
+            assert!(WINDOW >= 1 && WINDOW <= 64, "WINDOW must be 1 to 64");
+        }
+        Self {
+            firmware,
+            inbox: Deframer::new(),
+            session: Session::none(),
+            silence: Silence::new(0),
+            safety: Safety::Safe,
+            due: None,
+            replied_at_ms: 0,
+            stepped_since_reply: false,
+            outbox: [0; FRAME],
+            unsent: 0..0,
+        }
+    }
+
+    /// Reads from `port`, [polls](Self::poll) and writes to `port`.
+    ///
+    /// Returns whether to call again at once. If not, sleep until a byte arrives or for some
+    /// milliseconds, but not for ever: only a call can notice that the host has gone.
+    pub fn serve(&mut self, port: &mut impl Port, binding: &mut impl Binding, now_ms: u32) -> bool {
+        let mut chunk = [0; CHUNK];
+        let received = port.read(&mut chunk);
+        self.receive(chunk.get(..received).unwrap_or_default());
+        let busy = self.poll(binding, now_ms);
+        if !self.outgoing().is_empty() {
+            let sent = port.write(self.outgoing());
+            self.sent(sent);
+        }
+        busy || received > 0
+    }
+
+    /// Takes bytes from the host, in pieces of any size.
+    pub fn receive(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            let Some(Request { session, command }) = (self.inbox.push(byte))
+                .and_then(|body| frame::verify(Sender::Host, body))
+                .and_then(|message| postcard::from_bytes(message).ok())
+            else {
+                continue;
+            };
+            let known = self.session.id == Some(session);
+            let due = match command {
+                Command::Hello { silence_ms } => {
+                    // A repeated hello must not rewind the session, or its steps could run twice.
+                    if !known {
+                        self.session.open(session);
+                        self.silence = Silence::new(silence_ms);
+                        if self.safety == Safety::Driven {
+                            self.safety = Safety::Orphaned;
+                        }
+                    }
+                    Some(Due::Welcome)
+                }
+                _ if !known => {
+                    self.due = Some((session, Due::UnknownSession));
+                    continue;
+                }
+                Command::Steps {
+                    stamp,
+                    sequence,
+                    steps,
+                } => {
+                    self.session.stamp = stamp;
+                    // A batch that is taken is answered when it has run.
+                    (!self.session.offer(sequence, steps)).then_some(Due::Status)
+                }
+                Command::Ping { stamp } => {
+                    self.session.stamp = stamp;
+                    Some(Due::Status)
+                }
+                Command::Close => {
+                    self.session.end(State::Closed);
+                    Some(Due::Status)
+                }
+                Command::Recall { offset } => Some(Due::CrashText { offset }),
+            };
+            self.silence.end();
+            self.due = due.map(|due| (session, due)).or(self.due);
+        }
+    }
+
+    /// Runs at most one step, and prepares any reply. `now_ms` may start anywhere, and wrap.
+    ///
+    /// Returns whether there is more to do without further input.
+    pub fn poll(&mut self, binding: &mut impl Binding, now_ms: u32) -> bool {
+        self.silence.tick(now_ms);
+        if self.silence.has_expired() {
+            self.session.end(State::Abandoned);
+        }
+        self.make_safe_if_owed(binding);
+
+        let runnable = self.session.has_steps() && !self.silence.is_suspicious();
+        let heartbeat = self.stepped_since_reply
+            && now_ms.wrapping_sub(self.replied_at_ms) >= wire::HEARTBEAT_MS;
+        // A reply leaves before the next step begins, since that step may never return.
+        if runnable
+            && self.unsent.is_empty()
+            && let Some(id) = self.session.id
+            && (heartbeat || self.step(id, binding))
+        {
+            self.due = Some((id, Due::Status));
+        }
+
+        if self.unsent.is_empty()
+            && let Some((session, due)) = self.due.take()
+        {
+            self.write_reply(session, due, binding.interface());
+            self.replied_at_ms = now_ms;
+            self.stepped_since_reply = false;
+        }
+        runnable || !self.unsent.is_empty()
+    }
+
+    /// The bytes that wait to go to the host. No step runs until they have been [sent](Self::sent).
+    pub fn outgoing(&self) -> &[u8] {
+        self.outbox.get(self.unsent.clone()).unwrap_or_default()
+    }
+
+    /// Says that the first `count` [outgoing](Self::outgoing) bytes have been handed to the port.
+    pub fn sent(&mut self, count: usize) {
+        self.unsent.start = self.unsent.start.saturating_add(count);
+    }
+
+    /// Ends the session and makes the outputs safe, for a port that knows that its host has gone.
+    pub fn hang_up(&mut self, binding: &mut impl Binding) {
+        self.session.end(State::Abandoned);
+        self.make_safe_if_owed(binding);
+    }
+
+    /// Returns whether the host should hear of it now.
+    fn step(&mut self, id: SessionId, binding: &mut impl Binding) -> bool {
+        self.safety = Safety::Driven;
+        self.stepped_since_reply = true;
+        if let Some(recorder) = self.firmware.recorder {
+            recorder.enter(id, self.session.passed());
+        }
+        let milestone = self.session.step(binding);
+        self.make_safe_if_owed(binding);
+        if let Some(recorder) = self.firmware.recorder {
+            recorder.leave();
+        }
+        milestone
+    }
+
+    fn make_safe_if_owed(&mut self, binding: &mut impl Binding) {
+        let owed = match self.safety {
+            Safety::Safe => false,
+            Safety::Driven => !self.session.is_open(),
+            Safety::Orphaned => true,
+        };
+        if owed {
+            binding.safe_state();
+            self.safety = Safety::Safe;
+        }
+    }
+
+    fn write_reply(&mut self, session: SessionId, due: Due, interface: Interface) {
+        let mut text = Vec::<u8, CHUNK>::new();
+        let answer = match due {
+            Due::Welcome => Answer::Welcome(self.welcome(interface)),
+            Due::Status => Answer::Status(self.session.status()),
+            Due::UnknownSession => Answer::UnknownSession,
+            Due::CrashText { offset } => {
+                if let Some(recorder) = self.firmware.recorder {
+                    // An error only says that the chunk is full.
+                    let mut bytes = recorder.text().skip(offset.into());
+                    let _ = bytes.try_for_each(|byte| text.push(byte));
+                }
+                Answer::CrashText {
+                    offset,
+                    text: &text,
+                }
+            }
+        };
+        // `new` has checked that every reply fits.
+        let len = frame::encode(Sender::Target, &Reply { session, answer }, &mut self.outbox);
+        self.unsent = 0..len.unwrap_or(0);
+    }
+
+    fn welcome(&self, interface: Interface) -> Welcome<'static> {
+        let cut = |bytes: &'static [u8], len| bytes.get(..len).unwrap_or(bytes);
+        let recorder = self.firmware.recorder;
+        Welcome {
+            version: wire::VERSION,
+            interface_hash: interface.hash,
+            machine: cut(interface.machine.as_bytes(), wire::MAX_NAME),
+            build_id: cut(self.firmware.build_id, wire::MAX_BUILD_ID),
+            can_refuse: interface.can_refuse,
+            frame_size: FRAME as u16,
+            window: WINDOW as u8,
+            cause: (recorder.and_then(Recorder::cause)).unwrap_or(self.firmware.reset_cause),
+            last_step: recorder.and_then(Recorder::last_step),
+            crash_text_len: recorder.map_or(0, |recorder| recorder.text().len() as u8),
+        }
+    }
+}

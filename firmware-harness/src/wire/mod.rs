@@ -1,0 +1,267 @@
+//! The wire protocol, shared by the harness and the host. `docs/protocol.md` gives the bytes.
+//!
+//! ```text
+//! host                                   target
+//!   Hello ───────────────────────────────►        a fresh random session
+//!         ◄─────────────────────────────── Welcome    interface, build, sizes, last crash
+//!   Steps #0 ────────────────────────────►
+//!   Steps #1 ──────╳ lost                         up to `window` batches in flight
+//!   Steps #2 ────────────────────────────►        out of order: dropped
+//!         ◄─────────────────────────────── Status     wants #1, 11 steps passed
+//!   Steps #1, Steps #2 ──────────────────►
+//!         ◄─────────────────────────────── Status     19 steps passed, Mismatch(observation)
+//!   Close ───────────────────────────────►
+//! ```
+//!
+//! Variants are numbered by position: add new ones at the end, and raise [`VERSION`].
+
+pub mod edits;
+pub mod frame;
+
+use serde::{Deserialize, Serialize};
+
+/// The protocol's version. Both ends must have the same.
+pub const VERSION: u8 = 1;
+
+/// The smallest frame buffer in bytes. It holds the longest [`Welcome`].
+pub const MIN_FRAME: usize = 112;
+/// The largest frame buffer in bytes, which bounds what the host must be ready to receive.
+pub const MAX_FRAME: usize = 16_000;
+/// How many bytes of a machine's name a [`Welcome`] carries.
+pub const MAX_NAME: usize = 32;
+/// How many bytes of a build id a [`Welcome`] carries: a SHA-1, which is the linkers' default.
+pub const MAX_BUILD_ID: usize = 20;
+/// While steps run, a [`Status`] follows the first one to end this many ms after the last status.
+/// That makes the host's deadline one per step, for 3% of a 115,200 baud line.
+pub const HEARTBEAT_MS: u32 = 50;
+/// With `defmt`, the harness logs this and the step's number before each reset.
+pub const LOG_MARKER: &str = "hil: reset at step ";
+
+/// The frame buffer that a binding needs, given its longest observation and arguments in bytes.
+pub const fn frame_size(observation: usize, arguments: usize) -> usize {
+    // The fields of a `Status`, or of `Steps` and one `Step`, with every varint at its longest.
+    const HEADER: usize = 22;
+    let longest = if observation > arguments {
+        observation
+    } else {
+        arguments
+    };
+    let size = frame::encoded_size(HEADER + longest);
+    if size > MIN_FRAME { size } else { MIN_FRAME }
+}
+
+/// A nonce that the host draws for each handshake. Every frame carries it, so none can be stale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionId(pub [u8; 4]);
+
+/// A frame from the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request<'a> {
+    /// The session that it belongs to, or opens.
+    pub session: SessionId,
+    /// What the host wants.
+    #[serde(borrow)]
+    pub command: Command<'a>,
+}
+
+/// What the host wants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Command<'a> {
+    /// Opens a session, ending any other. Its layout is the same in every version.
+    Hello {
+        /// After this long without a frame, the target goes to its safe state.
+        silence_ms: u16,
+    },
+    /// A batch of steps. Only the batch that the target wants next is taken, so none runs twice.
+    Steps {
+        /// Counts transmissions. See [`Status::stamp`].
+        stamp: u8,
+        /// Counts batches from 0.
+        sequence: u32,
+        /// Encoded [`Step`]s, end to end.
+        steps: &'a [u8],
+    },
+    /// Asks for a [`Status`], and keeps the session alive.
+    Ping {
+        /// Counts transmissions. See [`Status::stamp`].
+        stamp: u8,
+    },
+    /// Drops the queued steps and goes to the safe state.
+    Close,
+    /// Asks for a piece of the text of the last crash.
+    Recall {
+        /// The first byte wanted.
+        offset: u8,
+    },
+}
+
+/// One reset or call, and what must come of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step<'a> {
+    /// [`Step::RESET`], or an operation's number plus one.
+    pub action: u32,
+    /// The call's arguments.
+    pub arguments: &'a [u8],
+    /// The [`edits`] that turn the previous observation into the expected one. With `None` the
+    /// target reports its observation, and the host sends nothing more until it has that.
+    pub expect: Option<&'a [u8]>,
+}
+
+impl Step<'_> {
+    /// The action that resets the controller.
+    pub const RESET: u32 = 0;
+}
+
+/// A frame from the target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reply<'a> {
+    /// The session of the request that it answers.
+    pub session: SessionId,
+    /// What the target says.
+    #[serde(borrow)]
+    pub answer: Answer<'a>,
+}
+
+/// What the target says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Answer<'a> {
+    /// Answers [`Command::Hello`].
+    Welcome(#[serde(borrow)] Welcome<'a>),
+    /// Says how far the session has come. Each supersedes the last, so any may be lost.
+    Status(Status<'a>),
+    /// The target does not know the session: it has restarted.
+    UnknownSession,
+    /// Answers [`Command::Recall`].
+    CrashText {
+        /// Where `text` starts.
+        offset: u8,
+        /// A piece of UTF-8, which may split a character.
+        text: &'a [u8],
+    },
+}
+
+/// Who the target is, and how it came to start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Welcome<'a> {
+    /// The target's [`VERSION`]. It comes first in every version; what follows may change.
+    pub version: u8,
+    /// The hash of the binding's interface.
+    #[serde(with = "postcard::fixint::le")]
+    pub interface_hash: u64,
+    /// The machine's name, cut to [`MAX_NAME`].
+    pub machine: &'a [u8],
+    /// The image's build id, cut to [`MAX_BUILD_ID`]. It may be empty.
+    pub build_id: &'a [u8],
+    /// Whether the binding has a way to refuse an operation.
+    pub can_refuse: bool,
+    /// The size of a frame buffer in bytes.
+    pub frame_size: u16,
+    /// How many batches the target can hold.
+    pub window: u8,
+    /// Why the target last started.
+    pub cause: Cause,
+    /// What it was doing then, if it keeps a record.
+    pub last_step: Option<LastStep>,
+    /// The length of the crash's text, which [`Command::Recall`] fetches.
+    pub crash_text_len: u8,
+}
+
+/// Why a target started.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cause {
+    /// The firmware does not say.
+    #[default]
+    Unknown,
+    /// Power was applied.
+    PowerOn,
+    /// The supply dipped.
+    BrownOut,
+    /// The reset pin was pulled.
+    Pin,
+    /// Software or a debugger asked for a reset.
+    Software,
+    /// The watchdog expired.
+    Watchdog,
+    /// The firmware panicked.
+    Panic,
+    /// The processor faulted.
+    Fault {
+        /// The address of the faulting instruction.
+        pc: u32,
+    },
+}
+
+/// The last step that a target began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LastStep {
+    /// The step's session.
+    pub session: SessionId,
+    /// The step's number. Every step before it passed.
+    pub number: u32,
+    /// Whether the binding returned from it.
+    pub returned: bool,
+}
+
+/// How far a session has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Status<'a> {
+    /// The stamp of the last request heard. Links keep order, so a batch that was sent no later
+    /// and has not been taken is lost: the host need not wait for a timeout to know.
+    pub stamp: u8,
+    /// The sequence number of the batch that the target wants next.
+    pub wanted: u32,
+    /// How many steps have passed or been reported.
+    pub passed: u32,
+    /// Where the session stands.
+    #[serde(borrow)]
+    pub state: State<&'a [u8]>,
+}
+
+/// Where a session stands, with observations of type `O`. All but the first two states are final.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum State<O> {
+    /// Running steps, or waiting for more.
+    Open,
+    /// Step `passed - 1` asked for its observation.
+    Reported(O),
+    /// Step `passed` left this, which is not what was expected.
+    Mismatch(O),
+    /// Step `passed` could not be taken.
+    Rejected(Reject),
+    /// The host sent [`Command::Close`].
+    Closed,
+    /// The host fell silent.
+    Abandoned,
+}
+
+impl<O> State<O> {
+    /// Whether more steps may run.
+    pub fn is_open(&self) -> bool {
+        matches!(self, Self::Open | Self::Reported(_))
+    }
+
+    /// Converts the observation, if there is one.
+    pub fn map<P>(self, convert: impl FnOnce(O) -> P) -> State<P> {
+        match self {
+            Self::Open => State::Open,
+            Self::Reported(observation) => State::Reported(convert(observation)),
+            Self::Mismatch(observation) => State::Mismatch(convert(observation)),
+            Self::Rejected(reject) => State::Rejected(reject),
+            Self::Closed => State::Closed,
+            Self::Abandoned => State::Abandoned,
+        }
+    }
+}
+
+/// Why a step could not be taken. It is the rig's fault, never the controller's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reject {
+    /// The batch does not hold a step.
+    MalformedStep,
+    /// The binding has no operation of that number.
+    UnknownOperation,
+    /// The arguments do not fit the operation's signature.
+    BadArguments,
+    /// The observation does not fit the harness's buffer.
+    ObservationTooLarge,
+}
