@@ -1,0 +1,137 @@
+//! The evaluator, which defines what a model means. It shares no code with the solver.
+
+mod enumerate;
+mod error;
+mod execute;
+mod expression;
+mod membership;
+mod operators;
+mod spaces;
+
+use std::collections::BTreeMap;
+
+pub use self::enumerate::Found;
+pub use self::error::{EvalError, EvalResult, Problem};
+pub use self::execute::{Effect, Outcome};
+use crate::{Constant, Expr, ExprKind, Model, Span, SymbolId, Value};
+
+/// The most elements of a set that is ever listed.
+pub(crate) const MAX_SET_LEN: usize = 1 << 20;
+/// Candidates tried, elements built and loop turns taken in one public call.
+const DEFAULT_WORK: u64 = 20_000_000;
+/// How deeply constants that are kept as formulas may apply one another.
+const MAX_RECURSION: u32 = 2_000;
+
+/// Evaluates against the values most recently loaded into it.
+#[derive(Clone)]
+pub struct Evaluator<'a> {
+    model: &'a Model,
+    slots: Vec<Option<Constant>>,
+    /// The most candidates tried for one chosen symbol. Beyond that they are sampled.
+    pub breadth: usize,
+    /// Candidates to add to the sample, wherever a symbol has too many to try them all.
+    pub hints: BTreeMap<SymbolId, Vec<Value>>,
+    /// The work that one public call may do.
+    pub work_limit: u64,
+    work_left: u64,
+    recursion: u32,
+}
+
+impl<'a> Evaluator<'a> {
+    /// An evaluator in which nothing has a value yet, not even the constants.
+    pub fn new(model: &'a Model) -> Self {
+        Evaluator {
+            model,
+            slots: vec![None; model.symbols.len()],
+            breadth: 1 << 16,
+            hints: BTreeMap::new(),
+            work_limit: DEFAULT_WORK,
+            work_left: DEFAULT_WORK,
+            recursion: 0,
+        }
+    }
+
+    pub fn load_constants(&mut self, constants: &[Constant]) {
+        for (symbol, constant) in self.model.constants.iter().zip(constants) {
+            self.slots[symbol.index()] = Some(constant.clone());
+        }
+    }
+
+    pub fn load_state(&mut self, state: &[Value]) {
+        self.load(&self.model.variables, state);
+    }
+
+    pub fn load(&mut self, symbols: &[SymbolId], values: &[Value]) {
+        for (symbol, value) in symbols.iter().zip(values) {
+            self.slots[symbol.index()] = Some(Constant::Value(value.clone()));
+        }
+    }
+
+    pub fn evaluate(&mut self, expr: &Expr) -> EvalResult<Value> {
+        self.work_left = self.work_limit;
+        self.value(expr)
+    }
+
+    pub fn holds(&mut self, predicate: &Expr) -> EvalResult<bool> {
+        self.work_left = self.work_limit;
+        self.test(predicate)
+    }
+
+    /// The first clause of the invariant that is false in the loaded state.
+    pub fn broken_clause(&mut self) -> EvalResult<Option<&'a Expr>> {
+        for clause in &self.model.invariant {
+            if !self.holds(clause)? {
+                return Ok(Some(clause));
+            }
+        }
+        Ok(None)
+    }
+
+    fn spend(&mut self, work: usize, span: Span) -> EvalResult<()> {
+        let left = self.work_left.checked_sub(work as u64);
+        self.work_left = left.unwrap_or(0);
+        left.map(drop).ok_or_else(|| Problem::OutOfWork.at(span))
+    }
+
+    /// The defining expression, if `expr` names a constant that is kept as one.
+    fn formula(&self, expr: &Expr) -> Option<Expr> {
+        let ExprKind::Symbol(symbol) = expr.kind() else { return None };
+        match &self.slots[symbol.index()] {
+            Some(Constant::Formula(formula)) => Some(formula.clone()),
+            _ => None,
+        }
+    }
+
+    fn unfolding<T>(
+        &mut self,
+        span: Span,
+        inside: impl FnOnce(&mut Self) -> EvalResult<T>,
+    ) -> EvalResult<T> {
+        if self.recursion == MAX_RECURSION {
+            return Err(Problem::OutOfWork.at(span));
+        }
+        self.spend(1, span)?;
+        self.recursion += 1;
+        let result = inside(self);
+        self.recursion -= 1;
+        result
+    }
+
+    /// Runs `inside`, then gives `symbols` back the values that they had.
+    fn scoped<T>(&mut self, symbols: &[SymbolId], inside: impl FnOnce(&mut Self) -> T) -> T {
+        let saved: Vec<_> =
+            symbols.iter().map(|symbol| self.slots[symbol.index()].clone()).collect();
+        let result = inside(self);
+        for (symbol, slot) in symbols.iter().zip(saved) {
+            self.slots[symbol.index()] = slot;
+        }
+        result
+    }
+
+    fn current(&self, symbol: SymbolId) -> Option<&Value> {
+        match &self.slots[symbol.index()] {
+            Some(Constant::Value(value)) => Some(value),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Breadth-first exploration of every reachable state.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+
+use crate::{
+    Constant, Domain, Effect, EvalError, EvalResult, Evaluator, Expr, Model, Operation, Outcome,
+    State, Value,
+};
+
+/// The most values that a result which is left unassigned is counted with.
+const MAX_OPEN_RESULT_VALUES: u64 = 1 << 10;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TraceStep {
+    /// The index in [`Model::operations`].
+    pub operation: usize,
+    pub arguments: Vec<Value>,
+    pub outcome: Outcome,
+}
+
+#[derive(Debug, Default)]
+pub struct Exploration {
+    /// Distinct valuations of constants and variables.
+    pub states: usize,
+    /// Distinct (source, operation, arguments, results, target).
+    pub transitions: usize,
+    /// False if a limit, or an ill-defined expression, hid part of the state space.
+    pub complete: bool,
+    /// A shortest way to a state that has no transition.
+    pub deadlock: Option<Vec<TraceStep>>,
+    /// A shortest way to a state that breaks the invariant, and the clause that it breaks.
+    pub violation: Option<(Vec<TraceStep>, Expr)>,
+    /// A shortest way to a state in which something could not be evaluated.
+    pub error: Option<(Vec<TraceStep>, EvalError)>,
+    /// Indices in [`Model::operations`].
+    pub never_enabled: Vec<usize>,
+}
+
+struct Explorer<'a> {
+    model: &'a Model,
+    evaluator: Evaluator<'a>,
+    constants: Vec<Vec<Constant>>,
+    /// Each state, with the index of its constants, and the state that first led to it.
+    seen: IndexMap<(u32, State), Option<u32>, FxBuildHasher>,
+    max_states: usize,
+    found: Exploration,
+}
+
+/// Explores up to `max_states` states, over every solution for the constants that meets `fixed`.
+pub fn explore(model: &Model, fixed: &[Expr], max_states: usize) -> EvalResult<Exploration> {
+    let mut evaluator = Evaluator::new(model);
+    let constants = evaluator.constants(fixed, max_states.saturating_add(1))?;
+    let found = Exploration {
+        complete: constants.complete,
+        never_enabled: (0..model.operations.len()).collect(),
+        ..Exploration::default()
+    };
+    let mut explorer = Explorer {
+        model,
+        evaluator,
+        constants: constants.values,
+        seen: IndexMap::default(),
+        max_states,
+        found,
+    };
+    for index in 0..explorer.constants.len() {
+        explorer.evaluator.load_constants(&explorer.constants[index]);
+        let initial = explorer.evaluator.initial_states()?;
+        explorer.found.complete &= initial.complete;
+        initial.values.into_iter().for_each(|state| explorer.discover((index as u32, state), None));
+    }
+    let mut next = 0;
+    while next < explorer.seen.len() {
+        if let Err(error) = explorer.visit(next) {
+            explorer.found.complete = false;
+            if explorer.found.error.is_none() {
+                explorer.found.error = Some((explorer.trace_to(next), error));
+            }
+        }
+        next += 1;
+    }
+    Ok(Exploration { states: explorer.seen.len(), ..explorer.found })
+}
+
+impl Explorer<'_> {
+    fn discover(&mut self, state: (u32, State), parent: Option<u32>) {
+        if self.seen.len() < self.max_states {
+            self.seen.entry(state).or_insert(parent);
+        } else if !self.seen.contains_key(&state) {
+            self.found.complete = false;
+        }
+    }
+
+    /// Loads a state that has been seen, and returns the index of its constants.
+    fn enter(&mut self, index: usize) -> u32 {
+        let ((constants, state), _) = self.seen.get_index(index).expect("the state has been seen");
+        self.evaluator.load_constants(&self.constants[*constants as usize]);
+        self.evaluator.load_state(state);
+        *constants
+    }
+
+    fn visit(&mut self, index: usize) -> EvalResult<()> {
+        let constants = self.enter(index);
+        let broken =
+            if self.found.violation.is_none() { self.evaluator.broken_clause()? } else { None };
+        let (steps, complete) = self.steps()?;
+        self.found.complete &= complete;
+        if let Some(clause) = broken {
+            self.found.violation = Some((self.trace_to(index), clause.clone()));
+        }
+        if steps.is_empty() && complete && self.found.deadlock.is_none() {
+            self.found.deadlock = Some(self.trace_to(index));
+        }
+        self.found.transitions += steps.len();
+        for step in steps {
+            self.found.never_enabled.retain(|&operation| operation != step.operation);
+            self.discover((constants, step.outcome.state), Some(index as u32));
+        }
+        Ok(())
+    }
+
+    /// The transitions from the loaded state, and whether they are all that there are.
+    fn steps(&mut self) -> EvalResult<(Vec<TraceStep>, bool)> {
+        let (mut steps, mut complete) = (Vec::new(), true);
+        for (index, operation) in self.model.operations.iter().enumerate() {
+            let inputs = self.evaluator.solutions(&operation.inputs)?;
+            complete &= inputs.complete;
+            for arguments in inputs.values {
+                let mut outcomes = match self.evaluator.call(operation, &arguments)? {
+                    Effect::Allowed(outcomes) => outcomes,
+                    Effect::Refused(_) => continue,
+                    Effect::Unspecified(span) => {
+                        return Err(crate::Problem::FalseCondition.at(span));
+                    }
+                };
+                if outcomes.values.iter().any(|outcome| outcome.results.contains(&None)) {
+                    let filled = outcomes
+                        .values
+                        .iter()
+                        .map(|outcome| self.fill_results(operation, outcome))
+                        .collect_vec();
+                    outcomes.complete &= !filled.contains(&None);
+                    outcomes.values = filled.into_iter().flatten().flatten().unique().collect();
+                }
+                complete &= outcomes.complete;
+                let step =
+                    |outcome| TraceStep { operation: index, arguments: arguments.clone(), outcome };
+                steps.extend(outcomes.values.into_iter().map(step));
+            }
+        }
+        Ok((steps, complete))
+    }
+
+    /// One outcome for each value that the unassigned results can have, unless those are too many.
+    fn fill_results(&self, operation: &Operation, outcome: &Outcome) -> Option<Vec<Outcome>> {
+        let column = |(&symbol, result): (&crate::SymbolId, &Option<Value>)| match result {
+            Some(value) => Some(vec![value.clone()]),
+            None => Domain::of_type(&self.model[symbol].ty, self.model)
+                .clipped(&self.model.bounds)
+                .values(MAX_OPEN_RESULT_VALUES),
+        };
+        let columns: Vec<Vec<Value>> =
+            operation.results.iter().zip(&outcome.results).map(column).collect::<Option<_>>()?;
+        let filled = |row: Vec<Value>| Outcome {
+            state: outcome.state.clone(),
+            results: row.into_iter().map(Some).collect(),
+        };
+        Some(columns.into_iter().multi_cartesian_product().map(filled).collect())
+    }
+
+    /// Only parents are stored, so each step is found again from its source.
+    fn trace_to(&mut self, mut index: usize) -> Vec<TraceStep> {
+        let mut trace = Vec::new();
+        while let Some(((_, state), &Some(parent))) = self.seen.get_index(index) {
+            let state = state.clone();
+            index = parent as usize;
+            self.enter(index);
+            let (steps, _) = self.steps().expect("these steps were evaluated before");
+            trace.extend(steps.into_iter().find(|step| step.outcome.state == state));
+        }
+        trace.reverse();
+        trace
+    }
+}

@@ -1,0 +1,230 @@
+//! Expressions and predicates. A predicate is an expression whose value is a truth value.
+
+use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use crate::{
+    Arrow, BinaryOp, Binder, Builtin, Comparison, Integer, Name, Quantifier, SetId, Span, SymbolId,
+    UnaryOp, Value,
+};
+
+/// A shared, immutable tree. Equality and hashing ignore spans.
+#[derive(Clone, Debug)]
+pub struct Expr(Arc<(ExprKind, Span)>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ExprKind {
+    Literal(Value),
+    Symbol(SymbolId),
+    Builtin(Builtin),
+    Given(SetId),
+    Unary(UnaryOp, Expr),
+    Binary(BinaryOp, Expr, Expr),
+    Relations(Arrow, Expr, Expr),
+    Set(Vec<Expr>),
+    Sequence(Vec<Expr>),
+    Record(Vec<(Name, Expr)>),
+    RecordSet(Vec<(Name, Expr)>),
+    Field(Expr, Name),
+    /// `bool(P)`
+    Bool(Expr),
+    If(Expr, Expr, Expr),
+    /// The body of `Exists` is true, and that of `Comprehension` is the tuple of its symbols.
+    Quantified(Quantifier, Box<Binder>, Expr),
+    Compare(Comparison, Expr, Expr),
+    Not(Expr),
+    /// Read left to right, stopping early; true when empty.
+    And(Vec<Expr>),
+    /// Read left to right, stopping early; false when empty.
+    Or(Vec<Expr>),
+    Implies(Expr, Expr),
+    Equivalent(Expr, Expr),
+}
+
+impl Expr {
+    pub fn new(kind: ExprKind, span: Span) -> Expr {
+        Expr(Arc::new((kind, span)))
+    }
+
+    pub fn kind(&self) -> &ExprKind {
+        &self.0.0
+    }
+
+    pub fn span(&self) -> Span {
+        self.0.1
+    }
+
+    pub fn literal(value: Value, span: Span) -> Expr {
+        Expr::new(ExprKind::Literal(value), span)
+    }
+
+    pub fn int(number: impl Into<Integer>, span: Span) -> Expr {
+        Expr::literal(Value::int(number), span)
+    }
+
+    pub fn symbol(symbol: SymbolId, span: Span) -> Expr {
+        Expr::new(ExprKind::Symbol(symbol), span)
+    }
+
+    pub fn truth(holds: bool, span: Span) -> Expr {
+        if holds { Expr::and([], span) } else { Expr::or([], span) }
+    }
+
+    pub fn binary(&self, operator: BinaryOp, right: &Expr) -> Expr {
+        Expr::new(ExprKind::Binary(operator, self.clone(), right.clone()), self.span())
+    }
+
+    pub fn compare(&self, comparison: Comparison, right: &Expr) -> Expr {
+        Expr::new(ExprKind::Compare(comparison, self.clone(), right.clone()), self.span())
+    }
+
+    /// `a |-> b |-> c`, of at least one part.
+    pub fn tuple(parts: impl IntoIterator<Item = Expr>) -> Expr {
+        let nested = parts.into_iter().reduce(|left, right| left.binary(BinaryOp::Maplet, &right));
+        nested.expect("a tuple has a part")
+    }
+
+    pub fn and(parts: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
+        let parts: Vec<Expr> = parts.into_iter().flat_map(|part| part.conjuncts()).collect();
+        <[Expr; 1]>::try_from(parts)
+            .map_or_else(|parts| Expr::new(ExprKind::And(parts), span), |[only]| only)
+    }
+
+    pub fn or(parts: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
+        let parts: Vec<Expr> = parts.into_iter().filter(|part| !part.is_truth(false)).collect();
+        <[Expr; 1]>::try_from(parts)
+            .map_or_else(|parts| Expr::new(ExprKind::Or(parts), span), |[only]| only)
+    }
+
+    pub fn exists(symbols: Vec<SymbolId>, predicate: Expr) -> Expr {
+        let span = predicate.span();
+        let binder = Box::new(Binder::new(symbols, &predicate));
+        Expr::new(ExprKind::Quantified(Quantifier::Exists, binder, Expr::truth(true, span)), span)
+    }
+
+    /// The opposite predicate, as a person would write it.
+    pub fn negated(&self) -> Expr {
+        let kind = match self.kind() {
+            ExprKind::Not(inner) => return inner.clone(),
+            ExprKind::And(parts) if parts.is_empty() => ExprKind::Or(Vec::new()),
+            ExprKind::Or(parts) => return Expr::and(parts.iter().map(Expr::negated), self.span()),
+            ExprKind::Compare(comparison, left, right) => match (comparison, right.kind()) {
+                (Comparison::Equal, ExprKind::Literal(Value::Bool(value))) => {
+                    let opposite = Expr::literal(Value::Bool(!value), right.span());
+                    ExprKind::Compare(Comparison::Equal, left.clone(), opposite)
+                }
+                _ => ExprKind::Compare(comparison.negated(), left.clone(), right.clone()),
+            },
+            _ => ExprKind::Not(self.clone()),
+        };
+        Expr::new(kind, self.span())
+    }
+
+    pub fn is_truth(&self, holds: bool) -> bool {
+        matches!((self.kind(), holds), (ExprKind::And(parts), true) | (ExprKind::Or(parts), false) if parts.is_empty())
+    }
+
+    pub fn as_symbol(&self) -> Option<SymbolId> {
+        match self.kind() {
+            ExprKind::Symbol(symbol) => Some(*symbol),
+            _ => None,
+        }
+    }
+
+    pub fn conjuncts(&self) -> Vec<Expr> {
+        match self.kind() {
+            ExprKind::And(parts) => parts.iter().flat_map(Expr::conjuncts).collect(),
+            _ => vec![self.clone()],
+        }
+    }
+
+    pub fn children(&self) -> Vec<&Expr> {
+        use ExprKind::*;
+        match self.kind() {
+            Literal(_) | Symbol(_) | Builtin(_) | Given(_) => Vec::new(),
+            Unary(_, only) | Field(only, _) | Bool(only) | Not(only) => vec![only],
+            Binary(_, left, right)
+            | Relations(_, left, right)
+            | Compare(_, left, right)
+            | Implies(left, right)
+            | Equivalent(left, right) => vec![left, right],
+            Set(parts) | Sequence(parts) | And(parts) | Or(parts) => parts.iter().collect(),
+            Record(fields) | RecordSet(fields) => fields.iter().map(|(_, field)| field).collect(),
+            If(condition, then, otherwise) => vec![condition, then, otherwise],
+            Quantified(_, binder, body) => binder.conjuncts().iter().chain([body]).collect(),
+        }
+    }
+
+    /// Calls `visit` on this expression and everything in it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        self.children().into_iter().for_each(|child| child.walk(visit));
+    }
+
+    pub fn free_symbols(&self) -> BTreeSet<SymbolId> {
+        let mut free: BTreeSet<SymbolId> = self.as_symbol().into_iter().collect();
+        for child in self.children() {
+            free.extend(child.free_symbols());
+        }
+        if let ExprKind::Quantified(_, binder, _) = self.kind() {
+            free.retain(|symbol| !binder.symbols().contains(symbol));
+        }
+        free
+    }
+
+    /// Replaces, all at once, each free symbol for which `replacement` has an expression.
+    pub fn substitute(&self, replacement: &dyn Fn(SymbolId) -> Option<Expr>) -> Expr {
+        use ExprKind::*;
+        let inside = |child: &Expr| child.substitute(replacement);
+        let each = |parts: &[Expr]| parts.iter().map(inside).collect();
+        let each_field = |fields: &[(Name, Expr)]| {
+            fields.iter().map(|(name, field)| (name.clone(), inside(field))).collect()
+        };
+        let kind = match self.kind() {
+            Literal(_) | Builtin(_) | Given(_) => return self.clone(),
+            Symbol(symbol) => return replacement(*symbol).unwrap_or_else(|| self.clone()),
+            Unary(operator, only) => Unary(*operator, inside(only)),
+            Binary(operator, left, right) => Binary(*operator, inside(left), inside(right)),
+            Relations(arrow, left, right) => Relations(*arrow, inside(left), inside(right)),
+            Compare(comparison, left, right) => Compare(*comparison, inside(left), inside(right)),
+            Implies(left, right) => Implies(inside(left), inside(right)),
+            Equivalent(left, right) => Equivalent(inside(left), inside(right)),
+            Field(record, name) => Field(inside(record), name.clone()),
+            Bool(only) => Bool(inside(only)),
+            Not(only) => Not(inside(only)),
+            Set(parts) => Set(each(parts)),
+            Sequence(parts) => Sequence(each(parts)),
+            And(parts) => And(each(parts)),
+            Or(parts) => Or(each(parts)),
+            Record(fields) => Record(each_field(fields)),
+            RecordSet(fields) => RecordSet(each_field(fields)),
+            If(condition, then, otherwise) => {
+                If(inside(condition), inside(then), inside(otherwise))
+            }
+            Quantified(quantifier, binder, body) => {
+                let unless_bound = |symbol| {
+                    if binder.symbols().contains(&symbol) { None } else { replacement(symbol) }
+                };
+                let predicate = binder.predicate().substitute(&unless_bound);
+                let binder = Binder::new(binder.symbols().to_vec(), &predicate);
+                Quantified(*quantifier, Box::new(binder), body.substitute(&unless_bound))
+            }
+        };
+        Expr::new(kind, self.span())
+    }
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.kind() == other.kind()
+    }
+}
+
+impl Eq for Expr {}
+
+impl Hash for Expr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kind().hash(state);
+    }
+}

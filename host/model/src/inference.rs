@@ -1,0 +1,388 @@
+//! Works out [`Domain`]s from the predicates that constrain symbols.
+
+use crate::{
+    Action, ActionKind, BinaryOp, Builtin, Comparison, Constant, Domain, Expr, ExprKind, Instance,
+    Model, Name, Quantifier, Range, Shape, SymbolId, UnaryOp, Value,
+};
+
+/// Bounds pass through one more symbol with each round. Stopping early is safe, only less tight.
+const ROUNDS: usize = 4;
+
+/// What is known of each symbol at some point of a model.
+#[derive(Clone)]
+pub struct Domains<'a> {
+    model: &'a Model,
+    table: Vec<Domain>,
+}
+
+impl<'a> Domains<'a> {
+    /// Knows the constants that `instance` fixes, and the types of all other symbols.
+    pub fn new(instance: &'a Instance) -> Self {
+        let model = &*instance.model;
+        let table = model.symbols.iter().map(|symbol| Domain::of_type(&symbol.ty, model)).collect();
+        let mut domains = Domains { model, table };
+        for (&symbol, constant) in model.constants.iter().zip(&instance.constants) {
+            let domain = match constant {
+                Constant::Value(value) => Domain::of_value(value, model),
+                Constant::Formula(formula) => domains.of(formula),
+            };
+            domains.set(symbol, &domain);
+        }
+        domains
+    }
+
+    pub(crate) fn of_model(instance: &'a Instance) -> Vec<Domain> {
+        let model = &*instance.model;
+        let mut domains = Domains::new(instance);
+        domains.narrow(&model.variables, &model.invariant);
+        let mut all = domains.table.clone();
+        for operation in &model.operations {
+            domains.choose(&operation.parameters, operation.inputs.conjuncts());
+            for &parameter in &operation.parameters {
+                all[parameter.index()] = domains.get(parameter).clone();
+            }
+            for &result in &operation.results {
+                let assigned = domains.clone().assigned(&operation.body, result);
+                if assigned != Domain::Nothing {
+                    all[result.index()] = all[result.index()].meet(&assigned);
+                }
+            }
+        }
+        all
+    }
+
+    pub fn get(&self, symbol: SymbolId) -> &Domain {
+        &self.table[symbol.index()]
+    }
+
+    pub fn set(&mut self, symbol: SymbolId, domain: &Domain) {
+        self.table[symbol.index()] =
+            Domain::of_type(&self.model[symbol].ty, self.model).meet(domain);
+    }
+
+    /// Sets the domains of `symbols` to what `conjuncts` allow.
+    pub fn narrow(&mut self, symbols: &[SymbolId], conjuncts: &[Expr]) {
+        symbols.iter().for_each(|&symbol| self.set(symbol, &Domain::Anything));
+        for _ in 0..ROUNDS {
+            let before: Vec<Domain> =
+                symbols.iter().map(|&symbol| self.get(symbol).clone()).collect();
+            conjuncts.iter().for_each(|conjunct| self.assume(symbols, conjunct));
+            if symbols.iter().map(|&symbol| self.get(symbol)).eq(&before) {
+                break;
+            }
+        }
+    }
+
+    /// As [`narrow`](Self::narrow), for symbols whose open sides end at `MININT` and `MAXINT`.
+    pub fn choose(&mut self, symbols: &[SymbolId], conjuncts: &[Expr]) {
+        self.narrow(symbols, conjuncts);
+        for &symbol in symbols {
+            self.table[symbol.index()] = self.get(symbol).clipped(&self.model.bounds);
+            // What depends on this symbol may lie beyond those limits, as in `y = x + 50`.
+            conjuncts.iter().for_each(|conjunct| self.assume(symbols, conjunct));
+        }
+    }
+
+    fn assume(&mut self, symbols: &[SymbolId], predicate: &Expr) {
+        let ExprKind::Compare(comparison, left, right) = predicate.kind() else { return };
+        let sides = [
+            Some((left, *comparison, right)),
+            comparison.mirrored().map(|mirrored| (right, mirrored, left)),
+        ];
+        for (subject, comparison, other) in sides.into_iter().flatten() {
+            if !subject.free_symbols().iter().any(|symbol| symbols.contains(symbol)) {
+                continue;
+            }
+            let other = self.of(other);
+            let Range { min, max } = other.range();
+            let allowed = match comparison {
+                Comparison::Equal => other,
+                Comparison::Member => other.element(),
+                Comparison::Subset | Comparison::StrictSubset => subsets_of(&other),
+                Comparison::AtMost => Domain::Int(Range { min: None, max }),
+                Comparison::AtLeast => Domain::Int(Range { min, max: None }),
+                Comparison::Less => {
+                    Domain::Int(Range { min: None, max: max.and_then(|max| max.checked_sub(1)) })
+                }
+                Comparison::Greater => {
+                    Domain::Int(Range { min: min.and_then(|min| min.checked_add(1)), max: None })
+                }
+                _ => continue,
+            };
+            self.confine(symbols, subject, &allowed);
+        }
+    }
+
+    /// Records that the value of `subject` lies in `allowed`.
+    fn confine(&mut self, symbols: &[SymbolId], subject: &Expr, allowed: &Domain) {
+        let relation = |left, right| Domain::set(Domain::pair(left, right), Shape::Plain, None);
+        let (inner, allowed) = match subject.kind() {
+            ExprKind::Symbol(symbol) if symbols.contains(symbol) => {
+                let narrowed = self.get(*symbol).meet(allowed);
+                // A symbol without any value keeps its type, so that it can still be declared.
+                if narrowed != Domain::Nothing {
+                    self.table[symbol.index()] = narrowed;
+                }
+                return;
+            }
+            ExprKind::Binary(BinaryOp::Maplet, left, right) => {
+                let (first, second) = allowed.sides();
+                self.confine(symbols, left, &first);
+                (right, second)
+            }
+            ExprKind::Binary(BinaryOp::Add, left, right) => {
+                let rest = |term: Domain| {
+                    Domain::Int(arithmetic(BinaryOp::Subtract, allowed.range(), term.range()))
+                };
+                let for_left = rest(self.of(right));
+                self.confine(symbols, left, &for_left);
+                (right, rest(self.of(left)))
+            }
+            ExprKind::Unary(UnaryOp::Card | UnaryOp::Size, set) => {
+                let max_len = allowed.range().max.and_then(|max| max.try_into().ok());
+                (set, Domain::set(Domain::Anything, Shape::Plain, max_len))
+            }
+            ExprKind::Unary(UnaryOp::Dom, set) => {
+                (set, relation(allowed.element(), Domain::Anything))
+            }
+            ExprKind::Unary(UnaryOp::Ran, set) => {
+                (set, relation(Domain::Anything, allowed.element()))
+            }
+            _ => return,
+        };
+        self.confine(symbols, inner, &allowed);
+    }
+
+    /// The values that `action` may assign to `target`.
+    fn assigned(&mut self, action: &Action, target: SymbolId) -> Domain {
+        let mut target = target;
+        match &action.kind {
+            ActionKind::Assign(symbol, value) if *symbol == target => return self.of(value),
+            ActionKind::Any(binder, _) => self.choose(binder.symbols(), binder.conjuncts()),
+            ActionKind::Call { operation, arguments, receivers } => {
+                for (&parameter, argument) in operation.parameters.iter().zip(arguments) {
+                    let domain = self.of(argument);
+                    self.set(parameter, &domain);
+                }
+                if let Some(index) = receivers.iter().position(|&receiver| receiver == target) {
+                    target = operation.results[index];
+                }
+            }
+            _ => {}
+        }
+        action
+            .children()
+            .into_iter()
+            .fold(Domain::Nothing, |all, child| all.join(&self.assigned(child, target)))
+    }
+
+    /// The domain of an expression's value.
+    pub fn of(&mut self, expr: &Expr) -> Domain {
+        let mut of_fields = |fields: &[(Name, Expr)], part: fn(Domain) -> Domain| {
+            Domain::Record(
+                fields.iter().map(|(name, field)| (name.clone(), part(self.of(field)))).collect(),
+            )
+        };
+        match expr.kind() {
+            ExprKind::Record(fields) => of_fields(fields, |field| field),
+            ExprKind::RecordSet(fields) => plain(of_fields(fields, |field| field.element())),
+            ExprKind::Literal(value) => Domain::of_value(value, self.model),
+            ExprKind::Symbol(symbol) => self.get(*symbol).clone(),
+            ExprKind::Builtin(builtin) => self.of_builtin(*builtin),
+            ExprKind::Given(set) => plain(Domain::of_value(&Value::Element(*set, 0), self.model)),
+            ExprKind::Unary(operator, operand) => of_unary(*operator, &self.of(operand)),
+            ExprKind::Binary(operator, left, right) => {
+                of_binary(*operator, &self.of(left), &self.of(right))
+            }
+            ExprKind::Relations(arrow, left, right) => {
+                let (left, right) = (self.of(left), self.of(right));
+                let pair = Domain::pair(left.element(), right.element());
+                plain(match arrow.is_functional() {
+                    true => Domain::set(pair, Shape::Function, left.capacity()),
+                    false => plain(pair),
+                })
+            }
+            ExprKind::Set(parts) => {
+                Domain::set(self.of_any(parts), Shape::Plain, Some(parts.len() as u64))
+            }
+            ExprKind::Sequence(parts) => sequence(self.of_any(parts), Some(parts.len() as u64)),
+            ExprKind::Field(record, wanted) => match self.of(record) {
+                Domain::Record(fields) => fields
+                    .into_iter()
+                    .find(|(name, _)| name == wanted)
+                    .map_or(Domain::Anything, |(_, field)| field),
+                _ => Domain::Anything,
+            },
+            ExprKind::If(_, then, otherwise) => self.of(then).join(&self.of(otherwise)),
+            ExprKind::Quantified(quantifier, binder, body) => {
+                self.narrow(binder.symbols(), binder.conjuncts());
+                let body = self.of(body);
+                match quantifier {
+                    Quantifier::Let => body,
+                    Quantifier::Comprehension => plain(body),
+                    Quantifier::Union | Quantifier::Intersection => plain(body.element()),
+                    Quantifier::Lambda => {
+                        let keys = binder.symbols().iter().map(|&symbol| self.get(symbol).clone());
+                        let key = keys.reduce(Domain::pair).unwrap_or(Domain::Anything);
+                        Domain::set(Domain::pair(key, body), Shape::Function, None)
+                    }
+                    _ => Domain::Anything,
+                }
+            }
+            _ => Domain::Bool,
+        }
+    }
+
+    fn of_any(&mut self, parts: &[Expr]) -> Domain {
+        parts.iter().fold(Domain::Nothing, |all, part| all.join(&self.of(part)))
+    }
+
+    fn of_builtin(&self, builtin: Builtin) -> Domain {
+        let exactly = |number: i64| Domain::Int(Range::new(number.into(), number.into()));
+        match builtin {
+            Builtin::Bool => plain(Domain::Bool),
+            Builtin::String => plain(Domain::String),
+            Builtin::MinInt => exactly(self.model.bounds.min_int),
+            Builtin::MaxInt => exactly(self.model.bounds.max_int),
+            integers => {
+                plain(integers.range(&self.model.bounds).map_or(Domain::Anything, Domain::Int))
+            }
+        }
+    }
+}
+
+impl Builtin {
+    /// The members, if this is a set of integers.
+    pub fn range(self, bounds: &crate::Bounds) -> Option<Range> {
+        let (min_int, max_int) = (bounds.min_int.into(), bounds.max_int.into());
+        match self {
+            Builtin::Integer => Some(Range::ALL),
+            Builtin::Natural => Some(Range::at_least(0)),
+            Builtin::Natural1 => Some(Range::at_least(1)),
+            Builtin::Int => Some(Range::new(min_int, max_int)),
+            Builtin::Nat => Some(Range::new(0, max_int)),
+            Builtin::Nat1 => Some(Range::new(1, max_int)),
+            Builtin::Bool | Builtin::String | Builtin::MinInt | Builtin::MaxInt => None,
+        }
+    }
+}
+
+fn plain(element: Domain) -> Domain {
+    Domain::set(element, Shape::Plain, None)
+}
+
+fn sequence(item: Domain, max_len: Option<u64>) -> Domain {
+    Domain::set(Domain::pair(Domain::Anything, item), Shape::Sequence, max_len)
+}
+
+fn subsets_of(set: &Domain) -> Domain {
+    Domain::set(set.element(), Shape::Plain, set.capacity())
+}
+
+fn of_unary(operator: UnaryOp, operand: &Domain) -> Domain {
+    use UnaryOp::*;
+    let (element, capacity) = (operand.element(), operand.capacity());
+    let (left, right) = element.sides();
+    match operator {
+        Negate => Domain::Int(arithmetic(BinaryOp::Subtract, Range::new(0, 0), operand.range())),
+        Card | Size => Domain::Int(Range { min: Some(0), max: capacity.map(i128::from) }),
+        Min | Max => element,
+        Subsets | NonEmptySubsets | FiniteSubsets | NonEmptyFiniteSubsets => {
+            plain(subsets_of(operand))
+        }
+        UnionOf | IntersectionOf => plain(element.element()),
+        Dom => Domain::set(left, Shape::Plain, capacity),
+        Ran => Domain::set(right, Shape::Plain, capacity),
+        Inverse => Domain::set(Domain::pair(right, left), Shape::Plain, capacity),
+        Identity => plain(Domain::pair(element.clone(), element)),
+        Closure1 => plain(element),
+        Sequences | NonEmptySequences => plain(sequence(element, None)),
+        InjectiveSequences | NonEmptyInjectiveSequences | Permutations => {
+            plain(sequence(element, capacity))
+        }
+        First | Last => right,
+        Front | Tail | Reverse => sequence(right, capacity),
+        Closure | ToFunction | ToRelation | Flatten => Domain::Anything,
+    }
+}
+
+fn of_binary(operator: BinaryOp, left: &Domain, right: &Domain) -> Domain {
+    use BinaryOp::*;
+    let item = |sequence: &Domain| sequence.element().sides().1;
+    let longer = |by: Option<u64>, of: &Domain| of.capacity()?.checked_add(by?);
+    match operator {
+        Add | Subtract | Multiply | Divide | Modulo | Power => {
+            Domain::Int(arithmetic(operator, left.range(), right.range()))
+        }
+        Maplet => Domain::pair(left.clone(), right.clone()),
+        Interval => plain(Domain::Int(Range { min: left.range().min, max: right.range().max })),
+        Union | Override => Domain::set(
+            left.element().join(&right.element()),
+            Shape::Plain,
+            longer(right.capacity(), left),
+        ),
+        Intersection => subsets_of(left).meet(&subsets_of(right)),
+        Difference | RestrictRange | SubtractRange => subsets_of(left),
+        RestrictDomain | SubtractDomain => subsets_of(right),
+        Product => plain(Domain::pair(left.element(), right.element())),
+        Compose => plain(Domain::pair(left.element().sides().0, item(right))),
+        Apply => item(left),
+        Image => Domain::set(item(left), Shape::Plain, left.capacity()),
+        Concatenate => sequence(item(left).join(&item(right)), longer(right.capacity(), left)),
+        Prepend => sequence(left.join(&item(right)), longer(Some(1), right)),
+        Append => sequence(item(left).join(right), longer(Some(1), left)),
+        Take | Drop => sequence(item(left), left.capacity()),
+        DirectProduct | ParallelProduct | Iterate | FirstProjection | SecondProjection => {
+            Domain::Anything
+        }
+    }
+}
+
+fn arithmetic(operator: BinaryOp, left: Range, right: Range) -> Range {
+    let with =
+        |a: Option<i128>, b: Option<i128>, combine: fn(i128, i128) -> Option<i128>| combine(a?, b?);
+    let is_natural = |range: Range| range.min.is_some_and(|min| min >= 0);
+    let sign = if is_natural(left) && is_natural(right) { Range::at_least(0) } else { Range::ALL };
+    match operator {
+        BinaryOp::Add => Range {
+            min: with(left.min, right.min, i128::checked_add),
+            max: with(left.max, right.max, i128::checked_add),
+        },
+        BinaryOp::Subtract => Range {
+            min: with(left.min, right.max, i128::checked_sub),
+            max: with(left.max, right.min, i128::checked_sub),
+        },
+        BinaryOp::Multiply => {
+            let corners = [
+                (left.min, right.min),
+                (left.min, right.max),
+                (left.max, right.min),
+                (left.max, right.max),
+            ];
+            let products = corners.map(|(a, b)| with(a, b, i128::checked_mul));
+            let all = products
+                .map(|product| Range { min: product, max: product })
+                .into_iter()
+                .reduce(Range::join);
+            all.unwrap_or(Range::ALL).meet(sign)
+        }
+        BinaryOp::Divide => {
+            let negated = arithmetic(BinaryOp::Subtract, Range::new(0, 0), left);
+            let quotients =
+                if is_natural(right) { left.join(Range::new(0, 0)) } else { left.join(negated) };
+            quotients.meet(sign)
+        }
+        BinaryOp::Modulo => {
+            Range { min: Some(0), max: with(right.max, Some(1), i128::checked_sub) }
+        }
+        _ => {
+            let power =
+                |base: i128, exponent: i128| base.max(1).checked_pow(exponent.try_into().ok()?);
+            if is_natural(left) {
+                Range { min: Some(0), max: with(left.max, right.max, power) }
+            } else {
+                Range::ALL
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The typed model that every notation lowers to, and the evaluator that defines its meaning.
+//!
+//! A reader builds a [`Model`]. Fixing its constants gives an [`Instance`], whose [`Evaluator`]
+//! says what each operation may do in each [`State`]. Nothing here does I/O.
+
+mod action;
+mod binder;
+mod diagnostic;
+mod domain;
+mod eval;
+mod explore;
+mod expr;
+mod fingerprint;
+mod inference;
+mod instance;
+mod integer;
+mod model;
+mod operator;
+mod print;
+mod source;
+mod types;
+mod value;
+
+pub use action::{Action, ActionKind};
+pub use binder::{Binder, Bound, Origin, Stage};
+pub use diagnostic::{Diagnostic, Label, Severity, did_you_mean};
+pub use domain::{Domain, Range, SetDomain, Shape};
+pub use eval::{Effect, EvalError, EvalResult, Evaluator, Found, Outcome, Problem};
+pub use explore::{Exploration, TraceStep, explore};
+pub use expr::{Expr, ExprKind};
+pub use fingerprint::digest;
+pub use inference::Domains;
+pub use instance::{Constant, Instance};
+pub use integer::Integer;
+pub use model::{Bounds, GivenSet, Model, Operation, Role, SetId, Sizing, Symbol, SymbolId};
+pub use operator::{Arrow, BinaryOp, Builtin, Comparison, Quantifier, UnaryOp, precedence};
+pub use print::Printer;
+pub use source::{FileId, Place, SourceFile, Sources, Span};
+pub use types::Type;
+pub use value::{Name, Set, State, Value};

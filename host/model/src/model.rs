@@ -1,0 +1,169 @@
+//! A whole model, with its inclusions flattened.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use crate::{Action, ActionKind, Binder, Expr, Name, Printer, Sources, Span, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SymbolId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SetId(pub u16);
+
+impl SymbolId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One declaration of a name. Two declarations are two symbols, even where the names are equal.
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    pub name: Name,
+    pub role: Role,
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Machine parameters are constants too.
+    Constant,
+    Variable,
+    Parameter,
+    Result,
+    /// Bound by a quantifier or a choice.
+    Bound,
+    /// An assignable temporary.
+    Local,
+}
+
+/// An enumerated set, or a deferred set whose elements have been given names.
+#[derive(Clone, Debug)]
+pub struct GivenSet {
+    pub name: Name,
+    pub elements: Vec<Name>,
+    pub sizing: Sizing,
+    pub span: Span,
+}
+
+/// Where the number of a set's elements comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sizing {
+    Enumerated,
+    /// The model or the settings state it.
+    Stated,
+    Default,
+}
+
+/// The values of `MININT` and `MAXINT`, and the size of a deferred set that nothing else sizes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bounds {
+    pub min_int: i64,
+    pub max_int: i64,
+    pub set_size: u32,
+}
+
+impl Bounds {
+    pub const PROB: Bounds = Bounds { min_int: -1, max_int: 3, set_size: 2 };
+}
+
+impl Default for Bounds {
+    fn default() -> Self {
+        Bounds { min_int: i32::MIN.into(), max_int: i32::MAX.into(), set_size: 3 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub name: Name,
+    pub span: Span,
+    pub parameters: Vec<SymbolId>,
+    pub results: Vec<SymbolId>,
+    pub body: Action,
+    /// The parameters, under the conditions that enclose the whole body.
+    pub inputs: Binder,
+}
+
+impl Operation {
+    pub fn new(
+        name: Name,
+        span: Span,
+        parameters: Vec<SymbolId>,
+        results: Vec<SymbolId>,
+        body: Action,
+    ) -> Self {
+        let inputs = Binder::new(parameters.clone(), &Expr::and(unwrap_conditions(&body).0, span));
+        Operation { name, span, parameters, results, body, inputs }
+    }
+
+    /// The body without the conditions that are in [`inputs`](Self::inputs).
+    pub fn inner_body(&self) -> &Action {
+        unwrap_conditions(&self.body).1
+    }
+}
+
+fn unwrap_conditions(mut action: &Action) -> (Vec<Expr>, &Action) {
+    let mut conditions = Vec::new();
+    while let ActionKind::Require(condition, body) | ActionKind::Guard(condition, body) =
+        &action.kind
+    {
+        conditions.push(condition.clone());
+        action = body;
+    }
+    (conditions, action)
+}
+
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub name: Name,
+    /// Where the top machine is named.
+    pub span: Span,
+    pub sources: Sources,
+    pub bounds: Bounds,
+    pub sets: Vec<GivenSet>,
+    pub symbols: Vec<Symbol>,
+    pub constants: Vec<SymbolId>,
+    /// Conjuncts that constrain the constants.
+    pub properties: Vec<Expr>,
+    pub variables: Vec<SymbolId>,
+    /// Conjuncts, of every machine.
+    pub invariant: Vec<Expr>,
+    pub assertions: Vec<Expr>,
+    pub initialisation: Action,
+    /// The operations that can be called from outside.
+    pub operations: Vec<Arc<Operation>>,
+}
+
+impl Model {
+    /// The index in [`operations`](Self::operations).
+    pub fn operation_named(&self, name: &str) -> Option<usize> {
+        self.operations.iter().position(|operation| &*operation.name == name)
+    }
+
+    /// The index in [`variables`](Self::variables), and so in a state.
+    pub fn variable_named(&self, name: &str) -> Option<usize> {
+        self.variables.iter().position(|&variable| &*self[variable].name == name)
+    }
+
+    pub fn printer(&self) -> Printer<'_> {
+        Printer::new(self)
+    }
+}
+
+impl Index<SymbolId> for Model {
+    type Output = Symbol;
+
+    fn index(&self, symbol: SymbolId) -> &Symbol {
+        &self.symbols[symbol.index()]
+    }
+}
+
+impl Index<SetId> for Model {
+    type Output = GivenSet;
+
+    fn index(&self, set: SetId) -> &GivenSet {
+        &self.sets[usize::from(set.0)]
+    }
+}

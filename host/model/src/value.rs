@@ -1,0 +1,141 @@
+//! Finite values. Each has one representation, so equality, order and hashing are structural.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::{Integer, SetId};
+
+pub type Name = Arc<str>;
+
+/// The value of every variable, in the order of [`Model::variables`](crate::Model::variables).
+pub type State = Arc<[Value]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Value {
+    Bool(bool),
+    Int(Integer),
+    String(Arc<String>),
+    /// An element of a given set, by its index there.
+    Element(SetId, u32),
+    Pair(Arc<(Value, Value)>),
+    Set(Set),
+    /// Fields are sorted by name.
+    Record(Arc<Vec<(Name, Value)>>),
+}
+
+/// The accessors panic on a value of another type, which the type checker rules out.
+impl Value {
+    pub fn int(number: impl Into<Integer>) -> Value {
+        Value::Int(number.into())
+    }
+
+    pub fn pair(left: Value, right: Value) -> Value {
+        Value::Pair(Arc::new((left, right)))
+    }
+
+    pub fn set(elements: impl IntoIterator<Item = Value>) -> Value {
+        Value::Set(elements.into_iter().collect())
+    }
+
+    /// A function from `1..n`.
+    pub fn sequence(items: impl IntoIterator<Item = Value>) -> Value {
+        Value::set((1_i64..).zip(items).map(|(index, item)| Value::pair(Value::int(index), item)))
+    }
+
+    pub fn as_int(&self) -> &Integer {
+        match self {
+            Value::Int(number) => number,
+            _ => unreachable!("{self:?} was typed as an integer"),
+        }
+    }
+
+    pub fn as_pair(&self) -> (&Value, &Value) {
+        match self {
+            Value::Pair(pair) => (&pair.0, &pair.1),
+            _ => unreachable!("{self:?} was typed as a pair"),
+        }
+    }
+
+    pub fn as_set(&self) -> &Set {
+        match self {
+            Value::Set(set) => set,
+            _ => unreachable!("{self:?} was typed as a set"),
+        }
+    }
+
+    pub fn field(&self, wanted: &str) -> &Value {
+        if let Value::Record(fields) = self
+            && let Some((_, value)) = fields.iter().find(|(name, _)| &**name == wanted)
+        {
+            return value;
+        }
+        unreachable!("{self:?} was typed as a record with a field {wanted}")
+    }
+}
+
+/// A finite set. Dereferences to its elements in ascending order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Set(Arc<Vec<Value>>);
+
+impl Set {
+    pub fn contains(&self, element: &Value) -> bool {
+        self.binary_search(element).is_ok()
+    }
+
+    pub fn is_subset(&self, other: &Set) -> bool {
+        self.len() <= other.len() && self.iter().all(|element| other.contains(element))
+    }
+
+    pub fn filter(&self, mut keep: impl FnMut(&Value) -> bool) -> Set {
+        Set(Arc::new(self.iter().filter(|element| keep(element)).cloned().collect()))
+    }
+
+    pub fn pairs(&self) -> impl DoubleEndedIterator<Item = (&Value, &Value)> + Clone {
+        self.iter().map(Value::as_pair)
+    }
+
+    /// The pairs of a relation whose left side is `key`.
+    pub fn at(&self, key: &Value) -> &[Value] {
+        let from_key = &self[self.partition_point(|pair| pair.as_pair().0 < key)..];
+        &from_key[..from_key.partition_point(|pair| pair.as_pair().0 == key)]
+    }
+
+    pub fn domain(&self) -> Set {
+        self.pairs().map(|(left, _)| left.clone()).collect()
+    }
+
+    pub fn range(&self) -> Set {
+        self.pairs().map(|(_, right)| right.clone()).collect()
+    }
+
+    pub fn is_function(&self) -> bool {
+        self.windows(2).all(|two| two[0].as_pair().0 != two[1].as_pair().0)
+    }
+
+    /// The items of a relation, if it is a sequence.
+    pub fn items(&self) -> Option<Vec<Value>> {
+        (1..)
+            .zip(self.pairs())
+            .map(|(place, (index, item))| {
+                (index.as_int().to_i64() == Some(place)).then(|| item.clone())
+            })
+            .collect()
+    }
+}
+
+impl FromIterator<Value> for Set {
+    fn from_iter<I: IntoIterator<Item = Value>>(elements: I) -> Self {
+        let mut elements: Vec<Value> = elements.into_iter().collect();
+        elements.sort();
+        elements.dedup();
+        Set(Arc::new(elements))
+    }
+}
+
+impl Deref for Set {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.0
+    }
+}
