@@ -1,0 +1,42 @@
+//! Reads classical B machines into a [`Model`].
+//!
+//! [`parse`] turns a machine and the files that it needs into syntax trees: `lexer`, then
+//! `definitions`, then `parser`. [`Project::lower`] checks names and types, and flattens the
+//! inclusions: `check`.
+
+mod check;
+mod definitions;
+mod lexer;
+mod parser;
+mod project;
+mod syntax;
+
+use std::collections::BTreeMap;
+
+pub use check::FormulaReader;
+use hil_model::{Bounds, Diagnostic, Model, Sources};
+pub use project::{Project, ReadFile, from_disk, parse};
+
+/// What the user decides about a model from outside it.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Used where neither these options nor the model's own definitions say otherwise.
+    pub defaults: Bounds,
+    pub min_int: Option<i64>,
+    pub max_int: Option<i64>,
+    /// Sizes of deferred sets, by name.
+    pub set_sizes: BTreeMap<String, u32>,
+}
+
+#[derive(Debug)]
+pub struct Lowered {
+    pub model: Model,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// At least one error, with the text that the diagnostics point into.
+#[derive(Debug)]
+pub struct Rejected {
+    pub diagnostics: Vec<Diagnostic>,
+    pub sources: Sources,
+}
