@@ -87,9 +87,7 @@ impl Flavor for Append<'_> {
     type Output = ();
 
     fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0
-            .push(byte)
-            .map_err(|_| postcard::Error::SerializeBufferFull)
+        self.0.push(byte).map_err(|_| postcard::Error::SerializeBufferFull)
     }
 
     fn finalize(self) -> postcard::Result<()> {

@@ -134,11 +134,7 @@ impl<const OBSERVATION: usize, const FRAME: usize, const WINDOW: usize>
                     self.due = Some((session, Due::UnknownSession));
                     continue;
                 }
-                Command::Steps {
-                    stamp,
-                    sequence,
-                    steps,
-                } => {
+                Command::Steps { stamp, sequence, steps } => {
                     self.session.stamp = stamp;
                     // A batch that is taken is answered when it has run.
                     (!self.session.offer(sequence, steps)).then_some(Due::Status)
@@ -245,10 +241,7 @@ impl<const OBSERVATION: usize, const FRAME: usize, const WINDOW: usize>
                     let mut bytes = recorder.text().skip(offset.into());
                     let _ = bytes.try_for_each(|byte| text.push(byte));
                 }
-                Answer::CrashText {
-                    offset,
-                    text: &text,
-                }
+                Answer::CrashText { offset, text: &text }
             }
         };
         // `new` has checked that every reply fits.

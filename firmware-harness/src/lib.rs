@@ -20,10 +20,7 @@
 #![no_std]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
-#![cfg_attr(
-    not(test),
-    deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::panic)
-)]
+#![cfg_attr(not(test), deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::panic))]
 
 #[cfg(feature = "std")]
 extern crate std;
@@ -33,6 +30,7 @@ mod harness;
 pub mod port;
 mod recorder;
 mod session;
+mod set;
 mod silence;
 #[cfg(feature = "std")]
 mod stdio;
@@ -42,6 +40,7 @@ pub use binding::{Arguments, Binding, Interface, Observation, Refused};
 pub use harness::{Firmware, Harness};
 pub use port::Port;
 pub use recorder::Recorder;
+pub use set::{SET_OVERFLOW, Set};
 pub use wire::{Cause, Reject, frame_size};
 
 // For generated bindings, whose crates then need no other dependency.

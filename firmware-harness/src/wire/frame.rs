@@ -43,10 +43,7 @@ pub const fn encoded_size(message: usize) -> usize {
 pub fn encode(sender: Sender, message: &impl Serialize, out: &mut [u8]) -> Option<usize> {
     let (first, body) = out.split_first_mut()?;
     *first = DELIMITER;
-    let sealer = Sealer {
-        cobs: CobsEncoder::new(body),
-        digest: sender.digest(),
-    };
+    let sealer = Sealer { cobs: CobsEncoder::new(body), digest: sender.digest() };
     let len = postcard::serialize_with_flavor(message, sealer).ok()?;
     *body.get_mut(len)? = DELIMITER;
     len.checked_add(2)
@@ -71,9 +68,7 @@ impl Flavor for Sealer<'_> {
 
     fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
         self.digest.update(&[byte]);
-        self.cobs
-            .push(&[byte])
-            .map_err(|_| postcard::Error::SerializeBufferFull)
+        self.cobs.push(&[byte]).map_err(|_| postcard::Error::SerializeBufferFull)
     }
 
     fn finalize(mut self) -> postcard::Result<usize> {
@@ -94,11 +89,7 @@ pub struct Deframer<const N: usize> {
 impl<const N: usize> Deframer<N> {
     /// A deframer that has seen nothing.
     pub const fn new() -> Self {
-        Self {
-            cobs: DecoderState::Idle,
-            body: Vec::new(),
-            overflowed: false,
-        }
+        Self { cobs: DecoderState::Idle, body: Vec::new(), overflowed: false }
     }
 
     /// Takes one byte. At the end of a frame, returns its body for [`verify`].

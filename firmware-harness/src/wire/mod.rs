@@ -41,11 +41,7 @@ pub const LOG_MARKER: &str = "hil: reset at step ";
 pub const fn frame_size(observation: usize, arguments: usize) -> usize {
     // The fields of a `Status`, or of `Steps` and one `Step`, with every varint at its longest.
     const HEADER: usize = 22;
-    let longest = if observation > arguments {
-        observation
-    } else {
-        arguments
-    };
+    let longest = if observation > arguments { observation } else { arguments };
     let size = frame::encoded_size(HEADER + longest);
     if size > MIN_FRAME { size } else { MIN_FRAME }
 }

@@ -1,1 +1,39 @@
-//! Links to targets.
+//! Runs steps on a target, over a link that may lose, repeat or damage bytes.
+//!
+//! This crate knows nothing of models: arguments and observations are bytes. From the bottom up:
+//!
+//! - a [`Link`] only moves bytes, and resets its board if it can;
+//! - `protocol` turns steps into frames and replies into progress, with no I/O and no clock;
+//! - `connection` joins the two: handshake, pings and deadlines;
+//! - `recovery` gets a lost target back, and asks it what happened;
+//! - [`Target`] decides which step is to blame for that, if any is.
+
+#![warn(missing_docs)]
+
+mod child;
+mod connection;
+mod error;
+mod handshake;
+mod image;
+mod link;
+mod links;
+mod logbook;
+mod protocol;
+mod recovery;
+mod settings;
+mod step;
+mod target;
+mod text;
+mod verdict;
+
+pub use child::Child;
+pub use connection::Traffic;
+pub use error::RigError;
+pub use handshake::{Greeting, greet};
+pub use image::Image;
+pub use link::{Exit, Link, Profile};
+pub use links::{PortInfo, ProcessLink, QemuLink, SerialLink, SplitLink, list_ports, open_link};
+pub use settings::{FirmwareSettings, Kind, Options, ProbeSettings, TargetSettings};
+pub use step::{Action, End, Log, Ran, Step};
+pub use target::{Target, TargetInfo};
+pub use text::printable;

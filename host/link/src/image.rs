@@ -1,0 +1,44 @@
+//! The firmware image that a run is meant to test.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use object::Object;
+
+use crate::{Options, RigError, TargetSettings, child};
+
+/// A file of firmware.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Image {
+    /// Where it is, as an absolute path.
+    pub path: PathBuf,
+    /// Its GNU build id, if it is an ELF file that has one.
+    pub build_id: Option<Vec<u8>>,
+}
+
+impl Image {
+    /// Builds the machine's firmware as the settings say. `None` if they name none.
+    pub fn build(settings: &TargetSettings, options: &Options) -> Result<Option<Self>, RigError> {
+        let Some(firmware) = settings.firmware.get(&options.machine) else {
+            return Ok(None);
+        };
+        if let Some(build) = &firmware.build {
+            child::run(build, Duration::MAX, options)?;
+        }
+        Self::read(&options.base_dir.join(&firmware.image)).map(Some)
+    }
+
+    /// Reads an image that has been built.
+    pub fn read(path: &Path) -> Result<Self, RigError> {
+        let unreadable = |error: std::io::Error| RigError::Image {
+            path: path.to_owned(),
+            problem: error.to_string(),
+        };
+        let bytes = std::fs::read(path).map_err(unreadable)?;
+        let file = object::File::parse(bytes.as_slice()).ok();
+        Ok(Self {
+            path: std::path::absolute(path).map_err(unreadable)?,
+            build_id: file.and_then(|file| Some(file.build_id().ok()??.to_vec())),
+        })
+    }
+}

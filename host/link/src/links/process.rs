@@ -1,0 +1,121 @@
+//! A controller that runs as a program on this computer.
+
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{Errno, ioctl_fionbio};
+use rustix::process::Signal;
+
+use crate::{Child, Exit, Link, Profile, RigError};
+
+/// How long a process may take to end once it has closed its streams, core dump included.
+pub(super) const DYING: Duration = Duration::from_secs(2);
+
+/// A program that serves the protocol on its standard input and output.
+#[derive(Debug)]
+pub struct ProcessLink {
+    program: PathBuf,
+    args: Vec<String>,
+    dir: PathBuf,
+    /// `None` only between stopping one process and starting the next.
+    running: Option<Running>,
+}
+
+#[derive(Debug)]
+struct Running {
+    child: Child,
+    input: PipeWriter,
+    output: PipeReader,
+}
+
+impl ProcessLink {
+    /// Starts `program` in `dir`.
+    pub fn start(program: &Path, args: &[String], dir: &Path) -> Result<Self, RigError> {
+        let mut link = Self {
+            program: program.to_owned(),
+            args: args.to_vec(),
+            dir: dir.to_owned(),
+            running: None,
+        };
+        link.reconnect()?;
+        Ok(link)
+    }
+
+    fn spawn(&self) -> io::Result<Running> {
+        let (stdin, input) = io::pipe()?;
+        let (output, stdout) = io::pipe()?;
+        // A hung process reads nothing, and must not hang the host with it.
+        ioctl_fionbio(&input, true)?;
+        let mut command = Command::new(&self.program);
+        // One pipe for both streams keeps the logs in order with the frames. A backtrace would
+        // push a panic's message out of the last lines, which are what a crash report quotes.
+        command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stdout);
+        command.args(&self.args).env("RUST_BACKTRACE", "0");
+        Ok(Running { child: Child::spawn(command, &self.dir)?, input, output })
+    }
+
+    fn running(&mut self) -> io::Result<&mut Running> {
+        self.running.as_mut().ok_or(ErrorKind::NotConnected.into())
+    }
+}
+
+impl Link for ProcessLink {
+    fn description(&self) -> String {
+        let name = self.program.file_name().unwrap_or_default();
+        format!("the process `{}`", name.display())
+    }
+
+    fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match self.running()?.input.write_all(bytes) {
+            // If the process has ended, `receive` says so once it has read its last words.
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::BrokenPipe) => {
+                Ok(())
+            }
+            result => result,
+        }
+    }
+
+    fn receive(&mut self, buffer: &mut [u8], timeout: Duration) -> io::Result<usize> {
+        let output = &mut self.running()?.output;
+        let timeout = Timespec::try_from(timeout).map_err(io::Error::other)?;
+        match poll(&mut [PollFd::new(output, PollFlags::IN)], Some(&timeout)) {
+            Ok(0) | Err(Errno::INTR) => Ok(0),
+            Ok(_) => match output.read(buffer)? {
+                0 => Err(ErrorKind::UnexpectedEof.into()),
+                count => Ok(count),
+            },
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn profile(&self) -> Profile {
+        Profile { starts_image: true, ..Profile::default() }
+    }
+
+    fn exit(&mut self) -> Option<Exit> {
+        let status = self.running.as_mut()?.child.wait_for(DYING)?;
+        let from_outside = [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP];
+        Some(Exit {
+            outcome: format!("ended with {status}"),
+            output: String::new(),
+            crashed: !(from_outside.iter()).any(|signal| status.signal() == Some(signal.as_raw())),
+        })
+    }
+
+    fn reconnect(&mut self) -> Result<(), RigError> {
+        self.running = None;
+        self.running = Some(self.spawn().map_err(|cause| RigError::Spawn {
+            program: self.program.display().to_string(),
+            cause,
+        })?);
+        Ok(())
+    }
+
+    fn reset(&mut self) -> Result<bool, RigError> {
+        self.reconnect().map(|()| true)
+    }
+}

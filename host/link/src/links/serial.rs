@@ -1,0 +1,208 @@
+//! A serial port, which is followed by its USB serial number when it comes back under another name.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serialport::{ClearBuffer, SerialPort};
+
+use crate::{Link, Options, PortInfo, Profile, RigError, TargetSettings, list_ports};
+
+const DEFAULT_BAUD: u32 = 115_200;
+/// A start bit, eight data bits and a stop bit.
+const BITS_PER_BYTE: u32 = 10;
+/// A USB adapter holds bytes back for up to 16 ms. The rest is for a busy computer.
+const LATENCY: Duration = Duration::from_millis(50);
+/// How long a port may take to come back: enumeration, then udev's rules, take a second or two.
+const REAPPEAR: Duration = Duration::from_secs(5);
+/// How often to look whether it has.
+const POLL: Duration = Duration::from_millis(50);
+
+/// An open serial port, which no other program can open meanwhile.
+pub struct SerialLink {
+    settings: TargetSettings,
+    options: Options,
+    list: Box<dyn Fn() -> Vec<PortInfo> + Send>,
+    path: PathBuf,
+    /// `None` while the port is away. Holding a dead one would keep its name from being reused.
+    port: Option<Box<dyn SerialPort>>,
+}
+
+impl SerialLink {
+    /// Opens the port that `settings` name.
+    pub fn open(settings: &TargetSettings, options: &Options) -> Result<Self, RigError> {
+        Self::open_among(settings, options, list_ports)
+    }
+
+    /// As [`open`](Self::open), with `list` in place of the system's list of ports.
+    pub fn open_among(
+        settings: &TargetSettings,
+        options: &Options,
+        list: impl Fn() -> Vec<PortInfo> + Send + 'static,
+    ) -> Result<Self, RigError> {
+        let mut link = Self {
+            settings: settings.clone(),
+            options: options.clone(),
+            list: Box::new(list),
+            path: (settings.port.as_ref()).map_or_else(PathBuf::new, |p| options.base_dir.join(p)),
+            port: None,
+        };
+        link.connect()?;
+        // The name may later go to another adapter, and so to another board.
+        link.settings.usb_serial = link.settings.usb_serial.clone().or(link.unique_serial());
+        Ok(link)
+    }
+
+    fn baud(&self) -> u32 {
+        self.settings.baud.map_or(DEFAULT_BAUD, u32::from)
+    }
+
+    fn paths_of(&self, serial: &str) -> Vec<PathBuf> {
+        let ports = (self.list)().into_iter();
+        let ports = ports.filter(|port| port.usb_serial.as_deref() == Some(serial));
+        ports.map(|port| port.path).collect()
+    }
+
+    fn unique_serial(&self) -> Option<String> {
+        let device = self.path.canonicalize().ok()?;
+        let port = (self.list)().into_iter().find(|port| port.path == device)?;
+        (port.usb_serial).filter(|serial| self.paths_of(serial).len() == 1)
+    }
+
+    fn connect(&mut self) -> Result<(), RigError> {
+        if let Some(serial) = &self.settings.usb_serial {
+            self.path = match self.paths_of(serial).as_slice() {
+                [] => return Err(self.missing(format!("with the USB serial number {serial}"))),
+                [path] => path.clone(),
+                paths => {
+                    return Err(RigError::PortAmbiguous {
+                        serial: serial.clone(),
+                        ports: paths.iter().map(|p| p.display().to_string()).collect(),
+                    });
+                }
+            };
+        }
+        self.port = Some(self.configure().map_err(|error| self.explain(&error))?);
+        Ok(())
+    }
+
+    fn configure(&self) -> serialport::Result<Box<dyn SerialPort>> {
+        let builder = serialport::new(self.path.to_string_lossy(), self.baud());
+        let mut port = builder.preserve_dtr_on_open().open()?;
+        let unsupported = |line: &'static str| {
+            move |error: serialport::Error| {
+                serialport::Error::new(error.kind, format!("it cannot set {line} ({error})"))
+            }
+        };
+        if let Some(level) = self.settings.dtr {
+            (port.write_data_terminal_ready(level)).map_err(unsupported("DTR"))?;
+        }
+        if let Some(level) = self.settings.rts {
+            (port.write_request_to_send(level)).map_err(unsupported("RTS"))?;
+        }
+        Ok(port)
+    }
+
+    fn explain(&self, error: &serialport::Error) -> RigError {
+        refusal(&self.path, error).unwrap_or_else(|| self.missing(self.description()))
+    }
+
+    fn missing(&self, port: String) -> RigError {
+        let present = (self.list)().iter().map(PortInfo::to_string).collect();
+        RigError::PortMissing { port, present }
+    }
+
+    fn port(&mut self, timeout: Duration) -> io::Result<&mut dyn SerialPort> {
+        let port = self.port.as_deref_mut().ok_or(ErrorKind::NotConnected)?;
+        port.set_timeout(timeout)?;
+        Ok(port)
+    }
+
+    fn disconnect(&mut self) {
+        if let Some(port) = self.port.take() {
+            // Closing waits up to 30 s for unsent bytes. A port that has gone has none.
+            let _ = port.clear(ClearBuffer::Output);
+        }
+    }
+}
+
+/// Why a port that exists could not be opened.
+fn refusal(path: &Path, error: &serialport::Error) -> Option<RigError> {
+    use serialport::ErrorKind::{Io, NoDevice};
+    let port = path.display().to_string();
+    Some(match error.kind {
+        Io(ErrorKind::NotFound) => return None,
+        Io(ErrorKind::PermissionDenied) => RigError::PortForbidden { port },
+        // This is how serialport reports both `EBUSY` and a lock that is taken.
+        NoDevice => RigError::PortBusy { port },
+        _ => RigError::PortUnusable { port, problem: error.to_string() },
+    })
+}
+
+fn is_transient(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::TimedOut | ErrorKind::Interrupted)
+}
+
+impl Link for SerialLink {
+    fn description(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match self.port(LATENCY)?.write_all(bytes) {
+            Err(error) if is_transient(&error) => Ok(()),
+            result => result,
+        }
+    }
+
+    fn receive(&mut self, buffer: &mut [u8], timeout: Duration) -> io::Result<usize> {
+        match self.port(timeout)?.read(buffer) {
+            Ok(0) => Err(ErrorKind::UnexpectedEof.into()),
+            Err(error) if is_transient(&error) => Ok(0),
+            result => result,
+        }
+    }
+
+    fn profile(&self) -> Profile {
+        Profile {
+            latency: LATENCY,
+            byte_time: Duration::from_secs(BITS_PER_BYTE.into()) / self.baud(),
+            starts_image: false,
+        }
+    }
+
+    fn reconnect(&mut self) -> Result<(), RigError> {
+        self.disconnect();
+        let started = Instant::now();
+        loop {
+            self.options.check_stop()?;
+            thread::sleep(POLL);
+            // Even "busy" and "no permission" pass, as udev and ModemManager finish with the port.
+            match self.connect() {
+                Err(_) if started.elapsed() < REAPPEAR => {}
+                result => return result,
+            }
+        }
+    }
+}
+
+impl Drop for SerialLink {
+    fn drop(&mut self) {
+        self.disconnect();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No file's permissions keep root out, so this cannot be tested on a real port everywhere.
+    #[test]
+    fn a_forbidden_port_says_which_group_to_join() {
+        let denied = io::Error::from(ErrorKind::PermissionDenied).into();
+        let error = refusal(Path::new("/dev/ttyACM0"), &denied).unwrap();
+        assert_eq!(error.to_string(), "no permission to open /dev/ttyACM0");
+        assert!(error.help().unwrap().contains("dialout"));
+    }
+}

@@ -1,0 +1,105 @@
+//! Writes an expectation as edits to the previous observation.
+
+use hil_harness::wire::edits::{DELETE, INSERT, KEEP, MAX_KEEP, REPLACE};
+
+/// Edits that turn `old` into `new`: replacements, and one run of insertions or deletions.
+pub(super) fn edits(old: &[u8], new: &[u8]) -> Vec<u8> {
+    let split = best_split(old, new);
+    let (old_head, old_rest) = old.split_at(split);
+    let (new_head, new_rest) = new.split_at(split);
+    let shared = old_rest.len().min(new_rest.len());
+    let (deleted, old_tail) = old_rest.split_at(old_rest.len() - shared);
+    let (inserted, new_tail) = new_rest.split_at(new_rest.len() - shared);
+
+    let mut script = Script::default();
+    script.replace(old_head, new_head);
+    deleted.iter().for_each(|_| script.edit(DELETE, None));
+    (inserted.iter()).for_each(|&byte| script.edit(INSERT, Some(byte)));
+    script.replace(old_tail, new_tail);
+    script.bytes
+}
+
+/// Where to change the length so that the fewest bytes differ: those before that point are
+/// compared from the left, and those after it from the right.
+fn best_split(old: &[u8], new: &[u8]) -> usize {
+    let shared = old.len().min(new.len());
+    let from_left = old.iter().zip(new);
+    let from_right = (old[old.len() - shared..].iter()).zip(&new[new.len() - shared..]);
+    let (mut cost, mut best) = (0, (0, 0));
+    for (index, (left, right)) in from_left.zip(from_right).enumerate() {
+        cost += i32::from(left.0 != left.1) - i32::from(right.0 != right.1);
+        best = best.min((cost, index + 1));
+    }
+    best.1
+}
+
+#[derive(Default)]
+struct Script {
+    bytes: Vec<u8>,
+    /// Bytes passed over since the last edit.
+    kept: usize,
+}
+
+impl Script {
+    fn replace(&mut self, old: &[u8], new: &[u8]) {
+        for (old, new) in old.iter().zip(new) {
+            if old == new {
+                self.kept += 1;
+            } else {
+                self.edit(REPLACE, Some(*new));
+            }
+        }
+    }
+
+    fn edit(&mut self, kind: u8, data: Option<u8>) {
+        while self.kept > MAX_KEEP.into() {
+            self.bytes.push(KEEP | MAX_KEEP);
+            self.kept -= usize::from(MAX_KEEP);
+        }
+        self.bytes.push(kind | std::mem::take(&mut self.kept) as u8);
+        self.bytes.extend(data);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hil_harness::wire::edits::produce;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn a_change_costs_two_bytes_even_where_it_shifts_the_rest() {
+        assert!(edits(&[1, 2, 3], &[1, 2, 3]).is_empty());
+        assert_eq!(edits(&[1, 2, 3], &[1, 9, 3]), [REPLACE | 1, 9]);
+        assert_eq!(edits(&[1, 2, 3, 4], &[1, 9, 2, 3, 4]), [INSERT | 1, 9]);
+        assert_eq!(edits(&[1, 9, 2, 3, 4], &[1, 2, 3, 4]), [DELETE | 1]);
+    }
+
+    /// Mostly zeros, so that long runs are kept.
+    fn observation() -> impl Strategy<Value = Vec<u8>> {
+        prop::collection::vec(prop_oneof![60 => Just(0), 1 => any::<u8>()], 0..200)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn edits_match_the_expectation_and_nothing_near_it(
+            old in observation(),
+            new in observation(),
+            index in any::<prop::sample::Index>(),
+        ) {
+            let edits = edits(&old, &new);
+            prop_assert!(produce(&old, &edits, &new));
+            prop_assert!(!produce(&old, &edits, &[&new[..], &[0]].concat()));
+            if let Some((_, shorter)) = new.split_last() {
+                prop_assert!(!produce(&old, &edits, shorter));
+                let mut flipped = new.clone();
+                *index.get_mut(&mut flipped) ^= 1;
+                prop_assert!(!produce(&old, &edits, &flipped));
+            }
+        }
+    }
+}

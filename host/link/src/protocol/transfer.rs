@@ -1,0 +1,279 @@
+//! Packs steps into batches, and delivers them by go-back-N.
+
+use std::collections::VecDeque;
+
+use hil_harness::wire::{self, Command, Reject, SessionId, State, Status};
+
+use super::{diff, request};
+use crate::{Action, End, Step};
+
+/// Bytes of a target's frame buffer that a batch's header and checksum may take.
+const BATCH_OVERHEAD: usize = 17;
+/// A batch stops growing at this many bytes. Its overhead is then 6%, and a loss costs little.
+const FULL_BATCH: usize = 240;
+/// After a loss one batch is in flight, and one more after each run of this many without a loss.
+/// A UART with no receive buffer loses whatever comes while a step runs, and so stays near one.
+const BATCHES_TO_WIDEN: usize = 4;
+
+/// What the host remembers of a session from one transfer to the next.
+pub(crate) struct Session {
+    pub id: SessionId,
+    pub frame_size: usize,
+    window: usize,
+    /// Steps that have passed or been reported.
+    pub passed: u32,
+    batches: u32,
+    /// Counts transmissions. The wire carries its low byte.
+    stamp: u64,
+    /// Batches that have passed since the last loss.
+    clean_batches: usize,
+    /// The observation that the target holds if all that has been packed passes.
+    previous: Vec<u8>,
+}
+
+impl Session {
+    pub fn new(id: SessionId, frame_size: usize, window: usize) -> Self {
+        Self {
+            id,
+            frame_size,
+            window,
+            passed: 0,
+            batches: 0,
+            stamp: 0,
+            clean_batches: window * BATCHES_TO_WIDEN,
+            previous: Vec::new(),
+        }
+    }
+
+    pub fn ping(&mut self) -> Vec<u8> {
+        self.stamp += 1;
+        let stamp = self.stamp as u8;
+        request(self.id, Command::Ping { stamp })
+    }
+
+    fn allowed_in_flight(&self) -> usize {
+        self.window.min(1 + self.clean_batches / BATCHES_TO_WIDEN)
+    }
+}
+
+struct Batch {
+    sequence: u32,
+    bytes: Vec<u8>,
+    /// The index of the step after its last.
+    end: usize,
+    /// Its last step asks for a report.
+    reports: bool,
+    /// Nothing may be sent after it until it has been answered.
+    blocks: bool,
+    /// The stamp of its last transmission, or `None` if it is due to be sent.
+    stamp: Option<u64>,
+}
+
+/// What a status means for a transfer.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Progress {
+    Continuing,
+    Ended(End),
+    /// The target stopped hearing the host, and went to its safe state.
+    Abandoned,
+    /// The status cannot be true.
+    Violation(&'static str),
+}
+
+/// The delivery of one list of steps.
+pub(crate) struct Transfer<'a> {
+    pub session: &'a mut Session,
+    steps: &'a [Step],
+    /// Whether the step at an index must be the only one in flight.
+    alone: &'a dyn Fn(usize) -> bool,
+    /// The session's number for `steps[0]`.
+    first: u32,
+    in_flight: VecDeque<Batch>,
+    /// How many steps have been handed out in frames.
+    pub sent: usize,
+    pub passed: usize,
+    pub lost_batches: u64,
+}
+
+impl<'a> Transfer<'a> {
+    pub fn new(
+        session: &'a mut Session,
+        steps: &'a [Step],
+        alone: &'a dyn Fn(usize) -> bool,
+    ) -> Self {
+        Self {
+            first: session.passed,
+            session,
+            steps,
+            alone,
+            in_flight: VecDeque::new(),
+            sent: 0,
+            passed: 0,
+            lost_batches: 0,
+        }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.passed == self.steps.len()
+    }
+
+    /// The next frame to send, if the window has room for one.
+    pub fn next_frame(&mut self) -> Option<Vec<u8>> {
+        let allowed = self.session.allowed_in_flight();
+        let all_sent = self.in_flight.iter().all(|batch| batch.stamp.is_some());
+        let blocked = self.in_flight.back().is_some_and(|batch| batch.blocks);
+        if all_sent && !blocked && self.in_flight.len() < allowed {
+            let batch = self.pack()?;
+            self.in_flight.push_back(batch);
+        }
+        let batch =
+            (self.in_flight.iter_mut().take(allowed)).find(|batch| batch.stamp.is_none())?;
+        self.session.stamp += 1;
+        batch.stamp = Some(self.session.stamp);
+        let command = Command::Steps {
+            stamp: self.session.stamp as u8,
+            sequence: batch.sequence,
+            steps: &batch.bytes,
+        };
+        Some(request(self.session.id, command))
+    }
+
+    /// How the transfer has ended, if [`next_frame`](Self::next_frame) left nothing in flight.
+    pub fn end(&self) -> Option<End> {
+        self.in_flight.is_empty().then(|| {
+            if self.is_complete() {
+                return End::Done;
+            }
+            let size = self.session.frame_size;
+            End::Rejected(format!("the arguments do not fit the harness's frame of {size} bytes"))
+        })
+    }
+
+    fn pack(&mut self) -> Option<Batch> {
+        let capacity = self.session.frame_size - BATCH_OVERHEAD;
+        let (mut bytes, mut reports, mut blocks) = (Vec::new(), false, false);
+        while let Some(step) = self.steps.get(self.sent).filter(|_| !blocks) {
+            let alone = (self.alone)(self.sent);
+            if alone && self.sent > self.passed {
+                break;
+            }
+            // An expectation too long for a frame is judged here, from a report.
+            let judged = (step.expect.as_ref())
+                .map(|expected| encode(step, Some(&diff::edits(&self.session.previous, expected))))
+                .filter(|encoded| encoded.len() <= capacity);
+            let report = judged.is_none();
+            let encoded = judged.unwrap_or_else(|| encode(step, None));
+            let room = if bytes.is_empty() { capacity } else { capacity.min(FULL_BATCH) };
+            if bytes.len() + encoded.len() > room {
+                break;
+            }
+            bytes.extend(encoded);
+            if let Some(expected) = &step.expect {
+                self.session.previous.clone_from(expected);
+            }
+            (reports, blocks) = (report, report || alone);
+            self.sent += 1;
+        }
+        if bytes.is_empty() {
+            return None;
+        }
+        self.session.batches += 1;
+        Some(Batch {
+            sequence: self.session.batches - 1,
+            bytes,
+            end: self.sent,
+            reports,
+            blocks,
+            stamp: None,
+        })
+    }
+
+    /// Takes a status of this session, which may be a repeat of an old one.
+    pub fn on_status(&mut self, status: &Status<'_>) -> Progress {
+        if status.passed < self.session.passed {
+            return Progress::Continuing;
+        }
+        let passed = (status.passed - self.first) as usize;
+        if passed > self.sent || status.wanted > self.session.batches {
+            return Progress::Violation("claims steps that were never sent");
+        }
+        let reported =
+            (self.in_flight.back()).is_some_and(|batch| batch.reports && batch.end == passed);
+        // A reported step has not passed until its observation has been seen.
+        self.advance(passed - usize::from(reported));
+        let step = self.steps[..self.sent].get(self.passed);
+        let expected = step.and_then(|step| step.expect.as_deref());
+
+        match status.state {
+            State::Reported(observed) if reported => {
+                self.session.previous = observed.to_vec();
+                match expected {
+                    Some(expected) if expected == observed => {
+                        self.advance(passed);
+                        Progress::Continuing
+                    }
+                    Some(_) => Progress::Ended(End::Mismatch(observed.to_vec())),
+                    None => {
+                        self.session.passed = status.passed;
+                        Progress::Ended(End::Reported(observed.to_vec()))
+                    }
+                }
+            }
+            State::Open if reported => Progress::Violation("passed a step that it was to report"),
+            State::Open | State::Reported(_) => {
+                self.go_back_if_lost(status);
+                Progress::Continuing
+            }
+            State::Mismatch(observed) if expected.is_some_and(|expected| expected != observed) => {
+                Progress::Ended(End::Mismatch(observed.to_vec()))
+            }
+            State::Mismatch(_) => Progress::Violation("reports a mismatch where there is none"),
+            State::Rejected(reject) if step.is_some() => {
+                Progress::Ended(End::Rejected(explain(reject).to_owned()))
+            }
+            State::Rejected(_) => Progress::Violation("rejects a step that was never sent"),
+            State::Closed => Progress::Violation("closed the session unasked"),
+            State::Abandoned => Progress::Abandoned,
+        }
+    }
+
+    fn advance(&mut self, passed: usize) {
+        self.passed = passed;
+        self.session.passed = self.first + passed as u32;
+        while (self.in_flight.pop_front_if(|batch| batch.end <= passed)).is_some() {
+            self.session.clean_batches += 1;
+        }
+    }
+
+    /// The target has heard a request sent no earlier than the batch that it still wants.
+    fn go_back_if_lost(&mut self, status: &Status<'_>) {
+        let age = (self.session.stamp as u8).wrapping_sub(status.stamp);
+        let heard = self.session.stamp.saturating_sub(age.into());
+        let lost = (self.in_flight.iter()).position(|batch| {
+            batch.sequence == status.wanted && batch.stamp.is_some_and(|stamp| stamp <= heard)
+        });
+        if let Some(lost) = lost {
+            (self.in_flight.range_mut(lost..)).for_each(|batch| batch.stamp = None);
+            self.session.clean_batches = 0;
+            self.lost_batches += 1;
+        }
+    }
+}
+
+fn encode(step: &Step, expect: Option<&[u8]>) -> Vec<u8> {
+    let (action, arguments) = match &step.action {
+        Action::Reset => (wire::Step::RESET, &[][..]),
+        Action::Call { operation, arguments } => (u32::from(*operation) + 1, arguments.as_slice()),
+    };
+    let step = wire::Step { action, arguments, expect };
+    postcard::to_stdvec(&step).expect("integers and bytes always serialise")
+}
+
+fn explain(reject: Reject) -> &'static str {
+    match reject {
+        Reject::MalformedStep => "the harness could not read the step",
+        Reject::UnknownOperation => "the binding has no such operation",
+        Reject::BadArguments => "the arguments do not fit the binding's types",
+        Reject::ObservationTooLarge => "the observation does not fit the harness's buffer",
+    }
+}

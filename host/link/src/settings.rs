@@ -1,0 +1,208 @@
+//! A `[targets.NAME]` table of `hil.toml`, and what a run adds to it.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::RigError;
+
+/// How to reach one target. `docs/targets.md` has examples. Commands are run without a shell, and
+/// they and all paths start from the folder of `hil.toml`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TargetSettings {
+    /// The image is a program for this computer.
+    pub process: bool,
+    /// The QEMU command, with `{image}` for the image. `hil` adds the serial port and monitor.
+    pub qemu: Option<Vec<String>>,
+    /// A serial port's path.
+    pub port: Option<PathBuf>,
+    /// A serial port's USB serial number.
+    pub usb_serial: Option<String>,
+    /// The serial port's speed. The default is 115,200.
+    pub baud: Option<NonZeroU32>,
+    /// The level of DTR once the port is open. The default is to leave it alone.
+    pub dtr: Option<bool>,
+    /// The level of RTS once the port is open. The default is to leave it alone.
+    pub rts: Option<bool>,
+    /// How long to send nothing after opening the port or resetting the board, in milliseconds.
+    pub boot_ms: u16,
+    /// A debug probe. With a serial port as well, the port carries the frames.
+    pub probe: Option<ProbeSettings>,
+    /// No physical board is behind this port or probe.
+    pub emulated: bool,
+    /// Invalid tests may run although the actuators are real.
+    pub allow_invalid: bool,
+    /// A command that resets the board.
+    pub reset: Option<Vec<String>>,
+    /// A command that turns the board off and on.
+    pub power_cycle: Option<Vec<String>>,
+    /// The firmware for each machine, by the machine's name.
+    pub firmware: BTreeMap<String, FirmwareSettings>,
+}
+
+/// The firmware that implements one machine on one target.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FirmwareSettings {
+    /// A command that brings `image` up to date.
+    pub build: Option<Vec<String>>,
+    /// The ELF file, or the program.
+    pub image: PathBuf,
+    /// The program's arguments, where the target is a process.
+    #[serde(default)]
+    pub args: Vec<String>,
+}
+
+/// A debug probe, which `hil-probe` opens.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ProbeSettings {
+    /// The chip's name in probe-rs.
+    pub chip: String,
+    /// `VID:PID` or `VID:PID:SERIAL`, where several probes are plugged in.
+    pub selector: Option<String>,
+    /// The SWD or JTAG clock.
+    pub speed_khz: Option<u32>,
+    /// A command, started first, that offers the probe on the Unix socket `{socket}`.
+    pub server: Option<Vec<String>>,
+}
+
+/// The ways to reach a target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A program on this computer, over pipes.
+    Process,
+    /// An emulator that `hil` starts and stops.
+    Qemu,
+    /// A serial port.
+    Serial,
+    /// A debug probe, with or without a serial port.
+    Probe,
+}
+
+impl TargetSettings {
+    /// A board that is already flashed, for `--port PATH [--baud N]`.
+    pub fn serial(path: impl Into<PathBuf>, baud: Option<u32>) -> Self {
+        Self { port: Some(path.into()), baud: baud.and_then(NonZeroU32::new), ..Self::default() }
+    }
+
+    /// Whether a serial port is named.
+    pub fn has_port(&self) -> bool {
+        self.port.is_some() || self.usb_serial.is_some()
+    }
+
+    /// Checks that the settings of the target `name` agree with each other, and says its kind.
+    pub fn kind(&self, name: &str) -> Result<Kind, RigError> {
+        let invalid = |problem: &str| RigError::Settings {
+            target: name.to_owned(),
+            problem: problem.to_owned(),
+        };
+        if self.port.is_some() && self.usb_serial.is_some() {
+            return Err(invalid("has both `port` and `usb_serial`"));
+        }
+        if !self.has_port() && (self.baud.is_some() || self.dtr.or(self.rts).is_some()) {
+            return Err(invalid("sets `baud`, `dtr` or `rts` but has no port"));
+        }
+        let server = self.probe.as_ref().map(|probe| &probe.server);
+        let builds = self.firmware.values().map(|firmware| &firmware.build);
+        let commands = [&self.qemu, &self.reset, &self.power_cycle].into_iter();
+        if (commands.chain(server).chain(builds).flatten()).any(Vec::is_empty) {
+            return Err(invalid("has an empty command"));
+        }
+        let board = self.has_port() || self.probe.is_some();
+        match (self.process, &self.qemu, board) {
+            (true, None, false) => Ok(Kind::Process),
+            (false, Some(qemu), false) if qemu.iter().any(|word| word.contains("{image}")) => {
+                Ok(Kind::Qemu)
+            }
+            (false, Some(_), false) => Err(invalid("has no `{image}` in its `qemu` command")),
+            (false, None, true) if self.probe.is_some() => Ok(Kind::Probe),
+            (false, None, true) => Ok(Kind::Serial),
+            (false, None, false) => {
+                Err(invalid("needs one of `process`, `qemu`, `port`, `usb_serial` or `probe`"))
+            }
+            _ => Err(invalid("mixes `process`, `qemu` and a port or probe")),
+        }
+    }
+}
+
+/// What a run asks of a target.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The target's name.
+    pub name: String,
+    /// The folder of `hil.toml`.
+    pub base_dir: PathBuf,
+    /// The machine's name, which selects the firmware.
+    pub machine: String,
+    /// The hash that the firmware's binding must have.
+    pub interface_hash: u64,
+    /// How long one step may take. The link's own latency is added to it.
+    pub step_deadline: Duration,
+    /// Set this to end whatever is under way, as Ctrl-C does.
+    pub stop: Arc<AtomicBool>,
+    /// Send each step only when the last has been answered.
+    pub lock_step: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            base_dir: PathBuf::from("."),
+            machine: String::new(),
+            interface_hash: 0,
+            step_deadline: Duration::from_secs(1),
+            stop: Arc::default(),
+            lock_step: false,
+        }
+    }
+}
+
+impl Options {
+    /// Fails with [`RigError::Stopped`] once [`stop`](Self::stop) is set.
+    pub fn check_stop(&self) -> Result<(), RigError> {
+        if self.stop.load(Ordering::Relaxed) {
+            return Err(RigError::Stopped);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(table: &str, expected: Result<Kind, &str>) {
+        let settings: TargetSettings = toml::from_str(table).unwrap();
+        match (settings.kind("t"), expected) {
+            (Ok(kind), Ok(expected)) => assert_eq!(kind, expected),
+            (Err(error), Err(words)) => assert!(error.to_string().contains(words), "{error}"),
+            (kind, _) => panic!("`{table}` gave {kind:?}"),
+        }
+    }
+
+    #[test]
+    fn the_keys_decide_the_kind() {
+        check("process = true", Ok(Kind::Process));
+        check("qemu = ['qemu', '-kernel', '{image}']", Ok(Kind::Qemu));
+        check("usb_serial = 'A1'\nbaud = 9600", Ok(Kind::Serial));
+        check("port = 'p'\nprobe = { chip = 'c' }", Ok(Kind::Probe));
+    }
+
+    #[test]
+    fn contradictions_are_named() {
+        check("", Err("needs one of"));
+        check("process = true\nport = 'p'", Err("mixes"));
+        check("port = 'p'\nusb_serial = 'A1'", Err("both"));
+        check("process = true\nbaud = 9600", Err("has no port"));
+        check("qemu = ['qemu']", Err("no `{image}`"));
+        check("port = 'p'\nreset = []", Err("empty command"));
+    }
+}

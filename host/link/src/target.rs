@@ -1,0 +1,149 @@
+//! A target that is ready to run steps.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use crate::connection::{Connection, KEEP_ALIVE};
+use crate::recovery::Bench;
+use crate::text::hex;
+use crate::verdict::Examiner;
+use crate::{Image, Link, Options, Ran, RigError, Step, TargetSettings, Traffic, open_link};
+
+/// What a report says about a target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TargetInfo {
+    /// Its name in `hil.toml`.
+    pub name: String,
+    /// How it is reached.
+    pub description: String,
+    /// It is an emulated board.
+    pub emulated: bool,
+    /// It may drive real actuators: it is neither emulated nor a process.
+    pub physical: bool,
+    /// The firmware's build id in hexadecimal. It may be empty.
+    pub build_id: String,
+    /// Whether its binding has a way to refuse an operation.
+    pub can_refuse: bool,
+}
+
+/// A target whose firmware has the right interface. Dropping it is the same as closing it.
+pub struct Target {
+    info: TargetInfo,
+    examiner: Arc<Mutex<Examiner>>,
+    /// Keeps the session alive between runs, until the sender is dropped.
+    keeper: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Target {
+    /// Builds the firmware, starts or opens the target, and shakes hands. For a target with a
+    /// probe, `hil-probe` does the first two and then calls [`attach`](Self::attach).
+    pub fn open(settings: &TargetSettings, options: Options) -> Result<Self, RigError> {
+        settings.kind(&options.name)?;
+        let image = Image::build(settings, &options)?;
+        let link = open_link(settings, image.as_ref(), &options)?;
+        Self::attach(settings, link, image.as_ref(), options)
+    }
+
+    /// Shakes hands over any link. Nothing is known of the target, so it counts as physical.
+    pub fn over(link: Box<dyn Link>, options: Options) -> Result<Self, RigError> {
+        Self::attach(&TargetSettings::default(), link, None, options)
+    }
+
+    /// Shakes hands over a link to the target of `settings`, which must be running `image`.
+    pub fn attach(
+        settings: &TargetSettings,
+        link: Box<dyn Link>,
+        image: Option<&Image>,
+        options: Options,
+    ) -> Result<Self, RigError> {
+        let required_id = (image.filter(|_| !link.profile().starts_image))
+            .map(|image| {
+                let path = image.path.clone();
+                image.build_id.clone().ok_or(RigError::NoBuildId { path })
+            })
+            .transpose()?;
+        let name = options.name.clone();
+        let (bench, greeting) = Bench::open(Connection::new(link, options), settings, required_id)?;
+
+        let image_id = image.and_then(|image| image.build_id.as_ref());
+        let emulated = settings.emulated || settings.qemu.is_some();
+        let info = TargetInfo {
+            name,
+            description: bench.connection.link.description(),
+            emulated,
+            physical: !emulated && !settings.process,
+            build_id: hex(image_id.unwrap_or(&greeting.build_id)),
+            can_refuse: greeting.can_refuse,
+        };
+        let examiner = Arc::new(Mutex::new(Examiner::new(bench)));
+        Ok(Self { info, keeper: Some(keep_alive(Arc::clone(&examiner))), examiner })
+    }
+
+    /// What a report says about this target.
+    pub fn info(&self) -> &TargetInfo {
+        &self.info
+    }
+
+    /// Runs steps in order, until the last, one with no expectation, or one that does not pass.
+    /// `progress(n)` says that the first `n` have passed, which holds even if an error follows.
+    ///
+    /// After [`End::Done`](crate::End::Done) or [`End::Reported`](crate::End::Reported) the next
+    /// run may go on from there, however much later. Otherwise it must start with a reset.
+    pub fn run(
+        &mut self,
+        steps: &[Step],
+        progress: &mut dyn FnMut(usize),
+    ) -> Result<Ran, RigError> {
+        self.examiner().run(steps, progress)
+    }
+
+    /// Puts the target in its safe state, for when the caller has judged a report to be a failure.
+    /// The next run must start with a reset.
+    pub fn make_safe(&mut self) -> Result<(), RigError> {
+        self.examiner().make_safe()
+    }
+
+    /// What has crossed the link so far.
+    pub fn traffic(&self) -> Traffic {
+        self.examiner().bench.connection.traffic
+    }
+
+    /// Puts the target in its safe state, and stops any process behind it. An error says that
+    /// the target did not confirm, as when it has crashed since the last step.
+    pub fn close(mut self) -> Result<(), RigError> {
+        self.make_safe()
+    }
+
+    fn examiner(&self) -> MutexGuard<'_, Examiner> {
+        // Even after a panic in `progress`, the target is to be made safe.
+        self.examiner.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Target {
+    fn drop(&mut self) {
+        // Nobody is left to tell. A target that did not hear goes to its safe state by itself.
+        let _ = self.make_safe();
+        if let Some((sender, thread)) = self.keeper.take() {
+            drop(sender);
+            let _ = thread.join();
+        }
+    }
+}
+
+fn keep_alive(examiner: Arc<Mutex<Examiner>>) -> (mpsc::Sender<()>, JoinHandle<()>) {
+    let (sender, receiver) = mpsc::channel();
+    let thread = thread::spawn(move || {
+        while receiver.recv_timeout(KEEP_ALIVE) == Err(RecvTimeoutError::Timeout) {
+            // While a run holds the lock, it sends its own pings.
+            if let Ok(mut examiner) = examiner.try_lock()
+                && let bench = &mut examiner.bench
+                && let Some(session) = &mut bench.session
+            {
+                bench.connection.keep_alive(session);
+            }
+        }
+    });
+    (sender, thread)
+}
