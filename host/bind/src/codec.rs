@@ -1,0 +1,144 @@
+//! Calls and observations as the bytes that the harness carries.
+//!
+//! An observation is the observable variables and then, after a call, a postcard
+//! `Result<results, Refused>`.
+
+use hil_model::{Name, Value};
+
+use crate::datum::take;
+use crate::{Field, Interface};
+
+const ACCEPTED: u8 = 0;
+const REFUSED: u8 = 1;
+
+/// What a step leaves behind.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Observation {
+    /// In the order of [`Interface::observable`].
+    pub state: Vec<Value>,
+    pub answer: Answer,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Answer {
+    /// The step was a reset.
+    None,
+    Refused,
+    Results(Vec<Value>),
+}
+
+/// A value that the binding's type cannot hold: an integer too wide, or a set too large.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the binding's type for `{name}` cannot hold its value")]
+pub struct Unrepresentable {
+    pub name: Name,
+}
+
+/// An observation that stands for no state of the model.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{} {defect}", name.as_ref().map_or("the observation".into(), |name| format!("`{name}`")))]
+pub struct Malformed {
+    /// The variable or result at fault, if it is one of those.
+    pub name: Option<Name>,
+    pub defect: Defect,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Defect {
+    #[error("holds {number}, which is outside {type_name}")]
+    OutsideType { number: i64, type_name: Name },
+    #[error("has more elements than the model allows")]
+    TooManyElements,
+    #[error(
+        "has outgrown the {room} elements that the firmware has room for, fewer than the model \
+         now needs; run `hil bind` again and rebuild the firmware"
+    )]
+    BindingTooSmall { room: u64 },
+    #[error("is cut short or garbled")]
+    Unreadable,
+    #[error("is not written canonically: sets ascend with no repeats, and varints are shortest")]
+    NotCanonical,
+    #[error("goes on past its end")]
+    TrailingBytes,
+}
+
+impl Malformed {
+    /// Whether the controller is known to be wrong. If not, the fault is in the firmware's
+    /// binding, and the verdict is `error`, not `fail`.
+    pub fn blames_controller(&self) -> bool {
+        matches!(self.defect, Defect::OutsideType { .. } | Defect::TooManyElements)
+    }
+}
+
+/// Here `operation` is an index in the model's operations, and `None` is a reset.
+///
+/// # Panics
+///
+/// If there is no such operation, or the number of values is not that of its signature.
+impl Interface {
+    /// Returns the operation's number on the wire, and its arguments' bytes.
+    pub fn encode_call(
+        &self,
+        operation: usize,
+        arguments: &[Value],
+    ) -> Result<(u16, Vec<u8>), Unrepresentable> {
+        let (number, signature) = self.operation(operation);
+        Ok((number, write(&signature.parameters, arguments, Vec::new())?))
+    }
+
+    pub fn encode_observation(
+        &self,
+        operation: Option<usize>,
+        observation: &Observation,
+    ) -> Result<Vec<u8>, Unrepresentable> {
+        let mut bytes = write(self.variables(), &observation.state, Vec::new())?;
+        match (operation, &observation.answer) {
+            (None, Answer::None) => {}
+            (Some(_), Answer::Refused) => bytes.push(REFUSED),
+            (Some(operation), Answer::Results(results)) => {
+                bytes.push(ACCEPTED);
+                bytes = write(&self.operation(operation).1.results, results, bytes)?;
+            }
+            _ => panic!("a call has an answer, and a reset has none"),
+        }
+        Ok(bytes)
+    }
+
+    /// Any bytes that decode are exactly those that their observation encodes to.
+    pub fn decode_observation(
+        &self,
+        operation: Option<usize>,
+        mut bytes: &[u8],
+    ) -> Result<Observation, Malformed> {
+        let whole = |defect| Malformed { name: None, defect };
+        let state = read(self.variables(), &mut bytes)?;
+        let answer = match operation {
+            None => Answer::None,
+            Some(operation) => match take(&mut bytes).map_err(whole)? {
+                ACCEPTED => {
+                    Answer::Results(read(&self.operation(operation).1.results, &mut bytes)?)
+                }
+                REFUSED => Answer::Refused,
+                _ => return Err(whole(Defect::Unreadable)),
+            },
+        };
+        match bytes {
+            [] => Ok(Observation { state, answer }),
+            _ => Err(whole(Defect::TrailingBytes)),
+        }
+    }
+}
+
+fn write(fields: &[Field], values: &[Value], bytes: Vec<u8>) -> Result<Vec<u8>, Unrepresentable> {
+    assert_eq!(fields.len(), values.len(), "one value for each field");
+    fields.iter().zip(values).try_fold(bytes, |bytes, (field, value)| {
+        field.ty.write(value, bytes).ok_or_else(|| Unrepresentable { name: field.name.clone() })
+    })
+}
+
+fn read(fields: &[Field], bytes: &mut &[u8]) -> Result<Vec<Value>, Malformed> {
+    let value = |field: &Field| {
+        field.ty.read(bytes).map_err(|defect| Malformed { name: Some(field.name.clone()), defect })
+    };
+    fields.iter().map(value).collect()
+}

@@ -1,0 +1,179 @@
+//! Derives the interface from a model, and says what stands in the way.
+
+use hil_harness::wire::{MAX_FRAME, frame_size};
+use hil_model::{Diagnostic, Instance, Model, Name, Role, Symbol, SymbolId, did_you_mean};
+use itertools::Itertools;
+use sha2::{Digest, Sha256};
+
+use crate::wire_type::{Counted, Field, Unbindable, WireType, max_bytes};
+
+/// The observable variables and the operations of a model, each sorted by name.
+#[derive(Clone, Debug)]
+pub struct Interface {
+    machine: Name,
+    variables: Vec<Field>,
+    observable: Vec<usize>,
+    operations: Vec<Signature>,
+    /// Each operation's place in `operations`, in the model's order.
+    numbers: Vec<u16>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Signature {
+    pub name: Name,
+    pub parameters: Vec<Field>,
+    pub results: Vec<Field>,
+}
+
+impl Interface {
+    /// `hidden` names the variables that the firmware does not show.
+    pub fn new(instance: &Instance, hidden: &[String]) -> Result<Self, Vec<Diagnostic>> {
+        let model = &*instance.model;
+        let mut problems = unknown_variables(model, hidden);
+        let name_of = |variable: usize| &model[model.variables[variable]].name;
+        let observable = (0..model.variables.len())
+            .filter(|&variable| !hidden.iter().any(|name| **name == **name_of(variable)))
+            .sorted_by_key(|&variable| name_of(variable))
+            .collect_vec();
+        let mut bind = |symbols: &[SymbolId]| -> Vec<Field> {
+            let fields = symbols.iter().map(|&symbol| field(instance, symbol));
+            fields.filter_map(|field| field.map_err(|why| problems.push(why)).ok()).collect()
+        };
+
+        let variables = bind(&observable.iter().map(|&at| model.variables[at]).collect_vec());
+        let mut operations = Vec::new();
+        let mut numbers = vec![0; model.operations.len()];
+        let by_name = model.operations.iter().enumerate().sorted_by_key(|(_, op)| &op.name);
+        for (number, (index, operation)) in (0..=u16::MAX).zip(by_name) {
+            numbers[index] = number;
+            operations.push(Signature {
+                name: operation.name.clone(),
+                parameters: bind(&operation.parameters),
+                results: bind(&operation.results),
+            });
+        }
+        if operations.len() < numbers.len() {
+            let message = format!("a binding has at most {} operations", operations.len());
+            problems.push(Diagnostic::error(message).at(model.span));
+        }
+
+        let machine = model.name.clone();
+        let interface = Self { machine, variables, observable, operations, numbers };
+        problems.extend(interface.check_size(model));
+        if problems.is_empty() { Ok(interface) } else { Err(problems) }
+    }
+
+    /// Covers names and wire types, and nothing else: firmware with this hash agrees with this
+    /// interface on every byte. Flashed boards carry it, so the text that is hashed must not change.
+    pub fn hash(&self) -> u64 {
+        let mut text = format!("state({})", self.variables.iter().format(","));
+        for Signature { name, parameters, results } in &self.operations {
+            let (parameters, results) = (parameters.iter().format(","), results.iter().format(","));
+            text += &format!(";{}({parameters})({results})", Counted(name));
+        }
+        Sha256::digest(text).iter().take(8).fold(0, |hash, &byte| hash << 8 | u64::from(byte))
+    }
+
+    pub fn machine(&self) -> &str {
+        &self.machine
+    }
+
+    /// The index in a model's state of each of [`variables`](Self::variables).
+    pub fn observable(&self) -> &[usize] {
+        &self.observable
+    }
+
+    pub fn variables(&self) -> &[Field] {
+        &self.variables
+    }
+
+    /// An operation's place here is its number on the wire.
+    pub fn operations(&self) -> &[Signature] {
+        &self.operations
+    }
+
+    /// The wire number and the signature of the operation at `index` in the model.
+    pub(crate) fn operation(&self, index: usize) -> (u16, &Signature) {
+        let number = self.numbers[index];
+        (number, &self.operations[usize::from(number)])
+    }
+
+    /// The longest observation: the state, a byte for "refused or not", and the results.
+    pub(crate) fn observation_bytes(&self) -> u64 {
+        let results = self.longest(|operation| &operation.results);
+        max_bytes(&self.variables).saturating_add(1).saturating_add(results)
+    }
+
+    pub(crate) fn argument_bytes(&self) -> u64 {
+        self.longest(|operation| &operation.parameters)
+    }
+
+    /// Every variable, parameter and result.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &Field> {
+        let operations = self.operations.iter();
+        let of_operations = operations.flat_map(|op| op.parameters.iter().chain(&op.results));
+        self.variables.iter().chain(of_operations)
+    }
+
+    fn longest(&self, part: fn(&Signature) -> &[Field]) -> u64 {
+        self.operations.iter().map(|operation| max_bytes(part(operation))).max().unwrap_or(0)
+    }
+
+    fn check_size(&self, model: &Model) -> Option<Diagnostic> {
+        let bytes = self.observation_bytes().max(self.argument_bytes());
+        if bytes <= MAX_FRAME as u64 && frame_size(bytes as usize, 0) <= MAX_FRAME {
+            return None;
+        }
+        let largest = self.fields().max_by_key(|field| field.ty.max_bytes())?;
+        let symbol = model.symbols.iter().find(|symbol| {
+            symbol.name == largest.name
+                && matches!(symbol.role, Role::Variable | Role::Parameter | Role::Result)
+        })?;
+        let message = format!(
+            "one step could take {bytes} bytes, and a frame holds fewer than {MAX_FRAME}; \
+             the largest part is `{}`",
+            largest.name
+        );
+        let help = remedy(symbol, "give it a tighter bound");
+        Some(Diagnostic::error(message).at(symbol.span).help(help))
+    }
+}
+
+fn field(instance: &Instance, id: SymbolId) -> Result<Field, Diagnostic> {
+    let symbol = &instance.model[id];
+    let name = symbol.name.clone();
+    let (obstacle, fix) = match WireType::new(&symbol.ty, instance.domain(id), &instance.model) {
+        Ok(ty) => return Ok(Field { name, ty }),
+        Err(Unbindable::String) => ("it holds a STRING", "use an enumerated set".to_owned()),
+        Err(Unbindable::UnboundedSet) => (
+            "nothing limits the size of a set in it",
+            match symbol.role {
+                Role::Result => "compute it from bounded sets".to_owned(),
+                _ => format!("state a bound, such as `card({name}) <= 8`"),
+            },
+        ),
+    };
+    let message = format!("firmware cannot hold `{name}`: {obstacle}");
+    Err(Diagnostic::error(message).at(symbol.span).help(remedy(symbol, &fix)))
+}
+
+fn remedy(symbol: &Symbol, fix: &str) -> String {
+    match symbol.role {
+        Role::Variable => format!("{fix}, or list it under `hidden` in hil.toml"),
+        _ => fix.to_owned(),
+    }
+}
+
+fn unknown_variables(model: &Model, hidden: &[String]) -> Vec<Diagnostic> {
+    let known = || model.variables.iter().map(|&variable| &*model[variable].name);
+    let unknown = hidden.iter().filter(|name| model.variable_named(name).is_none());
+    let report = |name: &String| Diagnostic {
+        help: did_you_mean(name, known()),
+        ..Diagnostic::error(format!(
+            "cannot hide `{}`: {} has no such variable",
+            name.escape_debug(),
+            model.name
+        ))
+    };
+    unknown.map(report).collect()
+}

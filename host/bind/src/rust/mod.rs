@@ -1,0 +1,184 @@
+//! Writes the Rust binding: types, the trait for the engineer's glue, and the harness's adapter.
+
+mod names;
+mod types;
+
+use indoc::formatdoc;
+use itertools::Itertools;
+
+use crate::{Field, Interface, Signature};
+use names::{Case, identifiers, quoted};
+use types::Types;
+
+const TRAIT_METHODS: &[&str] = &["observe", "reset", "safe_state"];
+const ADAPTER_LOCALS: &[&str] = &["arguments", "out"];
+
+/// A module for a `no_std` crate that depends on `hil-harness`.
+pub fn rust(interface: &Interface) -> String {
+    let types = Types::of(interface);
+    let names = interface.operations().iter().map(|operation| &*operation.name);
+    let names = identifiers(names, Case::Snake, TRAIT_METHODS);
+    let methods = interface.operations().iter().zip(names).map(Method::new).collect_vec();
+    [
+        preamble(interface, &types),
+        types.declarations()
+            + &types.structure("The observable variables.", "State", interface.variables()),
+        controller_trait(&methods, &types),
+        adapter(interface, &methods),
+    ]
+    .join("\n")
+}
+
+struct Method<'a> {
+    operation: &'a Signature,
+    name: String,
+    parameters: Vec<String>,
+}
+
+impl<'a> Method<'a> {
+    fn new((operation, name): (&'a Signature, String)) -> Self {
+        let parameters = operation.parameters.iter().map(|parameter| &*parameter.name);
+        Self { operation, name, parameters: identifiers(parameters, Case::Snake, ADAPTER_LOCALS) }
+    }
+
+    /// The operation's heading, as B writes it.
+    fn heading(&self) -> String {
+        let list = |fields: &[Field]| fields.iter().map(|field| &field.name).join(", ");
+        let Signature { name, parameters, results } = self.operation;
+        let mut heading = name.to_string();
+        if !parameters.is_empty() {
+            heading = format!("{heading}({})", list(parameters));
+        }
+        if !results.is_empty() {
+            heading = format!("{} <-- {heading}", list(results));
+        }
+        quoted(&heading)
+    }
+
+    fn declaration(&self, types: &Types<'_>) -> String {
+        let typed = self.parameters.iter().zip(&self.operation.parameters);
+        let typed = typed.map(|(name, field)| format!(", {name}: {}", types.spell(&field.ty)));
+        format!(
+            "\n    /// {}\n    fn {}(&mut self{}) -> Result<{}, Refused>;\n",
+            self.heading(),
+            self.name,
+            typed.format(""),
+            types.spell_results(self.operation),
+        )
+    }
+
+    fn match_arm(&self, number: usize) -> String {
+        let takes = self.parameters.iter().map(|name| format!("let {name} = arguments.take()?;"));
+        let passed = self.parameters.iter().map(|name| format!(", {name}")).join("");
+        let body = takes.chain([
+            "arguments.finish()?;".to_owned(),
+            format!("let answer = C::{}(&mut self.0{passed});", self.name),
+            "self.report(&answer, out)".to_owned(),
+        ]);
+        let body = body.map(|line| format!("{:16}{line}\n", "")).join("");
+        format!("{0:12}{number} => {{\n{body}{0:12}}}\n", "")
+    }
+}
+
+fn preamble(interface: &Interface, types: &Types<'_>) -> String {
+    let machine = quoted(interface.machine());
+    let exported = if types.has_sets { "{Refused, Set}" } else { "Refused" };
+    let (observation, arguments) = (interface.observation_bytes(), interface.argument_bytes());
+    formatdoc! {"
+        //! The interface of the machine {machine}. `hil bind` wrote this file: do not edit it.
+        //!
+        //! Implement [`Controller`], wrap it in an [`Adapter`], and serve that with a [`Harness`].
+
+        #![cfg_attr(rustfmt, rustfmt::skip)]
+        // The model decides which of these would fire.
+        #![allow(dead_code, unused_imports, unused_mut, unused_variables)]
+        #![allow(clippy::disallowed_names, clippy::enum_variant_names, clippy::match_single_binding)]
+        #![allow(clippy::new_ret_no_self, clippy::too_many_arguments, clippy::type_complexity)]
+        #![allow(clippy::upper_case_acronyms, clippy::wrong_self_convention)]
+
+        use hil_harness::serde::{{Deserialize, Serialize}};
+        pub use hil_harness::{exported};
+
+        /// The longest observation, in bytes.
+        pub const OBSERVATION_SIZE: usize = {observation};
+        /// The longest frame, in bytes.
+        pub const FRAME_SIZE: usize = hil_harness::frame_size(OBSERVATION_SIZE, {arguments});
+
+        /// A harness whose buffers fit this interface.
+        pub type Harness = hil_harness::Harness<OBSERVATION_SIZE, FRAME_SIZE>;
+    "}
+}
+
+fn controller_trait(methods: &[Method<'_>], types: &Types<'_>) -> String {
+    let operations = methods.iter().map(|method| method.declaration(types)).join("");
+    formatdoc! {"
+        /// The glue between the model's operations and your controller.
+        ///
+        /// An invalid test passes arguments that break the model's preconditions. Hand them on as
+        /// they are: it is the controller's own checks that are being tested.
+        pub trait Controller {{
+            /// Set this to `false` if the controller has no way to say that it declined a call.
+            const CAN_REFUSE: bool = true;
+
+            /// Puts the controller in its initial state. Every test starts with this.
+            fn reset(&mut self);
+
+            /// Makes the outputs safe: after a failure, after a run, and if the host falls silent.
+            fn safe_state(&mut self);
+
+            /// Reads the variables from the controller, and changes nothing.
+            fn observe(&mut self) -> State;
+        {operations}}}
+    "}
+}
+
+fn adapter(interface: &Interface, methods: &[Method<'_>]) -> String {
+    let (machine, hash) = (interface.machine(), interface.hash());
+    let arms = methods.iter().enumerate().map(|(number, method)| method.match_arm(number)).join("");
+    formatdoc! {"
+        /// A [`Controller`] as the harness sees it.
+        #[derive(Debug)]
+        pub struct Adapter<C>(pub C);
+
+        impl<C: Controller> Adapter<C> {{
+            fn report(
+                &mut self,
+                answer: &Result<impl Serialize, Refused>,
+                out: &mut hil_harness::Observation<'_>,
+            ) -> Result<(), hil_harness::Reject> {{
+                out.put(&C::observe(&mut self.0))?;
+                out.put(answer)
+            }}
+        }}
+
+        impl<C: Controller> hil_harness::Binding for Adapter<C> {{
+            fn interface(&self) -> hil_harness::Interface {{
+                hil_harness::Interface {{
+                    machine: {machine:?},
+                    hash: {hash:#018x},
+                    can_refuse: C::CAN_REFUSE,
+                }}
+            }}
+
+            fn reset(&mut self, out: &mut hil_harness::Observation<'_>) -> Result<(), hil_harness::Reject> {{
+                C::reset(&mut self.0);
+                out.put(&C::observe(&mut self.0))
+            }}
+
+            fn call(
+                &mut self,
+                operation: u16,
+                mut arguments: hil_harness::Arguments<'_>,
+                out: &mut hil_harness::Observation<'_>,
+            ) -> Result<(), hil_harness::Reject> {{
+                match operation {{
+        {arms}            _ => Err(hil_harness::Reject::UnknownOperation),
+                }}
+            }}
+
+            fn safe_state(&mut self) {{
+                C::safe_state(&mut self.0);
+            }}
+        }}
+    "}
+}
