@@ -1,0 +1,6 @@
+//! Example controllers. They stand for your firmware, so they know nothing of `hil` or of B.
+
+#![no_std]
+
+pub mod door;
+pub mod tank;

@@ -1,0 +1,79 @@
+//! The BBC micro:bit v1 (nRF51822, Cortex-M0).
+
+#![no_std]
+
+mod uart;
+
+pub use cortex_m_rt::entry;
+
+use board_support::{Clock, RECORDER};
+use cortex_m::peripheral::{NVIC, SCB};
+use hil_harness::{Binding, Firmware, Harness, Port};
+use nrf51_hal::pac::{self, Interrupt, interrupt};
+use nrf51_hal::{Clocks, Timer};
+
+/// RTT raises no interrupt, so this is also how long a frame from a probe may go unnoticed.
+const TICK_MS: u32 = if cfg!(feature = "rtt") { 1 } else { 10 };
+
+static CLOCK: Clock = Clock::new();
+
+/// Serves the host over the UART that the board's USB socket carries, at 115,200 baud.
+pub fn run<const OBSERVATION: usize, const FRAME: usize>(
+    new_harness: fn(Firmware) -> Harness<OBSERVATION, FRAME>,
+    binding: impl Binding,
+) -> ! {
+    let chip = pac::Peripherals::take().expect("taken once");
+    let harness = new_harness(start(chip.POWER, chip.CLOCK, chip.TIMER0));
+    serve(harness, uart::open(chip.UART0, chip.GPIO), binding)
+}
+
+/// Serves the host through a debug probe.
+#[cfg(feature = "rtt")]
+pub fn run_over_rtt<const OBSERVATION: usize, const FRAME: usize>(
+    new_harness: fn(Firmware) -> Harness<OBSERVATION, FRAME>,
+    binding: impl Binding,
+) -> ! {
+    let chip = pac::Peripherals::take().expect("taken once");
+    let harness = new_harness(start(chip.POWER, chip.CLOCK, chip.TIMER0));
+    serve(harness, board_support::rtt::open(), binding)
+}
+
+fn start(power: pac::POWER, clock: pac::CLOCK, timer: pac::TIMER0) -> Firmware {
+    let reset_cause = board_support::nrf_reset_cause(power.resetreas.read().bits());
+    // Writing back the bits that are set clears them.
+    power.resetreas.modify(|_, w| w);
+
+    // The RC oscillator may be off by more than a UART tolerates.
+    Clocks::new(clock).enable_ext_hfosc();
+
+    let mut timer = Timer::periodic(timer);
+    timer.enable_interrupt();
+    timer.start(TICK_MS * 1000); // µs
+    // SAFETY: no critical section here relies on masking this interrupt.
+    unsafe { NVIC::unmask(Interrupt::TIMER0) };
+    board_support::firmware(reset_cause)
+}
+
+fn serve<const OBSERVATION: usize, const FRAME: usize>(
+    mut harness: Harness<OBSERVATION, FRAME>,
+    mut port: impl Port,
+    mut binding: impl Binding,
+) -> ! {
+    loop {
+        CLOCK.feed_watchdog();
+        if !harness.serve(&mut port, &mut binding, CLOCK.now_ms()) {
+            uart::INBOX.sleep_if_empty(cortex_m::asm::wfi);
+        }
+    }
+}
+
+#[interrupt]
+fn TIMER0() {
+    // SAFETY: `start` has finished with the timer, and nothing else touches it.
+    unsafe { &*pac::TIMER0::ptr() }.events_compare[0].reset();
+    CLOCK.advance(TICK_MS);
+    if CLOCK.watchdog_expired() {
+        RECORDER.watchdog();
+        SCB::sys_reset();
+    }
+}

@@ -1,0 +1,11 @@
+//! The tank controller on the Nucleo-F401RE.
+
+#![no_std]
+#![no_main]
+
+use glue::tank::{Adapter, Harness, Tank};
+
+#[board_nucleo_f401re::entry]
+fn main() -> ! {
+    board_nucleo_f401re::run(Harness::new, Adapter(Tank::default()))
+}
