@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
+use hil_harness::SET_OVERFLOW;
 use hil_model::Value;
 use itertools::Itertools;
 use serde::ser::{Serialize, SerializeTuple, Serializer};
 
 use crate::{Defect, Field, WireType};
-
-/// `hil_harness::SET_OVERFLOW`.
-const SET_OVERFLOW: u32 = u32::MAX;
 
 /// A value as firmware holds it. It sorts as the generated types do, which is not as the model's
 /// values do, and that fixes the order of a set's elements on the wire.
