@@ -1,0 +1,175 @@
+//! A chip that probe-rs is attached to. Every call here blocks, and runs on the worker's thread.
+
+use std::path::Path;
+use std::time::Duration;
+
+use hil_link::RigError;
+use probe_rs::config::Target as Chip;
+use probe_rs::flashing::{DownloadOptions, ElfLoader, FlashError, FlashProgress, build_loader};
+use probe_rs::probe::DebugProbeSelector;
+use probe_rs::rtt::{self, Rtt, ScanRegion};
+use probe_rs::{Core, Permissions, Session};
+
+use crate::Flashed;
+use crate::errors::{CHECK_THE_WIRING, explain, rig_error};
+use crate::logs::LogBytes;
+use crate::probes::open_probe;
+
+/// The name of the pair of RTT channels that carries frames.
+pub const FRAME_CHANNEL: &str = "hil";
+const LOG_CHANNEL: &str = "defmt";
+/// A core halts within microseconds; the rest is for the probe's USB round trips.
+const HALT_LIMIT: Duration = Duration::from_secs(1);
+/// Caps what a control block that was overwritten could make us allocate.
+const MAX_READ_BYTES: usize = 64 * 1024;
+
+/// How to reach the chip.
+#[derive(Clone)]
+pub struct Route {
+    pub chip: Chip,
+    pub selector: Option<DebugProbeSelector>,
+    pub speed_khz: Option<u32>,
+    /// The address of the image's RTT control block. RAM is never scanned for one, since that
+    /// could find the block of other firmware.
+    pub control_block: Option<u64>,
+}
+
+pub struct Device {
+    session: Session,
+    control_block: Option<u64>,
+    /// `None` until the firmware has set up its channels, and again whenever it restarts.
+    rtt: Option<Rtt>,
+    restarted: bool,
+}
+
+#[derive(Default)]
+pub struct Received {
+    pub frames: Vec<u8>,
+    pub logs: LogBytes,
+}
+
+impl Device {
+    /// Attaches without disturbing the core. Also returns what selects the very same probe.
+    pub fn attach(route: Route) -> Result<(Self, DebugProbeSelector), RigError> {
+        let (mut probe, selector) = open_probe(route.selector.as_ref())?;
+        if let Some(khz) = route.speed_khz {
+            probe.set_speed(khz).map_err(|error| {
+                let message = format!("the probe cannot run at {khz} kHz: {}", explain(&error));
+                rig_error(message, "choose another `speed_khz`, or leave it out")
+            })?;
+        }
+        let chip = route.chip.name.clone();
+        let session = probe.attach(route.chip, Permissions::new()).map_err(|error| {
+            rig_error(
+                format!("the probe cannot reach {chip}: {}", explain(&error)),
+                CHECK_THE_WIRING,
+            )
+        })?;
+        let device =
+            Self { session, control_block: route.control_block, rtt: None, restarted: true };
+        Ok((device, selector))
+    }
+
+    /// Compares the flash with the image, and writes and verifies it if they differ.
+    pub fn flash(&mut self, image: &Path) -> Result<Flashed, RigError> {
+        let loader = build_loader(&mut self.session, image, ElfLoader(Default::default()), None);
+        let loader = loader.map_err(|error| {
+            let chip = &self.session.target().name;
+            let message = format!("{} does not suit {chip}: {}", image.display(), explain(&error));
+            rig_error(message, "check the chip's name, and that the ELF file was linked for it")
+        })?;
+        let outcome = match loader.verify(&mut self.session, &mut FlashProgress::empty()) {
+            Ok(()) => Ok(Flashed::AlreadyThere),
+            Err(FlashError::Verify) => {
+                let mut options = DownloadOptions::new();
+                options.verify = true;
+                loader.commit(&mut self.session, options).map(|()| Flashed::Written)
+            }
+            Err(error) => Err(error),
+        };
+        outcome.map_err(|error| {
+            rig_error(
+                format!("cannot flash {}: {}", image.display(), explain(&error)),
+                CHECK_THE_WIRING,
+            )
+        })
+    }
+
+    pub fn reset(&mut self) -> Result<(), rtt::Error> {
+        self.rtt = None;
+        let mut core = self.session.core(0)?;
+        core.reset_and_halt(HALT_LIMIT)?;
+        // RAM outlives a reset, and the old block would pass for a live one until start-up code ran.
+        if let Some(address) = self.control_block {
+            Rtt::clear_control_block(&mut core, &ScanRegion::Exact(address))?;
+        }
+        Ok(core.run()?)
+    }
+
+    /// Samples the program counter, and lets the core go on.
+    pub fn program_counter(&mut self) -> Result<u64, probe_rs::Error> {
+        let mut core = self.session.core(0)?;
+        let pc = core.halt(HALT_LIMIT)?.pc;
+        core.run()?;
+        Ok(pc)
+    }
+
+    /// Whether there are channels for frames, or `None` if the firmware has set up none at all.
+    pub fn has_frame_channels(&mut self) -> Result<Option<bool>, rtt::Error> {
+        self.with_channels(|_, rtt| {
+            let up = rtt.up_channels.iter().any(|it| it.name() == Some(FRAME_CHANNEL));
+            Ok(up && rtt.down_channels.iter().any(|it| it.name() == Some(FRAME_CHANNEL)))
+        })
+    }
+
+    /// Writes what there is room for, and returns how many bytes that was.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<usize, rtt::Error> {
+        let written = self.with_channels(|core, rtt| {
+            let channel = rtt.down_channels.iter_mut().find(|it| it.name() == Some(FRAME_CHANNEL));
+            channel.map_or(Ok(0), |channel| channel.write(core, bytes))
+        })?;
+        Ok(written.unwrap_or(0))
+    }
+
+    /// Logs are read after frames, so that a reply never overtakes the logs of its steps.
+    pub fn read(&mut self) -> Result<Received, rtt::Error> {
+        let read = self.with_channels(|core, rtt| {
+            Ok((drain(core, rtt, FRAME_CHANNEL)?.0, drain(core, rtt, LOG_CHANNEL)?))
+        })?;
+        Ok(read.map_or_else(Received::default, |(frames, (bytes, overflowed))| {
+            let restarted = std::mem::take(&mut self.restarted);
+            Received { frames, logs: LogBytes { bytes, overflowed, restarted } }
+        }))
+    }
+
+    /// `None` while the firmware has no valid control block, which is no fault of the probe.
+    fn with_channels<R>(
+        &mut self,
+        work: impl FnOnce(&mut Core<'_>, &mut Rtt) -> Result<R, rtt::Error>,
+    ) -> Result<Option<R>, rtt::Error> {
+        let Some(address) = self.control_block else { return Ok(None) };
+        let mut core = self.session.core(0)?;
+        self.restarted |= self.rtt.is_none();
+        let attached = self.rtt.take().map_or_else(|| Rtt::attach_at(&mut core, address), Ok);
+        match attached.and_then(|mut rtt| Ok((work(&mut core, &mut rtt)?, rtt))) {
+            Ok((result, rtt)) => {
+                self.rtt = Some(rtt);
+                Ok(Some(result))
+            }
+            Err(error @ rtt::Error::Probe(_)) => Err(error),
+            Err(_) => Ok(None),
+        }
+    }
+}
+
+/// Returns what waited in an up channel, and whether that filled it.
+fn drain(core: &mut Core<'_>, rtt: &mut Rtt, name: &str) -> Result<(Vec<u8>, bool), rtt::Error> {
+    let Some(channel) = rtt.up_channels.iter_mut().find(|it| it.name() == Some(name)) else {
+        return Ok((Vec::new(), false));
+    };
+    let mut bytes = vec![0; channel.buffer_size().min(MAX_READ_BYTES)];
+    let count = channel.read(core, &mut bytes)?;
+    bytes.truncate(count);
+    // A ring buffer keeps one byte free.
+    Ok((bytes, count + 1 == channel.buffer_size()))
+}

@@ -1,0 +1,93 @@
+//! Targets behind a debug probe: flashing, reset, frames over RTT and `defmt` logs.
+//!
+//! This is the only crate that names probe-rs. [`open`] opens targets of every other kind too,
+//! so that each has its faulting addresses turned into functions and lines.
+
+mod device;
+mod errors;
+mod link;
+mod logs;
+mod probes;
+mod server;
+mod symbols;
+mod worker;
+
+use std::path::PathBuf;
+
+use hil_link::{
+    FirmwareSettings, Image, Kind, Link, Options, ProbeSettings, RigError, SerialLink, SplitLink,
+    Target, TargetSettings,
+};
+
+pub use link::{Flashed, ProbeLink};
+pub use probes::{ProbeInfo, choose_probe, list_probes};
+
+use symbols::Symbolised;
+
+/// Builds the firmware, puts it on the target if there is a way to, and shakes hands.
+pub fn open(settings: &TargetSettings, options: Options) -> Result<Target, RigError> {
+    let (link, image) = connect(settings, &options, Board::Flash)?;
+    Target::attach(settings, link, image.as_ref(), options)
+}
+
+/// What [`connect`] may do to a board behind a probe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Board {
+    /// Flash it unless it has the image, and reset it.
+    Flash,
+    /// Leave it running whatever it has.
+    LeaveAlone,
+}
+
+/// All of [`open`] but the handshake.
+pub fn connect(
+    settings: &TargetSettings,
+    options: &Options,
+    board: Board,
+) -> Result<(Box<dyn Link>, Option<Image>), RigError> {
+    let kind = settings.kind(&options.name)?;
+    let image = Image::build(settings, options)?;
+    let link: Box<dyn Link> = match (kind, &image) {
+        (Kind::Probe, Some(image)) => {
+            let mut probe = ProbeLink::attach(settings, image, options)?;
+            if board == Board::Flash {
+                probe.flash()?;
+            }
+            match settings.has_port() {
+                true => {
+                    let port = SerialLink::open(settings, options)?;
+                    Box::new(SplitLink::new(Box::new(port), Box::new(probe)))
+                }
+                false => Box::new(probe),
+            }
+        }
+        (Kind::Probe, None) => {
+            let (target, machine) = (options.name.clone(), options.machine.clone());
+            return Err(RigError::NoFirmware { target, machine });
+        }
+        (_, Some(image)) => {
+            let link = hil_link::open_link(settings, Some(image), options)?;
+            Box::new(Symbolised { link, image: image.clone() })
+        }
+        (_, None) => hil_link::open_link(settings, None, options)?,
+    };
+    Ok((link, image))
+}
+
+/// The target of `--chip NAME --flash ELF [--probe SELECTOR] [--port PATH]`, for one machine.
+/// Like every path in settings, these start from [`Options::base_dir`].
+pub fn flashing(
+    machine: &str,
+    chip: String,
+    image: PathBuf,
+    selector: Option<String>,
+    port: Option<PathBuf>,
+) -> TargetSettings {
+    let firmware = FirmwareSettings { image, ..FirmwareSettings::default() };
+    TargetSettings {
+        probe: Some(ProbeSettings { chip, selector, ..ProbeSettings::default() }),
+        port,
+        firmware: [(machine.to_owned(), firmware)].into(),
+        ..TargetSettings::default()
+    }
+}
