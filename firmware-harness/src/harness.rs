@@ -206,6 +206,8 @@ impl<const OBSERVATION: usize, const FRAME: usize, const WINDOW: usize>
     fn step(&mut self, id: SessionId, binding: &mut impl Binding) -> bool {
         self.safety = Safety::Driven;
         self.stepped_since_reply = true;
+        // It is old news from here on, and must not be taken for the cause of a later silence.
+        self.firmware.reset_cause = Cause::Unknown;
         if let Some(recorder) = self.firmware.recorder {
             recorder.enter(id, self.session.passed());
         }

@@ -4,19 +4,13 @@ use std::io;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use hil_harness::wire::{self, Answer, Command, Reply, SessionId};
+use hil_harness::wire::{Answer, Command, Reply, SessionId};
 
 use crate::logbook::Logbook;
+use crate::protocol::timers::{self, FIRST_PING, KEEP_ALIVE, Stopwatch, Timers};
 use crate::protocol::{self, Inbox, Progress, Received, Session, Transfer};
 use crate::{End, Link, Options, RigError, Step};
 
-/// The quiet after which a lost frame is suspected: above a USB adapter's 16 ms and a batch's
-/// 10 ms at 115,200 baud. It doubles with each ping that brings no progress.
-const FIRST_PING: Duration = Duration::from_millis(40);
-/// The longest gap between two requests: an eighth of the silence that the target allows.
-pub(crate) const KEEP_ALIVE: Duration = Duration::from_millis(250);
-/// How long a target may go on answering while no step gets through to it.
-const STALL: Duration = Duration::from_secs(10);
 /// How long to wait for the answer to `Close`, beyond the deadline of a step that may be running.
 const CLOSING: Duration = Duration::from_millis(500);
 
@@ -64,25 +58,6 @@ pub(crate) struct Connection {
     pub echoes: bool,
     inbox: Inbox,
     sent_at: Instant,
-}
-
-/// Counts the time that the host has spent listening. A gap in which the host itself did not run,
-/// because it was suspended or starved, is no evidence against the target.
-pub(crate) struct Stopwatch {
-    read_at: Instant,
-    elapsed: Duration,
-}
-
-impl Stopwatch {
-    pub fn start(now: Instant) -> Self {
-        Self { read_at: now, elapsed: Duration::ZERO }
-    }
-
-    pub fn read(&mut self, now: Instant) -> Duration {
-        self.elapsed += (now - self.read_at).min(2 * KEEP_ALIVE);
-        self.read_at = now;
-        self.elapsed
-    }
 }
 
 impl Connection {
@@ -197,9 +172,7 @@ impl Connection {
         progress: &mut dyn FnMut(usize),
     ) -> Result<End, Break> {
         let deadline = self.deadline(transfer.session);
-        let mut heard_at = self.link.now();
-        let (mut silence, mut stall) = (Stopwatch::start(heard_at), Stopwatch::start(heard_at));
-        let mut interval = FIRST_PING;
+        let mut timers = Timers::start(self.link.now(), deadline, self.link.profile());
         loop {
             if self.options.check_stop().is_err() && !transfer.is_complete() {
                 return Ok(End::Stopped);
@@ -212,23 +185,23 @@ impl Connection {
             }
 
             let now = self.link.now();
-            let ping_at = (self.sent_at.max(heard_at) + interval).min(self.sent_at + KEEP_ALIVE);
+            let ping_at = timers.ping_at(self.sent_at);
             if now >= ping_at {
                 self.send(&transfer.session.ping())?;
-                interval = KEEP_ALIVE.min(2 * interval);
+                timers.pinged();
             }
             let message = self.listen(ping_at.saturating_duration_since(now))?;
             let now = self.link.now();
 
             match message.as_deref().and_then(|m| answer(transfer.session.id, m)) {
                 Some(Answer::Status(status)) => {
-                    (heard_at, silence) = (now, Stopwatch::start(now));
+                    timers.heard(now);
                     let before = transfer.passed;
                     let verdict = transfer.on_status(&status);
                     self.logbook.answered(transfer.passed);
                     if transfer.passed > before {
                         progress(transfer.passed);
-                        (interval, stall) = (FIRST_PING, Stopwatch::start(now));
+                        timers.advanced(now);
                     }
                     match verdict {
                         Progress::Continuing => {}
@@ -244,25 +217,18 @@ impl Connection {
                 Some(Answer::Welcome(_) | Answer::CrashText { .. }) | None => {}
             }
 
-            // The harness cannot answer from inside a step, so any answer shows that none hangs.
-            if silence.read(now) > deadline {
+            if timers.is_silent(now) {
                 return Err(Break::Lost(Loss::Silent));
             }
-            if stall.read(now) > deadline.saturating_add(STALL) {
-                return Err(Break::Rig(RigError::Unreliable {
-                    link: self.link.description(),
-                    seconds: (deadline + STALL).as_secs(),
-                }));
+            if let Some(time) = timers.stalled(now) {
+                let link = self.link.description();
+                return Err(Break::Rig(RigError::Unreliable { link, seconds: time.as_secs() }));
             }
         }
     }
 
-    /// The longest silence that a step within its deadline can cause.
     fn deadline(&self, session: &Session) -> Duration {
-        let profile = self.link.profile();
-        let there_and_back = profile.latency + profile.byte_time * 2 * session.frame_size as u32;
-        let heartbeat = Duration::from_millis(wire::HEARTBEAT_MS.into());
-        (self.options.step_deadline).saturating_add(heartbeat + there_and_back)
+        timers::longest_silence(self.options.step_deadline, self.link.profile(), session.frame_size)
     }
 
     /// Tells an idle target that the host is still there. The next transfer meets any trouble.

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use hil_harness::wire::{self, Answer, Cause, Command, LastStep, SessionId, Welcome};
 
-use crate::connection::{Connection, KEEP_ALIVE, Stopwatch, answer};
+use crate::connection::{Connection, answer};
 use crate::protocol::Session;
+use crate::protocol::timers::{KEEP_ALIVE, Stopwatch};
 use crate::{Link, Options, RigError, TargetSettings, printable};
 
 /// How long a target may take to answer, beyond eight times its link's latency. Three tries on a

@@ -4,7 +4,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use crate::connection::{Connection, KEEP_ALIVE};
+use crate::connection::Connection;
+use crate::protocol::timers::KEEP_ALIVE;
 use crate::recovery::Bench;
 use crate::text::hex;
 use crate::verdict::Examiner;

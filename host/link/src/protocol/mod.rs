@@ -2,6 +2,7 @@
 
 mod diff;
 mod inbox;
+pub(crate) mod timers;
 mod transfer;
 
 use hil_harness::wire::frame::{self, Sender};

@@ -1,0 +1,173 @@
+//! The bytes on the wire. If one of these tests has to change, so has `wire::VERSION`: flashed
+//! boards still speak the old bytes.
+
+use hil_harness::wire::frame::{self, Deframer, Sender};
+use hil_harness::wire::*;
+
+const SESSION: SessionId = SessionId([0xa1, 0xa2, 0xa3, 0xa4]);
+
+fn bytes(hex: &str) -> Vec<u8> {
+    hex.split_whitespace().map(|byte| u8::from_str_radix(byte, 16).unwrap()).collect()
+}
+
+macro_rules! pin {
+    ($type:ty, $value:expr, $bytes:expr) => {{
+        let (value, bytes): ($type, Vec<u8>) = ($value, $bytes);
+        assert_eq!(postcard::to_slice(&value, &mut [0; 200]).unwrap(), bytes);
+        assert_eq!(postcard::from_bytes::<$type>(&bytes).unwrap(), value);
+    }};
+}
+
+#[track_caller]
+fn request(command: Command<'_>, hex: &str) {
+    pin!(Request<'_>, Request { session: SESSION, command }, bytes(&format!("a1 a2 a3 a4 {hex}")));
+}
+
+#[track_caller]
+fn reply(answer: Answer<'_>, hex: &str) {
+    pin!(Reply<'_>, Reply { session: SESSION, answer }, bytes(&format!("a1 a2 a3 a4 {hex}")));
+}
+
+fn framed(sender: Sender, message: &impl serde::Serialize) -> Vec<u8> {
+    let mut out = vec![0; MAX_FRAME];
+    let len = frame::encode(sender, message, &mut out).unwrap();
+    out[..len].to_vec()
+}
+
+fn messages<const N: usize>(sender: Sender, stream: &[u8]) -> Vec<Vec<u8>> {
+    let mut deframer = Deframer::<N>::new();
+    let message = |&byte| Some(frame::verify(sender, deframer.push(byte)?)?.to_vec());
+    stream.iter().filter_map(message).collect()
+}
+
+#[test]
+fn requests() {
+    request(Command::Hello { silence_ms: 2000 }, "00 d0 0f");
+    request(Command::Steps { stamp: 200, sequence: 300, steps: &[7, 8] }, "01 c8 ac 02 02 07 08");
+    request(Command::Ping { stamp: 5 }, "02 05");
+    request(Command::Close, "03");
+    request(Command::Recall { offset: 32 }, "04 20");
+}
+
+#[test]
+fn steps() {
+    pin!(Step<'_>, Step { action: Step::RESET, arguments: &[], expect: None }, bytes("00 00 00"));
+    let call = Step { action: 3, arguments: &[0x0e], expect: Some(&[0x42, 0x01]) };
+    pin!(Step<'_>, call, bytes("03 01 0e 01 02 42 01"));
+}
+
+#[test]
+fn edits() {
+    let previous = [[1, 2, 3, 4].as_slice(), &[0; 70]].concat();
+    let observed = [[1, 9, 8, 3].as_slice(), &[0; 69], &[7]].concat();
+    assert!(edits::produce(&previous, &bytes("41 09 80 08 c1 3f 46 07"), &observed));
+    assert!(!edits::produce(&[1], &bytes("40"), &[1]), "an edit without its data");
+    assert!(!edits::produce(&[1], &bytes("02"), &[1]), "an edit beyond the end");
+}
+
+#[test]
+fn replies() {
+    let welcome = Welcome {
+        version: VERSION,
+        interface_hash: 0x0102_0304_0506_0708,
+        machine: b"door",
+        build_id: &[0xb1, 0xb2],
+        can_refuse: true,
+        frame_size: 112,
+        window: 3,
+        cause: Cause::Panic,
+        last_step: Some(LastStep { session: SessionId([1, 2, 3, 4]), number: 9, returned: false }),
+        crash_text_len: 40,
+    };
+    reply(
+        Answer::Welcome(welcome),
+        "00 01  08 07 06 05 04 03 02 01  04 64 6f 6f 72  02 b1 b2  01 70 03 06
+         01 01 02 03 04 09 00  28",
+    );
+    for (state, hex) in [
+        (State::Open, "00"),
+        (State::Reported(&[7][..]), "01 01 07"),
+        (State::Mismatch(&[7]), "02 01 07"),
+        (State::Rejected(Reject::MalformedStep), "03 00"),
+        (State::Rejected(Reject::UnknownOperation), "03 01"),
+        (State::Rejected(Reject::BadArguments), "03 02"),
+        (State::Rejected(Reject::ObservationTooLarge), "03 03"),
+        (State::Closed, "04"),
+        (State::Abandoned, "05"),
+    ] {
+        let status = Status { stamp: 5, wanted: 2, passed: 300, state };
+        reply(Answer::Status(status), &format!("01 05 02 ac 02 {hex}"));
+    }
+    reply(Answer::UnknownSession, "02");
+    reply(Answer::CrashText { offset: 32, text: b"no" }, "03 20 02 6e 6f");
+}
+
+#[test]
+fn causes() {
+    use Cause::*;
+    for (tag, cause) in (0..).zip([Unknown, PowerOn, BrownOut, Pin, Software, Watchdog, Panic]) {
+        pin!(Cause, cause, vec![tag]);
+    }
+    pin!(Cause, Fault { pc: 0x1a2c }, bytes("07 ac 34"));
+}
+
+#[test]
+fn a_whole_frame() {
+    let hello = Request { session: SESSION, command: Command::Hello { silence_ms: 2000 } };
+    let stream = bytes("00 05 a1 a2 a3 a4 07 d0 0f 9b 10 c9 90 00");
+    assert_eq!(framed(Sender::Host, &hello), stream);
+    assert_eq!(messages::<16>(Sender::Host, &stream), [bytes("a1 a2 a3 a4 00 d0 0f")]);
+    assert!(messages::<16>(Sender::Target, &stream).is_empty(), "an echo is no reply");
+}
+
+#[test]
+fn frames_of_every_length_survive_and_fit_their_stated_size() {
+    for len in 0..800 {
+        for byte in [0, 0xff] {
+            let payload = vec![byte; len];
+            let stream = framed(Sender::Host, &payload.as_slice());
+            let [message] = &messages::<1000>(Sender::Host, &stream)[..] else { panic!("{len}") };
+            assert_eq!(postcard::from_bytes::<&[u8]>(message).unwrap(), payload);
+            assert!(stream.len() <= frame::encoded_size(message.len()));
+        }
+    }
+}
+
+#[test]
+fn a_damaged_or_oversized_frame_is_dropped_and_the_next_is_read() {
+    let good = framed(Sender::Host, &[1_u8, 0, 3]);
+    let check = |bad: &[u8]| {
+        assert_eq!(messages::<16>(Sender::Host, &[bad, &good].concat()), [[1, 0, 3]], "{bad:x?}");
+    };
+    check(&framed(Sender::Host, &[9_u8; 13]));
+    check(b"text with no delimiter");
+    for bit in 0..good.len() * 8 {
+        let mut flipped = framed(Sender::Host, &[2_u8, 0, 4]);
+        flipped[bit / 8] ^= 1 << (bit % 8);
+        check(&flipped);
+    }
+}
+
+#[test]
+fn the_longest_replies_fit_their_buffers() {
+    let welcome = Answer::Welcome(Welcome {
+        version: VERSION,
+        interface_hash: u64::MAX,
+        machine: &[b'x'; MAX_NAME],
+        build_id: &[0xff; MAX_BUILD_ID],
+        can_refuse: true,
+        frame_size: u16::MAX,
+        window: u8::MAX,
+        cause: Cause::Fault { pc: u32::MAX },
+        last_step: Some(LastStep { session: SESSION, number: u32::MAX, returned: true }),
+        crash_text_len: u8::MAX,
+    });
+    let size = |answer| framed(Sender::Target, &Reply { session: SESSION, answer }).len();
+    assert!(size(welcome) <= MIN_FRAME);
+    let observation = [0xff; 15_000];
+    for len in [0, 83, 84, 128, 240, 15_000] {
+        let state = State::Mismatch(&observation[..len]);
+        let status = Status { stamp: 1, wanted: u32::MAX, passed: u32::MAX, state };
+        assert!(size(Answer::Status(status)) <= frame_size(len, 0), "{len}");
+    }
+}

@@ -1,0 +1,207 @@
+//! Crashes, hangs and restarts: the right step is blamed, or none.
+
+use std::mem::discriminant;
+
+use hil_harness::Cause;
+use hil_link::TargetSettings;
+use hil_tests::sim::{Damage, Plug, add, reset, run_tests};
+
+use super::*;
+
+fn without_recorder() -> Hardware {
+    Hardware { recorder: false, ..Hardware::default() }
+}
+
+/// Runs three tests, of which the second adds 13 in its fourth step, and returns how that ended.
+#[track_caller]
+fn end_of_the_unlucky_test(board: &Board) -> End {
+    let tests = [Counter::test(1..8), Counter::test(11..18), Counter::test(1..8)];
+    match &run_tests(&mut connect(board), &tests).unwrap()[..] {
+        [(8, End::Done), (3, end), (8, End::Done)] => end.clone(),
+        verdicts => panic!("{verdicts:?}"),
+    }
+}
+
+#[test]
+fn a_recorded_panic_has_its_line_and_message_and_needs_no_replay() {
+    let message = "the interlock relay does not answer, and this message spans several frames";
+    let board = unlucky(Hardware::default(), Event::Panics(message));
+    let expected = format!("panicked at src/counter.rs:42: {message}");
+    assert_eq!(end_of_the_unlucky_test(&board), End::Crashed(expected));
+    assert_eq!(count(&board, Call::Add(13)), 1);
+}
+
+#[test]
+fn a_recorded_fault_has_its_address() {
+    let board = unlucky(Hardware::default(), Event::Faults { pc: 0x1a2c });
+    assert_eq!(end_of_the_unlucky_test(&board), End::Crashed("hard fault at 0x00001a2c".into()));
+}
+
+#[test]
+fn a_panic_is_found_although_the_board_boots_slower_than_the_deadline() {
+    let board = unlucky(Hardware { boot: 2 * SECOND, ..Hardware::default() }, Event::Panics("no"));
+    let expected = End::Crashed("panicked at src/counter.rs:42: no".into());
+    assert_eq!(end_of_the_unlucky_test(&board), expected);
+}
+
+#[test]
+fn without_a_recorder_replays_find_the_step() {
+    let board = unlucky(without_recorder(), Event::Panics("unheard"));
+    let expected = End::Crashed("the target restarted (software reset)".into());
+    assert_eq!(end_of_the_unlucky_test(&board), expected);
+}
+
+#[test]
+fn a_replay_repeats_the_earlier_runs_of_its_test() {
+    let board = unlucky(without_recorder(), Event::Hangs);
+    let mut target = connect(&board);
+    run(&mut target, &[reset(), add(1, Some(1)), reset(), add(2, None)]);
+    assert_eq!(verdict(&mut target, &[add(3, Some(5)), add(13, Some(18))]), (1, End::Hung));
+    let replay = [Call::Reset, Call::Add(2), Call::Add(3), Call::Add(13), Call::ResetLine];
+    assert!(board.journal().ends_with(&replay), "{:?}", board.journal());
+}
+
+#[test]
+fn a_hang_is_confirmed_once_and_later_ones_cost_one_deadline() {
+    for hardware in [Hardware::default(), without_recorder()] {
+        let board = unlucky(hardware, Event::Hangs);
+        let verdicts = run_tests(&mut connect(&board), &vec![Counter::test(11..18); 3]).unwrap();
+        assert_eq!(verdicts, vec![(3, End::Hung); 3]);
+        assert_eq!(count(&board, Call::ResetLine), 4);
+        assert!(board.uptime() < 6 * SECOND);
+    }
+}
+
+#[test]
+fn a_step_that_returns_too_late_has_hung() {
+    for reset_line in [true, false] {
+        let hardware = Hardware { reset_line, ..Hardware::default() };
+        assert_eq!(
+            end_of_the_unlucky_test(&unlucky(hardware, Event::Takes(3 * SECOND))),
+            End::Hung
+        );
+    }
+}
+
+#[test]
+fn the_firmwares_watchdog_ends_a_hang_whether_short_or_long() {
+    for period in [SECOND / 4, 8 * SECOND] {
+        let hardware =
+            Hardware { watchdog: Some(period), reset_line: false, ..Hardware::default() };
+        let ran = run(&mut connect(&unlucky(hardware, Event::Hangs)), &Counter::test(11..18));
+        assert_eq!((ran.passed, ran.end), (3, End::Hung));
+        assert_says(&ran.logs[0].text, "watchdog");
+    }
+}
+
+#[test]
+fn a_hang_that_a_reset_does_not_cure_gets_a_power_cycle() {
+    let board = unlucky(Hardware { power_switch: true, ..Hardware::default() }, Event::LatchesUp);
+    assert_eq!(end_of_the_unlucky_test(&board), End::Hung);
+    let cure = [Call::Add(13), Call::ResetLine, Call::PowerCycle, Call::Reset];
+    assert!(board.journal().windows(4).any(|calls| calls == cure));
+}
+
+#[test]
+fn the_commands_of_hil_toml_run_in_order_before_hil_gives_up() {
+    let folder = tempfile::tempdir().unwrap();
+    let command = |script: &str| Some(["sh", "-c", script].map(String::from).to_vec());
+    let settings = TargetSettings {
+        reset: command("echo reset >> log; exit 1"),
+        power_cycle: command("echo power >> log"),
+        ..TargetSettings::default()
+    };
+    let options = hil_link::Options { base_dir: folder.path().into(), ..Counter::options() };
+    let link = Box::new(Cable::usb(unlucky(Hardware::default(), Event::Hangs)));
+    let mut target = Target::attach(&settings, link, None, options).unwrap();
+
+    let mut passed = 0;
+    let steps = [Counter::test(1..8), Counter::test([13])].concat();
+    let error = target.run(&steps, &mut |count| passed = count).unwrap_err();
+    assert_says(&error, "a reset, then a power cycle did not bring it back");
+    assert_eq!(std::fs::read_to_string(folder.path().join("log")).unwrap(), "reset\npower\n");
+    assert_eq!(passed, 8);
+}
+
+#[test]
+fn what_happens_only_once_is_neither_a_pass_nor_a_failure() {
+    for (event, words) in [
+        (Event::Restarts(Cause::BrownOut), "restarted (brown-out)"),
+        (Event::Restarts(Cause::Pin), "restarted (reset pin)"),
+        (Event::Hangs, "no answer within 1s"),
+    ] {
+        let mut once = Some(event);
+        let script = move |call| once.take_if(|_| call == Call::Add(13));
+        let board = Board::new(Hardware::default(), Counter::default(), script);
+        let mut target = connect(&board);
+        let ran = run(&mut target, &Counter::test(11..18));
+        assert!(ran.passed <= 3);
+        assert_interrupted(&ran.end, words);
+        assert_eq!(board.journal().last(), Some(&Call::SafeState));
+        assert_eq!(verdict(&mut target, &Counter::test(11..18)), (8, End::Done));
+    }
+}
+
+#[test]
+fn a_panic_that_happens_only_once_is_a_failure() {
+    let mut once = Some(Event::Panics("race"));
+    let script = move |call| once.take_if(|_| call == Call::Add(13));
+    let board = Board::new(Hardware::default(), Counter::default(), script);
+    assert!(matches!(end_of_the_unlucky_test(&board), End::Crashed(_)));
+}
+
+#[test]
+fn restarts_at_different_steps_blame_none_of_them() {
+    let mut unlucky = vec![15, 14, 13];
+    let script = move |call| {
+        let struck = unlucky.pop_if(|&mut amount| call == Call::Add(amount));
+        struck.map(|_| Event::Restarts(Cause::BrownOut))
+    };
+    let board = Board::new(Hardware::default(), Counter::default(), script);
+    assert_interrupted(&run(&mut connect(&board), &Counter::test(11..18)).end, "brown-out");
+}
+
+#[test]
+fn a_step_that_always_browns_the_board_out_is_blamed() {
+    let board = unlucky(Hardware::default(), Event::Restarts(Cause::BrownOut));
+    let expected = End::Crashed("the target restarted (brown-out)".into());
+    assert_eq!(end_of_the_unlucky_test(&board), expected);
+}
+
+#[test]
+fn an_earlier_panic_is_not_held_against_a_later_test() {
+    let (board, plug) = (unlucky(Hardware::default(), Event::Panics("old")), Plug::default());
+    assert!(matches!(run(&mut connect(&board), &Counter::test([13])).end, End::Crashed(_)));
+    let mut target = open(Cable::usb(board).with_plug(&plug)).unwrap();
+    plug.pull_for(2 * SECOND);
+    assert_interrupted(&run(&mut target, &[reset()]).end, "no answer");
+}
+
+#[test]
+fn damage_does_not_move_the_blame() {
+    let tests = [Counter::test(1..8), Counter::test(11..18), Counter::test(1..8)];
+    for event in [Event::Hangs, Event::Panics("no")] {
+        for hardware in [Hardware::default(), without_recorder()] {
+            let verdicts = |share, seed| {
+                let cable = Cable::usb(unlucky(hardware.clone(), event.clone()));
+                let mut target = open(cable.damaging(share, &Damage::ALL, seed)).unwrap();
+                let verdicts = run_tests(&mut target, &tests).unwrap().into_iter();
+                // A crash's text quotes the last prints, and some of the damage is prints.
+                verdicts.map(|(step, end)| (step, discriminant(&end))).collect::<Vec<_>>()
+            };
+            let clean = verdicts(0.0, 0);
+            for seed in 0..50 {
+                assert_eq!(verdicts(0.1, seed), clean, "{event:?}, seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_restart_after_the_last_step_is_reported_on_closing() {
+    let mut board = Board::sound();
+    let mut target = connect(&board);
+    run(&mut target, &[reset()]);
+    board.reset().unwrap();
+    assert_says(target.close().unwrap_err(), "did not confirm its safe state: it has restarted");
+}

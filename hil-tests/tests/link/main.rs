@@ -1,0 +1,59 @@
+//! The real host against the real harness, on a bench where everything goes wrong.
+//! All but `serial` run in virtual time.
+
+mod crashes;
+mod damage;
+mod handshake;
+mod logs;
+mod serial;
+mod steps;
+
+use std::time::Duration;
+
+use hil_link::{End, Link, Ran, RigError, Step, Target};
+use hil_tests::sim::{Board, Cable, Call, Counter, Event, Hardware};
+
+const SECOND: Duration = Duration::from_secs(1);
+
+fn open(link: impl Link + 'static) -> Result<Target, RigError> {
+    Target::over(Box::new(link), Counter::options())
+}
+
+/// A target behind a clean USB serial cable.
+fn connect(board: &Board) -> Target {
+    open(Cable::usb(board.clone())).unwrap()
+}
+
+fn run(target: &mut Target, steps: &[Step]) -> Ran {
+    target.run(steps, &mut |_| {}).unwrap()
+}
+
+fn verdict(target: &mut Target, steps: &[Step]) -> (usize, End) {
+    let ran = run(target, steps);
+    (ran.passed, ran.end)
+}
+
+/// A board on which `event` happens whenever 13 is added.
+fn unlucky(hardware: Hardware, event: Event) -> Board {
+    Board::new(hardware, Counter::default(), move |call| {
+        (call == Call::Add(13)).then(|| event.clone())
+    })
+}
+
+fn count(board: &Board, call: Call) -> usize {
+    board.journal().into_iter().filter(|&entry| entry == call).count()
+}
+
+#[track_caller]
+fn assert_says(text: impl ToString, words: &str) {
+    let text = text.to_string();
+    assert!(text.contains(words), "`{words}` is not in: {text}");
+}
+
+#[track_caller]
+fn assert_interrupted(end: &End, words: &str) {
+    match end {
+        End::Interrupted(text) => assert_says(text, words),
+        _ => panic!("not interrupted: {end:?}"),
+    }
+}
