@@ -4,7 +4,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use hil_link::RigError;
-use probe_rs::config::Target as Chip;
 use probe_rs::flashing::{DownloadOptions, ElfLoader, FlashError, FlashProgress, build_loader};
 use probe_rs::probe::DebugProbeSelector;
 use probe_rs::rtt::{self, Rtt, ScanRegion};
@@ -14,6 +13,7 @@ use crate::Flashed;
 use crate::errors::{CHECK_THE_WIRING, explain, rig_error};
 use crate::logs::LogBytes;
 use crate::probes::open_probe;
+use crate::route::Route;
 
 /// The name of the pair of RTT channels that carries frames.
 pub const FRAME_CHANNEL: &str = "hil";
@@ -22,17 +22,6 @@ const LOG_CHANNEL: &str = "defmt";
 const HALT_LIMIT: Duration = Duration::from_secs(1);
 /// Caps what a control block that was overwritten could make us allocate.
 const MAX_READ_BYTES: usize = 64 * 1024;
-
-/// How to reach the chip.
-#[derive(Clone)]
-pub struct Route {
-    pub chip: Chip,
-    pub selector: Option<DebugProbeSelector>,
-    pub speed_khz: Option<u32>,
-    /// The address of the image's RTT control block. RAM is never scanned for one, since that
-    /// could find the block of other firmware.
-    pub control_block: Option<u64>,
-}
 
 pub struct Device {
     session: Session,

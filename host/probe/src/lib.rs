@@ -8,6 +8,7 @@ mod errors;
 mod link;
 mod logs;
 mod probes;
+mod route;
 mod server;
 mod symbols;
 mod worker;
@@ -72,6 +73,11 @@ pub fn connect(
         (_, None) => hil_link::open_link(settings, None, options)?,
     };
     Ok((link, image))
+}
+
+/// Checks the chip's name and the like. The error completes "the target ...".
+pub fn check_settings(settings: &ProbeSettings) -> Result<(), String> {
+    route::Route::new(settings).map(drop)
 }
 
 /// The target of `--chip NAME --flash ELF [--probe SELECTOR] [--port PATH]`, for one machine.

@@ -6,12 +6,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use hil_link::{Image, Link, Options, ProbeSettings, Profile, RigError, TargetSettings};
-use probe_rs::config::{Registry, Target as Chip};
 use probe_rs::rtt::find_rtt_control_block_in_raw_file;
 
-use crate::device::{Device, FRAME_CHANNEL, Route};
+use crate::device::{Device, FRAME_CHANNEL};
 use crate::errors::{CHECK_THE_WIRING, CLOSE_THE_OTHER_USER, explain, rig_error};
 use crate::logs::Logs;
+use crate::route::Route;
 use crate::server::Server;
 use crate::symbols;
 use crate::worker::Worker;
@@ -62,7 +62,7 @@ impl ProbeLink {
     ) -> Result<Self, RigError> {
         let invalid = |problem| RigError::Settings { target: options.name.clone(), problem };
         let settings = target.probe.clone().ok_or_else(|| invalid("has no probe".to_owned()))?;
-        let route = route(&settings).map_err(invalid)?;
+        let route = Route::new(&settings).map_err(invalid)?;
 
         let unusable = |problem| RigError::Image { path: image.path.clone(), problem };
         let elf = std::fs::read(&image.path).map_err(|error| unusable(error.to_string()))?;
@@ -281,40 +281,4 @@ impl Drop for ProbeLink {
 
 fn unresponsive() -> io::Error {
     io::Error::new(io::ErrorKind::TimedOut, "the probe has stopped answering")
-}
-
-/// The error says what is wrong with the settings.
-fn route(settings: &ProbeSettings) -> Result<Route, String> {
-    if settings.server.is_some() && settings.selector.is_some() {
-        return Err("has both a probe `server` and a `selector`".to_owned());
-    }
-    if settings.speed_khz.is_some_and(|khz| !(1..=1_000_000).contains(&khz)) {
-        return Err("has a probe `speed_khz` outside 1 to 1,000,000".to_owned());
-    }
-    let selector = settings.selector.as_deref().map(|text| {
-        text.parse().or(Err(format!("has the probe {text:?}, which is not VID:PID[:SERIAL]")))
-    });
-    Ok(Route {
-        selector: selector.transpose()?,
-        chip: chip(&settings.chip)?,
-        speed_khz: settings.speed_khz,
-        control_block: None,
-    })
-}
-
-fn chip(name: &str) -> Result<Chip, String> {
-    const SUGGESTIONS: usize = 6;
-    let registry = Registry::from_builtin_families();
-    registry.get_target_by_name(name).map_err(|_| {
-        // The longest start of the name that some chip shares.
-        let starts = name.char_indices().rev().map(|(at, last)| &name[..at + last.len_utf8()]);
-        let mut similar = starts.map(|start| registry.search_chips(start));
-        let mut similar = similar.find(|chips| !chips.is_empty()).unwrap_or_default();
-        similar.truncate(SUGGESTIONS);
-        let hint = match similar.as_slice() {
-            [] => String::new(),
-            chips => format!("; it knows {}", chips.join(", ")),
-        };
-        format!("names the chip {name:?}, which probe-rs does not know{hint}")
-    })
 }

@@ -19,6 +19,17 @@ pub struct ProbeInfo {
     pub accessible: bool,
 }
 
+impl ProbeInfo {
+    /// Whether `VID:PID` or `VID:PID:SERIAL` selects this probe.
+    pub fn matches(&self, selector: &str) -> bool {
+        let parse = str::parse::<DebugProbeSelector>;
+        let (Ok(own), Ok(wanted)) = (parse(&self.selector), parse(selector)) else { return false };
+        (wanted.vendor_id, wanted.product_id) == (own.vendor_id, own.product_id)
+            && (wanted.interface.is_none() || wanted.interface == own.interface)
+            && wanted.serial_number.is_none_or(|it| it == own.serial_number.unwrap_or_default())
+    }
+}
+
 impl fmt::Display for ProbeInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.name, self.selector)
