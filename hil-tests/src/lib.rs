@@ -1,3 +1,5 @@
 //! What the end-to-end tests and benchmarks share.
 
+pub mod boards;
+pub mod script;
 pub mod sim;

@@ -1,0 +1,215 @@
+//! Unmodified probe-rs against an emulated micro:bit that outlives each debug session.
+
+use std::net::Shutdown;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+
+use hil_link::{End, Image, Log, Ran, RigError, Target, TargetSettings};
+use hil_probe::{Flashed, ProbeLink};
+use hil_tests::boards::Board;
+use hil_tests::script::{Script, closing_on_an_obstacle};
+use tempfile::TempDir;
+
+/// A board with a probe on it, as on a desk. QEMU ends with the test program.
+struct Desk {
+    folder: TempDir,
+    serial_port: PathBuf,
+    /// The probe's end of each session.
+    cables: Receiver<UnixStream>,
+}
+
+impl Desk {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let listener = UnixListener::bind(folder.path().join("probe")).unwrap();
+        let ((port, serial_port), (cable, cables)) = (mpsc::channel(), mpsc::channel());
+        thread::spawn(move || {
+            let mut board = virtual_probe::Board::power_on().unwrap();
+            port.send(board.serial_port().to_owned()).unwrap();
+            for host in listener.incoming().map(Result::unwrap) {
+                if cable.send(host.try_clone().unwrap()).is_err() {
+                    break;
+                }
+                board.serve(&host).unwrap();
+            }
+        });
+        Self { folder, serial_port: serial_port.recv().unwrap(), cables }
+    }
+
+    fn socket(&self) -> PathBuf {
+        self.folder.path().join("probe")
+    }
+
+    /// As `--chip NAME --flash ELF --probe SELECTOR`.
+    fn settings(&self, image: &str) -> TargetSettings {
+        let selector = format!("20b7:9db1:unix:{}", self.socket().display());
+        let (chip, image) = (virtual_probe::CHIP.into(), Board::Microbit.image(image));
+        hil_probe::flashing("door", chip, image, Some(selector), None)
+    }
+
+    /// The same with `--port PATH`.
+    fn serial_settings(&self, image: &str) -> TargetSettings {
+        TargetSettings { port: Some(self.serial_port.clone()), ..self.settings(image) }
+    }
+
+    fn flash(&self, image: &str) -> Flashed {
+        let settings = self.serial_settings(image);
+        let image = Image::read(&settings.firmware["door"].image).unwrap();
+        ProbeLink::attach(&settings, &image, &door().options()).unwrap().flash().unwrap()
+    }
+}
+
+impl Drop for Desk {
+    /// One more session, which finds nobody to hand its cable to, ends the board's thread.
+    fn drop(&mut self) {
+        self.cables = mpsc::channel().1;
+        let _ = UnixStream::connect(self.socket());
+    }
+}
+
+fn door() -> Script {
+    Script::new("door")
+}
+
+fn open(settings: &TargetSettings) -> Result<Target, RigError> {
+    hil_probe::open(settings, door().options())
+}
+
+fn run(target: &mut Target, script: &Script) -> Ran {
+    target.run(&script.steps, &mut |_| {}).unwrap()
+}
+
+#[track_caller]
+fn assert_fails(settings: &TargetSettings, message: &str, help: &str) {
+    let error = open(settings).err().expect("it must not open");
+    assert!(error.to_string().contains(message), "{error}");
+    assert!(error.help().unwrap().contains(help), "{:?}", error.help());
+}
+
+#[test]
+fn flashing_is_skipped_only_when_the_very_image_is_there() {
+    let desk = Desk::new();
+    assert_eq!(desk.flash("door-rtt"), Flashed::Written);
+    assert_eq!(desk.flash("door-rtt"), Flashed::AlreadyThere);
+    assert_eq!(desk.flash("panics-rtt"), Flashed::Written);
+    assert_eq!(desk.flash("door-rtt"), Flashed::Written);
+}
+
+#[test]
+fn other_firmware_with_the_same_interface_is_replaced() {
+    let desk = Desk::new();
+    desk.flash("door-rtt");
+    let mut target = open(&desk.settings("panics-rtt")).unwrap();
+    assert!(target.info().physical, "nothing says that this board is emulated");
+    assert!(matches!(run(&mut target, &closing_on_an_obstacle()).end, End::Crashed(_)));
+}
+
+#[test]
+fn a_port_that_leads_to_another_board_than_the_probe_is_noticed() {
+    let (flashed, other) = (Desk::new(), Desk::new());
+    other.flash("panics");
+    let crossed =
+        TargetSettings { port: Some(other.serial_port.clone()), ..flashed.settings("door") };
+    assert_fails(&crossed, "is another build", "flash the image");
+}
+
+#[test]
+fn serial_carries_the_frames_while_the_probe_flashes_and_resets() {
+    let desk = Desk::new();
+    let mut target = open(&desk.serial_settings("locks-up")).unwrap();
+    let ran = run(&mut target, &closing_on_an_obstacle());
+    assert_eq!(ran.end, End::Hung);
+    assert!(ran.logs.iter().any(|log| log.text.contains("wait_for_the_doorway")), "{ran:?}");
+    assert_eq!(run(&mut target, &door().call("set_speed 7")).end, End::Done);
+}
+
+#[test]
+fn a_stale_rtt_block_is_not_taken_for_a_live_one() {
+    let desk = Desk::new();
+    let mut settings = desk.settings("door-rtt");
+    drop(open(&settings).unwrap());
+
+    // The same firmware, stopped before it can clear RAM: its reset handler branches to itself.
+    let image = &mut settings.firmware.get_mut("door").unwrap().image;
+    let mut elf = std::fs::read(&image).unwrap();
+    let start = offset_of_entry_point(&elf);
+    elf[start..start + 2].copy_from_slice(&0xe7fe_u16.to_le_bytes());
+    *image = desk.folder.path().join("never-starts");
+    std::fs::write(image, elf).unwrap();
+    assert_fails(&settings, "did not set up RTT", "boot_ms");
+}
+
+fn offset_of_entry_point(elf: &[u8]) -> usize {
+    use object::{Object, ObjectSection};
+    let file = object::File::parse(elf).unwrap();
+    let text = file.section_by_name(".text").unwrap();
+    (text.file_range().unwrap().0 + (file.entry() & !1) - text.address()) as usize
+}
+
+#[test]
+fn an_image_without_rtt_needs_a_port() {
+    assert_fails(&Desk::new().settings("door"), "has no RTT to carry frames", "--port");
+}
+
+#[test]
+fn an_image_for_another_chip_or_no_elf_at_all_is_refused() {
+    let desk = Desk::new();
+    let with_image = |image| {
+        let mut settings = desk.serial_settings("door");
+        settings.firmware.get_mut("door").unwrap().image = image;
+        settings
+    };
+    assert_fails(&with_image(Board::Hifive1.image("door")), "does not suit nRF51822", "linked");
+    let text = hil_tests::boards::repository().join("hil.toml");
+    assert_fails(&with_image(text), "it is not an ELF file", "image");
+}
+
+#[test]
+fn a_missing_probe_is_named() {
+    let desk = Desk::new();
+    let mut settings = desk.settings("door-rtt");
+    settings.probe.as_mut().unwrap().selector.as_mut().unwrap().push_str("-unplugged");
+    assert_fails(&settings, "cannot open the probe Glasgow", "cable");
+}
+
+#[test]
+fn a_probe_that_another_program_holds_is_reported_as_busy() {
+    let desk = Desk::new();
+    let _debugger = UnixStream::connect(desk.socket()).unwrap();
+    assert_fails(&desk.settings("door-rtt"), "busy", "close the debugger");
+}
+
+#[test]
+fn a_probe_unplugged_between_tests_is_found_again_and_blames_no_step() {
+    let desk = Desk::new();
+    let mut target = open(&desk.settings("door-rtt")).unwrap();
+    desk.cables.recv().unwrap().shutdown(Shutdown::Both).unwrap();
+    let script = door().walk(1, 100);
+    let first = run(&mut target, &script);
+    assert!(matches!(first.end, End::Done | End::Interrupted(_)), "{first:?}");
+    assert_eq!(run(&mut target, &script).end, End::Done);
+}
+
+#[test]
+fn logs_are_decoded_and_go_to_the_test_that_caused_them() {
+    let desk = Desk::new();
+    let script = door().call("set_speed 7").call("set_speed 8").reset().reset().call("set_speed 9");
+    let ran = run(&mut open(&desk.settings("logs-rtt")).unwrap(), &script);
+    assert_eq!(ran.end, End::Done);
+    let line = |Log { step, text }: &Log| (*step, text.split(':').next().unwrap().to_owned());
+    let expected = [(0, 7), (0, 8), (4, 9)]
+        .map(|(reset, kmh)| (reset, format!("ERROR speed is {kmh} km/h (faults.rs")));
+    assert_eq!(ran.logs.iter().map(line).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn a_flood_of_logs_loses_lines_and_says_so_but_changes_no_verdict() {
+    let desk = Desk::new();
+    let script = door().walk(1, 600);
+    let ran = run(&mut open(&desk.settings("floods-logs-rtt")).unwrap(), &script);
+    assert_eq!((ran.end, ran.passed), (End::Done, 600));
+    assert!(ran.logs.iter().any(|log| log.text.starts_with("ERROR speed is")));
+    assert!(ran.logs.iter().any(|log| log.text.contains("the log buffer overflowed")));
+}
