@@ -127,6 +127,18 @@ impl Action {
         }
     }
 
+    /// Whether the text leaves any choice open. A `LET` does not.
+    pub fn may_choose(&self) -> bool {
+        let chooses = match &self.kind {
+            ActionKind::Choice(_) => true,
+            ActionKind::Any(binder, _) => {
+                !binder.stages().iter().all(|stage| stage.equation().is_some())
+            }
+            _ => false,
+        };
+        chooses || self.children().into_iter().any(Action::may_choose)
+    }
+
     fn locals(&self) -> &[SymbolId] {
         match &self.kind {
             ActionKind::Local(locals, _) => locals,

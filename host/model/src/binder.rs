@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 
-use crate::{BinaryOp, Builtin, Comparison, Expr, ExprKind, SymbolId, UnaryOp};
+use crate::{BinaryOp, Builtin, Comparison, Expr, ExprKind, Quantifier, SymbolId, UnaryOp};
 
 /// `x, y` such that `P`: the head of a quantifier or `ANY`, or the inputs of an operation.
 #[derive(Clone, Debug)]
@@ -95,6 +95,14 @@ impl Binder {
 }
 
 impl Stage {
+    /// The index of a conjunct that equates the pattern with a value, and that value.
+    pub fn equation(&self) -> Option<(usize, &Expr)> {
+        match self.origins.first()? {
+            (conjunct, Origin::Equal(value)) => Some((*conjunct, value)),
+            (_, Origin::Member(_)) => None,
+        }
+    }
+
     fn best(facts: &[Fact], unbound: &BTreeSet<SymbolId>, fallback: Expr) -> Stage {
         let usable: Vec<&Fact> = facts.iter().filter(|fact| fact.is_usable(unbound)).collect();
         let best = usable.iter().min_by_key(|fact| fact.yields());
@@ -150,8 +158,7 @@ impl Fact {
 
     /// As in `factorial = %n.(… factorial(n - 1) …)`.
     fn defines_recursively(&self, symbol: SymbolId) -> bool {
-        let is_rule =
-            matches!(self.other.kind(), ExprKind::Quantified(crate::Quantifier::Lambda, ..));
+        let is_rule = matches!(self.other.kind(), ExprKind::Quantified(Quantifier::Lambda, ..));
         is_rule && self.comparison == Comparison::Equal && self.symbols == [symbol]
     }
 
@@ -165,9 +172,10 @@ impl Fact {
             ) => Yield::AllIntegers,
             (Comparison::Member, ExprKind::Builtin(_)) => Yield::WholeType,
             (Comparison::Member, ExprKind::Unary(UnaryOp::Dom | UnaryOp::Ran, _)) => Yield::Few,
-            (Comparison::Member, ExprKind::Relations(..) | ExprKind::Unary(..)) => {
-                Yield::Exponential
-            }
+            (
+                Comparison::Member,
+                ExprKind::Relations(..) | ExprKind::Unary(..) | ExprKind::Quantified(..),
+            ) => Yield::Exponential,
             (Comparison::Member, _) => Yield::Few,
             _ => Yield::AllIntegers,
         }
@@ -178,9 +186,8 @@ impl Fact {
 fn implications(predicate: &Expr) -> Vec<(Expr, Comparison, Expr)> {
     let span = predicate.span();
     match predicate.kind() {
-        ExprKind::Compare(Comparison::Member, left, right) => {
-            vec![(left.clone(), Comparison::Member, right.clone())]
-        }
+        ExprKind::Compare(Comparison::Member, left, right) => memberships(left, right),
+        ExprKind::Quantified(Quantifier::Exists, binder, _) => images(binder),
         ExprKind::Compare(Comparison::Subset | Comparison::StrictSubset, left, right) => {
             let subsets = Expr::new(ExprKind::Unary(UnaryOp::Subsets, right.clone()), span);
             vec![(left.clone(), Comparison::Member, subsets)]
@@ -214,6 +221,48 @@ fn implications(predicate: &Expr) -> Vec<(Expr, Comparison, Expr)> {
         }
         _ => Vec::new(),
     }
+}
+
+/// `element : set`, and what that says about each side of a pair.
+fn memberships(element: &Expr, set: &Expr) -> Vec<(Expr, Comparison, Expr)> {
+    let mut all = vec![(element.clone(), Comparison::Member, set.clone())];
+    if let ExprKind::Binary(BinaryOp::Maplet, left, right) = element.kind() {
+        let side = |operator| Expr::new(ExprKind::Unary(operator, set.clone()), set.span());
+        all.extend(memberships(left, &side(UnaryOp::Dom)));
+        all.extend(memberships(right, &side(UnaryOp::Ran)));
+    }
+    all
+}
+
+/// From `#x.(P & y = e)`, that `y` is among the values of `e`.
+fn images(binder: &Binder) -> Vec<(Expr, Comparison, Expr)> {
+    let span = binder.predicate.span();
+    let image = |(pattern, comparison, other): (Expr, Comparison, Expr)| {
+        let outer = pattern.as_symbol().filter(|symbol| !binder.symbols.contains(symbol))?;
+        let values = match comparison {
+            Comparison::Equal => Expr::new(ExprKind::Set(vec![other]), span),
+            Comparison::Member => other,
+            _ => return None,
+        };
+        let confines = |part: &&Expr| {
+            let is_bound =
+                |side: &Expr| side.as_symbol().is_some_and(|it| binder.symbols.contains(&it));
+            let is_tuple = |side: &Expr| {
+                pattern_symbols(side)
+                    .is_some_and(|all| all.iter().any(|it| binder.symbols.contains(it)))
+            };
+            matches!(part.kind(), ExprKind::Compare(_, left, right) if is_tuple(left) || is_bound(right))
+                && !part.free_symbols().contains(&outer)
+        };
+        let independent = binder.conjuncts.iter().filter(confines);
+        let inner = Binder::new(binder.symbols.clone(), &Expr::and(independent.cloned(), span));
+        let union = ExprKind::Quantified(Quantifier::Union, Box::new(inner), values);
+        Some((pattern, Comparison::Member, Expr::new(union, span)))
+    };
+    // Looking into nested quantifiers too would take exponential time.
+    let comparisons =
+        binder.conjuncts.iter().filter(|part| matches!(part.kind(), ExprKind::Compare(..)));
+    comparisons.flat_map(implications).filter_map(image).collect()
 }
 
 /// Solves `left COMPARISON right` for each term of a sum on the left.

@@ -51,6 +51,7 @@ struct Explorer<'a> {
 /// Explores up to `max_states` states, over every solution for the constants that meets `fixed`.
 pub fn explore(model: &Model, fixed: &[Expr], max_states: usize) -> EvalResult<Exploration> {
     let mut evaluator = Evaluator::new(model);
+    evaluator.breadth = crate::eval::MAX_SET_LEN;
     let constants = evaluator.constants(fixed, max_states.saturating_add(1))?;
     let found = Exploration {
         complete: constants.complete,

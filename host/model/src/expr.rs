@@ -109,6 +109,9 @@ impl Expr {
             ExprKind::Not(inner) => return inner.clone(),
             ExprKind::And(parts) if parts.is_empty() => ExprKind::Or(Vec::new()),
             ExprKind::Or(parts) => return Expr::and(parts.iter().map(Expr::negated), self.span()),
+            ExprKind::Implies(left, right) => {
+                return Expr::and([left.clone(), right.negated()], self.span());
+            }
             ExprKind::Compare(comparison, left, right) => match (comparison, right.kind()) {
                 (Comparison::Equal, ExprKind::Literal(Value::Bool(value))) => {
                     let opposite = Expr::literal(Value::Bool(!value), right.span());

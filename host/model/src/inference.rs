@@ -1,8 +1,8 @@
 //! Works out [`Domain`]s from the predicates that constrain symbols.
 
 use crate::{
-    Action, ActionKind, BinaryOp, Builtin, Comparison, Constant, Domain, Expr, ExprKind, Instance,
-    Model, Name, Quantifier, Range, Shape, SymbolId, UnaryOp, Value,
+    Action, ActionKind, BinaryOp, Bounds, Builtin, Comparison, Constant, Domain, Expr, ExprKind,
+    Instance, Model, Name, Quantifier, Range, Shape, SymbolId, UnaryOp, Value,
 };
 
 /// Bounds pass through one more symbol with each round. Stopping early is safe, only less tight.
@@ -75,6 +75,10 @@ impl<'a> Domains<'a> {
 
     /// As [`narrow`](Self::narrow), for symbols whose open sides end at `MININT` and `MAXINT`.
     pub fn choose(&mut self, symbols: &[SymbolId], conjuncts: &[Expr]) {
+        // In `p <= x` that side is not open, however large `x` may be.
+        for other in conjuncts.iter().flat_map(Expr::free_symbols) {
+            self.table[other.index()] = self.get(other).clipped(&Bounds::WIDEST);
+        }
         self.narrow(symbols, conjuncts);
         for &symbol in symbols {
             self.table[symbol.index()] = self.get(symbol).clipped(&self.model.bounds);
@@ -253,7 +257,7 @@ impl<'a> Domains<'a> {
 
 impl Builtin {
     /// The members, if this is a set of integers.
-    pub fn range(self, bounds: &crate::Bounds) -> Option<Range> {
+    pub fn range(self, bounds: &Bounds) -> Option<Range> {
         let (min_int, max_int) = (bounds.min_int.into(), bounds.max_int.into());
         match self {
             Builtin::Integer => Some(Range::ALL),

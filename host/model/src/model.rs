@@ -3,7 +3,9 @@
 use std::ops::Index;
 use std::sync::Arc;
 
-use crate::{Action, ActionKind, Binder, Expr, Name, Printer, Sources, Span, Type};
+use crate::{
+    Action, ActionKind, Binder, Comparison, Expr, ExprKind, Name, Printer, Sources, Span, Type,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SymbolId(pub u32);
@@ -67,6 +69,8 @@ pub struct Bounds {
 
 impl Bounds {
     pub const PROB: Bounds = Bounds { min_int: -1, max_int: 3, set_size: 2 };
+    /// The integers that the widest binding can hold.
+    pub const WIDEST: Bounds = Bounds { min_int: i64::MIN, max_int: i64::MAX, set_size: 0 };
 }
 
 impl Default for Bounds {
@@ -145,6 +149,20 @@ impl Model {
     /// The index in [`variables`](Self::variables), and so in a state.
     pub fn variable_named(&self, name: &str) -> Option<usize> {
         self.variables.iter().position(|&variable| &*self[variable].name == name)
+    }
+
+    /// The symbol that `clause` types: it is `x : S` or `x <: S`, and `S` never changes.
+    pub fn typed_by(&self, clause: &Expr) -> Option<SymbolId> {
+        let ExprKind::Compare(Comparison::Member | Comparison::Subset, subject, set) =
+            clause.kind()
+        else {
+            return None;
+        };
+        subject.as_symbol().filter(|_| self.is_constant(set))
+    }
+
+    pub fn is_constant(&self, expr: &Expr) -> bool {
+        expr.free_symbols().into_iter().all(|symbol| self[symbol].role == Role::Constant)
     }
 
     pub fn printer(&self) -> Printer<'_> {

@@ -9,7 +9,7 @@ use hil_model::{
 
 use super::Checker;
 use crate::Options;
-use crate::syntax::Machine;
+use crate::syntax::{Machine, TermKind};
 
 const MAX_SET_SIZE: i64 = 100_000;
 
@@ -24,6 +24,9 @@ pub(super) fn apply(checker: &mut Checker, model: &mut Model, top: &Machine, opt
     model.bounds = options.defaults;
     let mut preference = |model: &Model, wanted: &str| {
         let (_, term) = top.preferences.iter().find(|(ident, _)| &*ident.name == wanted)?;
+        if let TermKind::Set(elements) = &*term.kind {
+            return Some(elements.len() as i64);
+        }
         let mut blank = Checker::default();
         let (expr, _) = blank.expression(term);
         let is_closed = !blank.has_errors() && blank.symbols.is_empty();

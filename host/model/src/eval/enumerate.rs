@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// How many of the first members stand for a set that is too big to try in full.
-const SAMPLE_LEN: usize = 6;
+const SAMPLE_LEN: usize = 8;
 /// A constant that is a wider interval than this is kept as a formula.
 const MAX_LISTED_CONSTANT: u64 = 1 << 12;
 
@@ -299,11 +299,13 @@ impl<'a> Evaluator<'a> {
         let hints = stage.pattern.as_symbol().and_then(|symbol| self.hints.get(&symbol));
         let landmarks = range.into_iter().flat_map(|range| {
             let (min, max) = range.clipped(&self.model.bounds);
-            [0, 1, 2, 3, -1, max.saturating_sub(1), max]
+            let numbers = [0, 1, 2, 3, -1, min, min.saturating_add(1), max.saturating_sub(1), max];
+            numbers
                 .into_iter()
-                .filter(move |number| (min..=max).contains(number))
+                .filter(|number| (min..=max).contains(number))
+                .sorted_by_key(|number| number.unsigned_abs())
         });
-        let first = members.values.take(SAMPLE_LEN);
+        let first = members.values.take(if range.is_some() { 1 } else { SAMPLE_LEN });
         let all =
             hints.into_iter().flatten().cloned().chain(landmarks.map(Value::int)).chain(first);
         Members::listed(all.unique().collect())

@@ -14,6 +14,7 @@ impl Evaluator<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> EvalResult<Value> {
         use ExprKind::*;
         let span = expr.span();
+        self.steps += 1;
         Ok(match expr.kind() {
             Literal(value) => value.clone(),
             Symbol(symbol) => match self.slots[symbol.index()].clone() {
@@ -65,6 +66,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn test(&mut self, predicate: &Expr) -> EvalResult<bool> {
+        self.steps += 1;
         Ok(match predicate.kind() {
             ExprKind::Compare(comparison, left, right) => self.compare(*comparison, left, right)?,
             ExprKind::Not(inner) => !self.test(inner)?,

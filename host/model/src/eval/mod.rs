@@ -34,6 +34,8 @@ pub struct Evaluator<'a> {
     /// The work that one public call may do.
     pub work_limit: u64,
     work_left: u64,
+    /// Expressions visited and work done, over all calls.
+    steps: u64,
     recursion: u32,
 }
 
@@ -47,6 +49,7 @@ impl<'a> Evaluator<'a> {
             hints: BTreeMap::new(),
             work_limit: DEFAULT_WORK,
             work_left: DEFAULT_WORK,
+            steps: 0,
             recursion: 0,
         }
     }
@@ -87,7 +90,13 @@ impl<'a> Evaluator<'a> {
         Ok(None)
     }
 
+    /// How much has been evaluated since this was last asked. A step takes some tens of nanoseconds.
+    pub fn take_steps(&mut self) -> u64 {
+        std::mem::take(&mut self.steps)
+    }
+
     fn spend(&mut self, work: usize, span: Span) -> EvalResult<()> {
+        self.steps += work as u64;
         let left = self.work_left.checked_sub(work as u64);
         self.work_left = left.unwrap_or(0);
         left.map(drop).ok_or_else(|| Problem::OutOfWork.at(span))

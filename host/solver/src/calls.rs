@@ -1,0 +1,167 @@
+//! Questions about one call, in one state.
+
+use hil_model::{Domains, Expr, Instance, Value};
+use itertools::Itertools;
+
+use crate::circuit::Lit;
+use crate::encode::Encoder;
+use crate::frame::{Frame, same};
+use crate::term::Term;
+use crate::{Answer, Budget, Goal, Hints, PartialState};
+
+/// A predicate as one [`CallSolver`] knows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Condition(Lit);
+
+/// Stays fast while it is asked about one operation, or a few.
+pub struct CallSolver<'a> {
+    encoder: Encoder<'a>,
+    frame: Frame,
+}
+
+impl<'a> CallSolver<'a> {
+    /// Its states are bounded as `clauses` bound them. To make one of them hold, assume it.
+    pub fn new(instance: &'a Instance, clauses: &[Expr]) -> Self {
+        let (mut domains, variables) = (Domains::new(instance), &instance.model.variables);
+        domains.narrow(variables, clauses);
+        let mut encoder = Encoder::new(instance);
+        let frame = Frame::new(
+            &mut encoder,
+            variables.iter().map(|&variable| Some(domains.get(variable).clone())),
+        );
+        CallSolver { encoder, frame }
+    }
+
+    /// One condition for each of the goal's, and a last one for the validity of the call.
+    pub fn conditions(&mut self, goal: &Goal) -> Vec<Condition> {
+        self.frame.goal(&mut self.encoder, goal).0.into_iter().map(Condition).collect()
+    }
+
+    /// A predicate about a valid call of `operation`.
+    pub fn condition(&mut self, operation: usize, predicate: &Expr) -> Condition {
+        Condition(self.frame.condition(&mut self.encoder, operation, true, predicate).0)
+    }
+
+    pub fn solve(&mut self, conditions: &[Condition], budget: &mut Budget) -> Answer<()> {
+        self.encoder.solve(&lits(conditions), budget)
+    }
+
+    /// Whether the last solution meets `condition`.
+    pub fn met(&self, condition: Condition) -> bool {
+        self.encoder.circuit.value(condition.0)
+    }
+
+    /// The positions of some of these impossible conditions that are impossible together, none
+    /// of which can be left out. Later ones are left out first.
+    pub fn clash(&mut self, conditions: &[Condition], budget: &mut Budget) -> Vec<usize> {
+        let mut kept = (0..conditions.len()).unique_by(|&index| conditions[index]).collect_vec();
+        let mut candidate = None;
+        loop {
+            let rest = kept.iter().copied().filter(|&index| Some(index) != candidate).collect_vec();
+            let assumed = rest.iter().map(|&index| conditions[index].0).collect_vec();
+            if self.encoder.circuit.solve(&assumed, budget).is_impossible() {
+                kept = rest
+                    .into_iter()
+                    .filter(|&index| self.encoder.circuit.core().contains(&conditions[index].0))
+                    .collect();
+            }
+            candidate =
+                kept.iter().copied().rfind(|&index| candidate.is_none_or(|tried| index < tried));
+            if candidate.is_none() {
+                return kept;
+            }
+        }
+    }
+
+    /// The simplest arguments and choices with which `goal` is met in `state`, other than the
+    /// arguments in `rejected`. With `None`, in any state, which is then returned.
+    pub fn witness(
+        &mut self,
+        goal: &Goal,
+        state: Option<&[Value]>,
+        rejected: &[Hints],
+        budget: &mut Budget,
+    ) -> Answer<(PartialState, Hints)> {
+        let (mut lits, choices) = self.frame.goal(&mut self.encoder, goal);
+        lits.extend(state.into_iter().flat_map(|state| self.frame.is(&mut self.encoder, state)));
+        for hints in rejected {
+            let is_hinted = |(symbol, term): &(_, Term)| {
+                let value = hints.get(symbol).and_then(|values| Term::of_value(values.first()?));
+                same(&mut self.encoder, &Some(term.clone()), &value)
+            };
+            let each = choices.iter().map(is_hinted).collect_vec();
+            lits.push(!self.encoder.circuit.all(each));
+        }
+        self.encoder.solve(&lits, budget).map(|()| {
+            let free_state = self.frame.state.iter().flatten().filter(|_| state.is_none());
+            self.encoder.simplify(
+                free_state.chain(choices.iter().map(|(_, term)| term)),
+                &lits,
+                budget,
+            );
+            (self.frame.read(&self.encoder), self.encoder.read_hints(&choices))
+        })
+    }
+
+    /// Choices with which a call in `before` leads to `after` and gives `results`, where `None` is any value.
+    pub fn explain(
+        &mut self,
+        operation: usize,
+        arguments: &[Value],
+        before: &[Value],
+        after: &[Option<Value>],
+        results: &[Option<Value>],
+        budget: &mut Budget,
+    ) -> Answer<Hints> {
+        let model = &self.encoder.instance.model;
+        let call = self.frame.call(&mut self.encoder, operation, true);
+        let mut lits = self.frame.is(&mut self.encoder, before);
+        lits.push(call.is_valid);
+        for (term, argument) in call.arguments.iter().zip(arguments) {
+            lits.push(same(&mut self.encoder, term, &Term::of_value(argument)));
+        }
+        let observed = model
+            .variables
+            .iter()
+            .zip(after)
+            .chain(model.operations[operation].results.iter().zip(results));
+        for (symbol, value) in observed {
+            let written = call.writes.get(symbol).unwrap_or(&None);
+            lits.push(same(&mut self.encoder, written, &value.as_ref().and_then(Term::of_value)));
+        }
+        self.encoder.solve(&lits, budget).map(|()| self.encoder.read_hints(&call.choices))
+    }
+
+    /// Choices with which the initialisation gives `state`, where `None` is any value, and makes
+    /// `broken` false, if that is given.
+    pub fn explain_start(
+        &mut self,
+        state: &[Option<Value>],
+        broken: Option<&Expr>,
+        budget: &mut Budget,
+    ) -> Answer<Hints> {
+        let model = &self.encoder.instance.model;
+        self.encoder.load(&model.variables, &vec![None; model.variables.len()]);
+        let (writes, is_valid, choices) =
+            self.encoder.checked(|encoder| encoder.run(&model.initialisation));
+        let mut lits = vec![is_valid];
+        for (variable, value) in model.variables.iter().zip(state) {
+            lits.push(same(
+                &mut self.encoder,
+                writes.get(variable).unwrap_or(&None),
+                &value.as_ref().and_then(Term::of_value),
+            ));
+        }
+        lits.extend(broken.map(|clause| {
+            self.encoder.after(&writes, |it| !it.checked(|it| it.predicate(clause)).0)
+        }));
+        self.encoder.solve(&lits, budget).map(|()| {
+            self.encoder.simplify(choices.iter().map(|(_, term)| term), &lits, budget);
+            self.encoder.read_hints(&choices)
+        })
+    }
+}
+
+fn lits(conditions: &[Condition]) -> Vec<Lit> {
+    conditions.iter().map(|condition| condition.0).collect()
+}

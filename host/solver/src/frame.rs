@@ -1,0 +1,232 @@
+//! One symbolic state, the calls that can be made in it, and the step to the next.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use hil_model::{Domain, Domains, Expr, Instance, Operation, Range, Shape, SymbolId, Value};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::circuit::Lit;
+use crate::encode::{Choices, Encoder, Writes};
+use crate::term::Term;
+use crate::{Goal, PartialState, ProposedStep, Slice, Validity};
+
+/// A call with arguments that are left to the solver.
+pub struct Call {
+    pub arguments: Vec<Option<Term>>,
+    pub is_valid: Lit,
+    pub writes: Writes,
+    /// The arguments, then what the body chooses.
+    pub choices: Choices,
+}
+
+pub struct Frame {
+    pub state: Vec<Option<Term>>,
+    /// By operation, and whether the call is meant to be valid.
+    calls: BTreeMap<(usize, bool), Rc<Call>>,
+    conditions: FxHashMap<(usize, bool, Expr), (Lit, Choices)>,
+}
+
+impl Frame {
+    /// Variables without a domain are left out.
+    pub fn new(encoder: &mut Encoder, domains: impl Iterator<Item = Option<Domain>>) -> Frame {
+        let state = domains.map(|domain| encoder.input(&domain?)).collect();
+        Frame { state, calls: BTreeMap::new(), conditions: FxHashMap::default() }
+    }
+
+    /// A state of the slice that keeps the invariant.
+    pub fn of_slice(encoder: &mut Encoder, slice: &Slice) -> (Frame, Lit) {
+        let (instance, model) = (encoder.instance, &encoder.instance.model);
+        let domain = |(index, &variable)| {
+            slice.variables.contains(&index).then(|| instance.domain(variable).clone())
+        };
+        let frame = Frame::new(encoder, model.variables.iter().enumerate().map(domain));
+        frame.enter(encoder);
+        let clauses = slice
+            .invariant
+            .iter()
+            .map(|&index| encoder.condition(&model.invariant[index]).0)
+            .collect_vec();
+        (frame, encoder.circuit.all(clauses))
+    }
+
+    pub fn enter(&self, encoder: &mut Encoder) {
+        encoder.load(&encoder.instance.model.variables, &self.state);
+    }
+
+    /// Loads the state and the arguments of the call.
+    pub fn call(&mut self, encoder: &mut Encoder, index: usize, is_meant_valid: bool) -> Rc<Call> {
+        self.enter(encoder);
+        let operation = &encoder.instance.model.operations[index];
+        let call = self.calls.entry((index, is_meant_valid)).or_insert_with(|| {
+            let instance = encoder.instance;
+            let domain = |&it: &SymbolId| {
+                if is_meant_valid {
+                    instance.domain(it).clone()
+                } else {
+                    passable(instance, operation, it)
+                }
+            };
+            let arguments = operation
+                .parameters
+                .iter()
+                .map(|parameter| encoder.input(&domain(parameter)))
+                .collect_vec();
+            encoder.load(&operation.parameters, &arguments);
+            encoder.load(&operation.results, &vec![None; operation.results.len()]);
+            let (writes, is_valid, chosen) = encoder
+                .checked(|it| if is_meant_valid { it.run(&operation.body) } else { Writes::new() });
+            let named = operation
+                .parameters
+                .iter()
+                .zip(&arguments)
+                .filter_map(|(&symbol, term)| Some((symbol, term.clone()?)));
+            Rc::new(Call { choices: named.chain(chosen).collect(), arguments, is_valid, writes })
+        });
+        encoder.load(&operation.parameters, &call.arguments);
+        call.clone()
+    }
+
+    pub fn condition(
+        &mut self,
+        encoder: &mut Encoder,
+        operation: usize,
+        is_meant_valid: bool,
+        predicate: &Expr,
+    ) -> &(Lit, Choices) {
+        let key = (operation, is_meant_valid, predicate.clone());
+        if !self.conditions.contains_key(&key) {
+            self.call(encoder, operation, is_meant_valid);
+            self.conditions.insert(key.clone(), encoder.condition(predicate));
+        }
+        &self.conditions[&key]
+    }
+
+    /// What must be true for `goal`, the validity of the call last, and the choices involved.
+    pub fn goal(&mut self, encoder: &mut Encoder, goal: &Goal) -> (Vec<Lit>, Choices) {
+        let is_meant_valid = goal.call != Validity::Invalid;
+        let call = self.call(encoder, goal.operation, is_meant_valid);
+        let (mut lits, mut choices) = (Vec::new(), call.choices.clone());
+        let mut is_as_meant = call.is_valid;
+        if let Validity::Breaking(clause) = &goal.call {
+            let (holds, is_defined, _) =
+                encoder.after(&call.writes, |it| it.checked(|it| it.predicate(clause)));
+            let is_kept = encoder.circuit.and(holds, is_defined);
+            is_as_meant = encoder.circuit.and(is_as_meant, !is_kept);
+        }
+        for predicate in &goal.conditions {
+            let (lit, chosen) = self.condition(encoder, goal.operation, is_meant_valid, predicate);
+            lits.push(*lit);
+            choices.extend_from_slice(chosen);
+        }
+        lits.push(is_as_meant);
+        (lits, choices)
+    }
+
+    /// That this is an initial state, and the choices that make it one.
+    pub fn is_initial(&self, encoder: &mut Encoder) -> (Lit, Choices) {
+        let model = &encoder.instance.model;
+        encoder.load(&model.variables, &vec![None; model.variables.len()]);
+        let (writes, is_valid, choices) =
+            encoder.checked(|encoder| encoder.run(&model.initialisation));
+        let first = |(variable, term)| same(encoder, term, writes.get(variable).unwrap_or(&None));
+        let each = model.variables.iter().zip(&self.state).map(first).collect_vec();
+        (encoder.circuit.all(each.into_iter().chain([is_valid])), choices)
+    }
+
+    pub fn is(&self, encoder: &mut Encoder, state: &[Value]) -> Vec<Lit> {
+        self.state
+            .iter()
+            .zip(state)
+            .map(|(term, value)| same(encoder, term, &Term::of_value(value)))
+            .collect()
+    }
+
+    pub fn read(&self, encoder: &Encoder) -> PartialState {
+        self.state.iter().map(|term| encoder.read(term.as_ref()?)).collect()
+    }
+}
+
+/// True where either side has no encoding.
+pub fn same(encoder: &mut Encoder, left: &Option<Term>, right: &Option<Term>) -> Lit {
+    left.as_ref()
+        .zip(right.as_ref())
+        .and_then(|(left, right)| encoder.circuit.equal(left, right))
+        .unwrap_or(Lit::TRUE)
+}
+
+/// What an invalid call can pass: any integer that the binding holds, and sets that go just outside.
+fn passable(instance: &Instance, operation: &Operation, parameter: SymbolId) -> Domain {
+    let valid = instance.domain(parameter);
+    if let Domain::Int(range) = valid {
+        return Domain::Int(range.machine_word());
+    }
+    let typing = operation
+        .inputs
+        .conjuncts()
+        .iter()
+        .filter(|clause| instance.model.typed_by(clause).is_some());
+    let mut domains = Domains::new(instance);
+    domains.narrow(&[parameter], &typing.cloned().collect_vec());
+    let typed = domains.get(parameter);
+    let base = if *typed == typed.clipped(&instance.model.bounds) { typed } else { valid };
+    let wider = base.map_ranges(&|range| {
+        Range { min: range.min.map(|min| min - 1), max: range.max.map(|max| max + 1) }
+            .meet(range.machine_word())
+    });
+    match wider {
+        Domain::Set(set) => Domain::set(
+            set.element,
+            Shape::Plain,
+            valid.capacity().map(|len| len.saturating_add(1)),
+        ),
+        other => other,
+    }
+}
+
+/// A step of at most one of the slice's operations.
+pub struct Step {
+    /// Each operation, with whether it is the one taken.
+    pub taken: Vec<(usize, Lit, Rc<Call>)>,
+    pub holds: Lit,
+}
+
+impl Step {
+    pub fn new(encoder: &mut Encoder, slice: &Slice, from: &mut Frame, to: &Frame) -> Step {
+        let variables = &encoder.instance.model.variables;
+        let (mut taken, mut demands) = (Vec::new(), Vec::new());
+        let mut writers = vec![Vec::new(); variables.len()];
+        let mut any_earlier = Lit::FALSE;
+        for &operation in &slice.operations {
+            let (call, is_taken) = (from.call(encoder, operation, true), encoder.circuit.input());
+            let mut effects = vec![call.is_valid, !any_earlier];
+            for &index in &slice.variables {
+                if let Some(written) = call.writes.get(&variables[index]) {
+                    effects.push(same(encoder, &to.state[index], written));
+                    writers[index].push(is_taken);
+                }
+            }
+            let effect = encoder.circuit.all(effects);
+            demands.push(encoder.circuit.implies(is_taken, effect));
+            any_earlier = encoder.circuit.or(any_earlier, is_taken);
+            taken.push((operation, is_taken, call));
+        }
+        for &index in &slice.variables {
+            let stays = same(encoder, &from.state[index], &to.state[index]);
+            demands.push(encoder.circuit.any(writers[index].iter().copied().chain([stays])));
+        }
+        Step { taken, holds: encoder.circuit.all(demands) }
+    }
+
+    /// The step in the last solution, unless it takes no operation.
+    pub fn read(&self, encoder: &Encoder, to: &Frame) -> Option<ProposedStep> {
+        let (operation, _, call) =
+            self.taken.iter().find(|(_, is_taken, _)| encoder.circuit.value(*is_taken))?;
+        Some(ProposedStep {
+            operation: *operation,
+            hints: encoder.read_hints(&call.choices),
+            state: to.read(encoder),
+        })
+    }
+}

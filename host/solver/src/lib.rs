@@ -1,0 +1,102 @@
+//! Proposes calls and paths of a model, and proves that there are none, by SAT.
+//!
+//! The encoding allows at least what the model allows: whatever has no encoding becomes a free
+//! choice. So "impossible" is always a proof, and a solution is only ever a proposal, which the
+//! evaluator must confirm. Integers never wrap; those that nothing bounds range over 64 bits.
+
+mod calls;
+mod circuit;
+mod constants;
+mod encode;
+mod frame;
+mod induction;
+mod sat;
+mod term;
+mod unrolling;
+mod word;
+
+use std::collections::BTreeMap;
+
+pub use calls::{CallSolver, Condition};
+pub use constants::propose_constants;
+use hil_model::{Expr, SymbolId, Value};
+pub use induction::Induction;
+pub use sat::{Budget, ignore_environment};
+pub use unrolling::Unrolling;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer<T> {
+    Found(T),
+    Impossible,
+    OutOfBudget,
+}
+
+impl<T> Answer<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Answer<U> {
+        match self {
+            Answer::Found(found) => Answer::Found(change(found)),
+            Answer::Impossible => Answer::Impossible,
+            Answer::OutOfBudget => Answer::OutOfBudget,
+        }
+    }
+
+    pub fn found(self) -> Option<T> {
+        if let Answer::Found(found) = self { Some(found) } else { None }
+    }
+
+    pub fn is_impossible(&self) -> bool {
+        matches!(self, Answer::Impossible)
+    }
+}
+
+/// A call to look for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Goal {
+    /// The index in the model's operations.
+    pub operation: usize,
+    /// Predicates over the state before the call, and its parameters.
+    pub conditions: Vec<Expr>,
+    pub call: Validity,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Validity {
+    Valid,
+    /// Valid, with an outcome in which this predicate over the state is false.
+    Breaking(Expr),
+    /// The conditions say why. Arguments may lie outside their ranges.
+    Invalid,
+}
+
+/// Values for the symbols that a call takes or chooses. Those without an encoding are missing.
+pub type Hints = BTreeMap<SymbolId, Vec<Value>>;
+
+/// A state in which `None` is a variable that has no encoding, or lies outside the slice.
+pub type PartialState = Vec<Option<Value>>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProposedStep {
+    pub operation: usize,
+    pub hints: Hints,
+    pub state: PartialState,
+}
+
+/// A way to a state from which a [`Goal`] can be called.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProposedPath {
+    pub start: PartialState,
+    /// For the choices that the initialisation makes.
+    pub start_hints: Hints,
+    pub steps: Vec<ProposedStep>,
+}
+
+/// A part of a model that nothing else influences.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slice {
+    /// Indices in a state.
+    pub variables: Vec<usize>,
+    /// The indices of the operations that write them.
+    pub operations: Vec<usize>,
+    /// The indices of the invariant's clauses that are about them.
+    pub invariant: Vec<usize>,
+}

@@ -1,0 +1,339 @@
+//! Values made of bits, in the shape of their type.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use hil_model::{Domain, Name, Range, SetDomain, SetId, Shape, Value};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::circuit::{Circuit, Lit};
+use crate::word::Word;
+
+/// The most candidate elements of a set.
+pub const MAX_ELEMENTS: usize = 4_096;
+/// The most pairs of elements that one operator may relate.
+const MAX_PAIRINGS: usize = 1 << 18;
+/// The most elements of a set whose candidates are too many to have a bit each.
+const MAX_SLOTS: u64 = 16;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    Bool(Lit),
+    Int(Word),
+    Element(SetId, Word),
+    /// Only ever a constant.
+    String(Arc<String>),
+    Pair(Rc<(Term, Term)>),
+    Record(Rc<[(Name, Term)]>),
+    Set(Members),
+}
+
+/// Candidate elements, each with the condition under which it is in the set. Two may be equal.
+pub type Members = Rc<[(Lit, Term)]>;
+
+/// `None` where relating each element with each would be too much.
+pub fn pairings(left: usize, right: usize) -> Option<()> {
+    (left.saturating_mul(right) <= MAX_PAIRINGS).then_some(())
+}
+
+/// Like [`Value`]'s, the accessors panic on another type, which the type checker rules out.
+impl Term {
+    pub fn of_value(value: &Value) -> Option<Term> {
+        Some(match value {
+            Value::Bool(value) => Term::Bool((*value).into()),
+            Value::Int(number) => Term::Int(Word::constant(number.to_i128()?)?),
+            Value::String(text) => Term::String(text.clone()),
+            Value::Element(set, index) => Term::Element(*set, Word::small((*index).into())),
+            Value::Pair(pair) => Term::pair(&Term::of_value(&pair.0)?, &Term::of_value(&pair.1)?),
+            Value::Set(set) if set.len() > MAX_ELEMENTS => return None,
+            Value::Set(set) => Term::Set(
+                set.iter()
+                    .map(|it| Some((Lit::TRUE, Term::of_value(it)?)))
+                    .collect::<Option<_>>()?,
+            ),
+            Value::Record(fields) => Term::Record(
+                fields
+                    .iter()
+                    .map(|(name, it)| Some((name.clone(), Term::of_value(it)?)))
+                    .collect::<Option<_>>()?,
+            ),
+        })
+    }
+
+    pub fn pair(left: &Term, right: &Term) -> Term {
+        Term::Pair(Rc::new((left.clone(), right.clone())))
+    }
+
+    pub fn word(&self) -> &Word {
+        let (Term::Int(word) | Term::Element(_, word)) = self else {
+            unreachable!("{self:?} was typed as an integer")
+        };
+        word
+    }
+
+    pub fn left(&self) -> &Term {
+        let Term::Pair(pair) = self else { unreachable!("{self:?} was typed as a pair") };
+        &pair.0
+    }
+
+    pub fn right(&self) -> &Term {
+        let Term::Pair(pair) = self else { unreachable!("{self:?} was typed as a pair") };
+        &pair.1
+    }
+
+    pub fn members(&self) -> &Members {
+        let Term::Set(members) = self else { unreachable!("{self:?} was typed as a set") };
+        members
+    }
+
+    pub fn field(&self, wanted: &str) -> Option<&Term> {
+        let Term::Record(fields) = self else { return None };
+        fields.iter().find(|(name, _)| &**name == wanted).map(|(_, field)| field)
+    }
+
+    /// `None` if `bit` has no value for a bit that matters.
+    pub fn read(&self, bit: &impl Fn(Lit) -> Option<bool>) -> Option<Value> {
+        Some(match self {
+            Term::Bool(lit) => Value::Bool(bit(*lit)?),
+            Term::Int(word) => Value::int(word.read(bit)?),
+            Term::Element(set, word) => Value::Element(*set, word.read(bit)?.try_into().ok()?),
+            Term::String(text) => Value::String(text.clone()),
+            Term::Pair(pair) => Value::pair(pair.0.read(bit)?, pair.1.read(bit)?),
+            Term::Record(fields) => Value::Record(Arc::new(
+                fields
+                    .iter()
+                    .map(|(name, it)| Some((name.clone(), it.read(bit)?)))
+                    .collect::<Option<_>>()?,
+            )),
+            Term::Set(members) => {
+                let present = members.iter().filter(|(guard, _)| bit(*guard) != Some(false));
+                Value::Set(
+                    present
+                        .map(|(guard, element)| bit(*guard).and(element.read(bit)))
+                        .collect::<Option<_>>()?,
+                )
+            }
+        })
+    }
+
+    pub fn domain(&self, elements_of: &impl Fn(SetId) -> u32) -> Domain {
+        let of = |part: &Term| part.domain(elements_of);
+        match self {
+            Term::Bool(_) => Domain::Bool,
+            Term::Int(word) => Domain::Int(Range::new(word.min, word.max)),
+            Term::Element(set, _) => Domain::Given(*set, elements_of(*set)),
+            Term::String(_) => Domain::String,
+            Term::Pair(pair) => Domain::pair(of(&pair.0), of(&pair.1)),
+            Term::Record(fields) => {
+                Domain::Record(fields.iter().map(|(name, it)| (name.clone(), of(it))).collect())
+            }
+            Term::Set(members) => {
+                let element = members
+                    .iter()
+                    .fold(Domain::Nothing, |all, (_, element)| all.join(&of(element)));
+                Domain::set(element, Shape::Plain, Some(members.len() as u64))
+            }
+        }
+    }
+
+    /// Every bit that is not constant, in an order that depends only on the shape. Making each
+    /// false in turn, where possible, gives small sets and numbers near zero.
+    pub fn bits(&self, circuit: &mut Circuit, simplest_first: bool) -> Vec<Lit> {
+        let mut bits = match self {
+            Term::Bool(lit) => vec![*lit],
+            Term::String(_) => Vec::new(),
+            Term::Int(word) | Term::Element(_, word) => {
+                let digit =
+                    |&bit| if simplest_first { !circuit.same(bit, word.sign()) } else { bit };
+                [word.sign()]
+                    .into_iter()
+                    .chain(word.bits().iter().rev().skip(1).map(digit))
+                    .collect()
+            }
+            Term::Pair(pair) => {
+                [pair.0.bits(circuit, simplest_first), pair.1.bits(circuit, simplest_first)]
+                    .concat()
+            }
+            Term::Record(fields) => {
+                fields.iter().flat_map(|(_, field)| field.bits(circuit, simplest_first)).collect()
+            }
+            Term::Set(members) => {
+                let elements =
+                    members.iter().flat_map(|(_, element)| element.bits(circuit, simplest_first));
+                members.iter().rev().map(|&(guard, _)| guard).chain(elements).collect()
+            }
+        };
+        bits.retain(|bit| bit.constant().is_none());
+        bits
+    }
+}
+
+impl Circuit {
+    /// A term that can be any value of `domain`, if that has an encoding.
+    pub fn term_input(&mut self, domain: &Domain) -> Option<Term> {
+        Some(match domain {
+            Domain::Nothing | Domain::Anything | Domain::String => return None,
+            Domain::Bool => Term::Bool(self.input()),
+            Domain::Int(range) => {
+                let (min, max) = range.clipped(&hil_model::Bounds::WIDEST);
+                Term::Int(self.word_input(min, max)?)
+            }
+            Domain::Given(set, size) => {
+                Term::Element(*set, self.word_input(0, i128::from(*size) - 1)?)
+            }
+            Domain::Pair(left, right) => {
+                Term::pair(&self.term_input(left)?, &self.term_input(right)?)
+            }
+            Domain::Record(fields) => Term::Record(
+                fields
+                    .iter()
+                    .map(|(name, it)| Some((name.clone(), self.term_input(it)?)))
+                    .collect::<Option<_>>()?,
+            ),
+            Domain::Set(set) => Term::Set(self.set_input(set)?),
+        })
+    }
+
+    fn set_input(&mut self, set: &SetDomain) -> Option<Members> {
+        let limit = MAX_ELEMENTS as u64;
+        if let Domain::Pair(key, image) = &set.element
+            && set.shape >= Shape::Function
+            && image.count() != Some(0)
+            && let Some(keys) = key.values(limit / 8)
+        {
+            let slot = |key: &Value| {
+                let (guard, image) = self.slot(image)?;
+                Some((guard, Term::pair(&Term::of_value(key)?, &image)))
+            };
+            return keys.iter().map(slot).collect();
+        }
+        match set.element.values(limit) {
+            Some(elements) => elements
+                .iter()
+                .map(|element| Some((self.input(), Term::of_value(element)?)))
+                .collect(),
+            None => (0..set.max_len.filter(|&len| len <= MAX_SLOTS)?)
+                .map(|_| self.slot(&set.element))
+                .collect(),
+        }
+    }
+
+    /// A value that may be absent. It is then always the same, so that equal sets have equal bits.
+    fn slot(&mut self, domain: &Domain) -> Option<(Lit, Term)> {
+        let (guard, term) = (self.input(), self.term_input(domain)?);
+        let is_blank = self.equal(&term, &Term::of_value(&domain.simplest())?)?;
+        self.require_any([guard, is_blank]);
+        Some((guard, term))
+    }
+
+    /// Merges candidates that are the same term, and drops those that are never present.
+    pub fn set(&mut self, members: impl IntoIterator<Item = (Lit, Term)>) -> Option<Members> {
+        let mut merged: IndexMap<Term, Vec<Lit>, FxBuildHasher> = IndexMap::default();
+        for (guard, element) in members.into_iter().filter(|&(guard, _)| guard != Lit::FALSE) {
+            merged.entry(element).or_default().push(guard);
+        }
+        (merged.len() <= MAX_ELEMENTS).then(|| {
+            merged.into_iter().map(|(element, guards)| (self.any(guards), element)).collect()
+        })
+    }
+
+    pub fn equal(&mut self, left: &Term, right: &Term) -> Option<Lit> {
+        Some(match (left, right) {
+            (Term::Bool(left), Term::Bool(right)) => self.same(*left, *right),
+            (Term::Pair(left), Term::Pair(right)) => match self.equal(&left.0, &right.0)? {
+                Lit::FALSE => Lit::FALSE,
+                first => {
+                    let second = self.equal(&left.1, &right.1)?;
+                    self.and(first, second)
+                }
+            },
+            (Term::Record(left), Term::Record(right)) => {
+                let same: Option<Vec<Lit>> =
+                    left.iter().zip(right.iter()).map(|(a, b)| self.equal(&a.1, &b.1)).collect();
+                self.all(same?)
+            }
+            (Term::Set(left), Term::Set(right)) => {
+                let (within, around) = (self.is_subset(left, right)?, self.is_subset(right, left)?);
+                self.and(within, around)
+            }
+            (Term::String(_), _) => (left == right).into(),
+            _ => self.words_equal(left.word(), right.word()),
+        })
+    }
+
+    pub fn contains(&mut self, set: &[(Lit, Term)], wanted: &Term) -> Option<Lit> {
+        let mut matches = Vec::new();
+        for (guard, element) in set {
+            let is_it = self.equal(element, wanted)?;
+            matches.extend((is_it != Lit::FALSE).then(|| self.and(*guard, is_it)));
+        }
+        Some(self.any(matches))
+    }
+
+    pub fn is_subset(&mut self, left: &[(Lit, Term)], right: &[(Lit, Term)]) -> Option<Lit> {
+        pairings(left.len(), right.len())?;
+        let inside = |(guard, element): &(Lit, Term)| {
+            self.contains(right, element).map(|is_in| self.implies(*guard, is_in))
+        };
+        let each: Option<Vec<Lit>> = left.iter().map(inside).collect();
+        Some(self.all(each?))
+    }
+
+    /// For each candidate, whether it is present and no earlier one equals it.
+    pub fn firsts(&mut self, set: &[(Lit, Term)]) -> Option<Vec<Lit>> {
+        pairings(set.len(), set.len() / 2)?;
+        let first = |(index, (guard, element)): (usize, &(Lit, Term))| {
+            self.contains(&set[..index], element).map(|is_repeat| self.and(*guard, !is_repeat))
+        };
+        set.iter().enumerate().map(first).collect()
+    }
+
+    pub fn card(&mut self, set: &[(Lit, Term)]) -> Option<Word> {
+        let ones: Vec<Word> = self.firsts(set)?.into_iter().map(Word::of_lit).collect();
+        self.sum(&ones)
+    }
+
+    pub fn select_term(&mut self, condition: Lit, then: &Term, otherwise: &Term) -> Option<Term> {
+        if then == otherwise || condition.constant().is_some() {
+            return Some(if condition == Lit::TRUE { then } else { otherwise }.clone());
+        }
+        Some(match (then, otherwise) {
+            (Term::Bool(a), Term::Bool(b)) => Term::Bool(self.select(condition, *a, *b)),
+            (Term::Int(a), Term::Int(b)) => Term::Int(self.select_word(condition, a, b)?),
+            (Term::Element(set, a), Term::Element(_, b)) => {
+                Term::Element(*set, self.select_word(condition, a, b)?)
+            }
+            (Term::Pair(a), Term::Pair(b)) => Term::pair(
+                &self.select_term(condition, &a.0, &b.0)?,
+                &self.select_term(condition, &a.1, &b.1)?,
+            ),
+            (Term::Record(a), Term::Record(b)) => {
+                let fields = a
+                    .iter()
+                    .zip(b.iter())
+                    .map(|(a, b)| Some((a.0.clone(), self.select_term(condition, &a.1, &b.1)?)));
+                Term::Record(fields.collect::<Option<_>>()?)
+            }
+            (Term::Set(a), Term::Set(b)) => {
+                let sides = a
+                    .iter()
+                    .map(|member| (condition, member))
+                    .chain(b.iter().map(|member| (!condition, member)));
+                let members: Vec<_> = sides
+                    .map(|(side, (guard, element))| (self.and(side, *guard), element.clone()))
+                    .collect();
+                Term::Set(self.set(members)?)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The first candidate that is present. Where none is, any of them.
+    pub fn first_present(&mut self, set: &[(Lit, Term)]) -> Option<Term> {
+        let ((_, last), earlier) = set.split_last()?;
+        earlier.iter().rev().try_fold(last.clone(), |later, (guard, element)| {
+            self.select_term(*guard, element, &later)
+        })
+    }
+}
