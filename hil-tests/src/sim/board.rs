@@ -2,16 +2,15 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use hil_harness::{
-    Arguments, Binding, Cause, Firmware, Harness, Interface, Observation, Recorder, Reject,
-};
+use hil_harness::{Cause, Firmware, Harness, Recorder};
 use hil_link::{Link, Profile, RigError};
 
-use super::Counter;
+use super::application::Application;
+use super::{Call, Counter, Event};
 
 /// The period of the timer that wakes an idle board.
 const TICK: Duration = Duration::from_millis(10);
@@ -51,35 +50,6 @@ impl Default for Hardware {
     }
 }
 
-/// An entry in a board's journal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Call {
-    Reset,
-    Add(i32),
-    SafeState,
-    ResetLine,
-    PowerCycle,
-}
-
-/// What a script can make happen during a step.
-#[derive(Clone, Debug)]
-pub enum Event {
-    Takes(Duration),
-    Prints(Vec<u8>),
-    /// A line on a channel apart from the frames, as defmt over RTT is.
-    Logs(String),
-    Panics(&'static str),
-    Faults {
-        pc: u32,
-    },
-    Restarts(Cause),
-    Hangs,
-    /// Hangs so that only a power cycle helps.
-    LatchesUp,
-}
-
-type Script = Box<dyn FnMut(Call) -> Option<Event> + Send>;
-
 /// A board with a [`Counter`] on it, and an ideal link to it. Clones are the same board.
 #[derive(Clone)]
 pub struct Board(Arc<Mutex<Chip>>);
@@ -102,15 +72,6 @@ struct Chip {
     logs: Vec<String>,
 }
 
-/// The counter, with the script and the journal around it.
-struct Application {
-    counter: Counter,
-    script: Script,
-    journal: Vec<Call>,
-    stepped: bool,
-    event: Option<Event>,
-}
-
 impl Board {
     /// A board that has just been switched on. `script` is asked at each step what happens in it.
     pub fn new(
@@ -118,18 +79,11 @@ impl Board {
         counter: Counter,
         script: impl FnMut(Call) -> Option<Event> + Send + 'static,
     ) -> Self {
-        let script = Box::new(script);
         let mut chip = Chip {
             hardware,
             harness: Harness::new(Firmware::default()),
             recorder: Box::leak(Box::default()),
-            application: Application {
-                counter,
-                script,
-                journal: vec![],
-                stepped: false,
-                event: None,
-            },
+            application: Application::new(counter, Box::new(script)),
             epoch: Instant::now(),
             now: Duration::ZERO,
             ready_at: None,
@@ -260,44 +214,6 @@ impl Chip {
                 self.watchdog_at = self.hardware.watchdog.map(|period| self.now + period);
             }
         }
-    }
-}
-
-impl Application {
-    fn step(&mut self, call: Call) {
-        self.journal.push(call);
-        self.stepped = true;
-        self.event = (self.script)(call);
-        if !matches!(self.event, None | Some(Event::Takes(_) | Event::Prints(_) | Event::Logs(_))) {
-            // The step never returns to the harness. Unlike `panic!`, this prints nothing.
-            resume_unwind(Box::new(()));
-        }
-    }
-}
-
-impl Binding for Application {
-    fn interface(&self) -> Interface {
-        self.counter.interface()
-    }
-
-    fn reset(&mut self, out: &mut Observation<'_>) -> Result<(), Reject> {
-        self.step(Call::Reset);
-        self.counter.reset(out)
-    }
-
-    fn call(
-        &mut self,
-        operation: u16,
-        arguments: Arguments<'_>,
-        out: &mut Observation<'_>,
-    ) -> Result<(), Reject> {
-        self.counter.call(operation, arguments, out)?;
-        self.step(Call::Add({ arguments }.take()?));
-        Ok(())
-    }
-
-    fn safe_state(&mut self) {
-        self.journal.push(Call::SafeState);
     }
 }
 

@@ -91,16 +91,16 @@ impl Wire {
 impl Cable {
     /// 115,200 baud, with replies 16 ms late: the worst of a USB adapter's latency timer.
     pub fn usb(far_end: impl Link + 'static) -> Self {
-        Self::new(far_end, 115_200, Duration::from_millis(16))
+        Self::new(Box::new(far_end), 115_200, Duration::from_millis(16))
     }
 
     /// Ten bits to the byte at `baud`, with replies late by `reply_delay`.
-    pub fn new(far_end: impl Link + 'static, baud: u32, reply_delay: Duration) -> Self {
+    pub fn new(far_end: Box<dyn Link>, baud: u32, reply_delay: Duration) -> Self {
         let now = far_end.now();
         let byte_time = Duration::from_secs(10) / baud;
         let wire = |delay| Wire { byte_time, delay, free_at: now, on_the_way: VecDeque::new() };
         Self {
-            far_end: Box::new(far_end),
+            far_end,
             down: wire(Duration::ZERO),
             up: wire(reply_delay),
             damage: (0.0, Vec::new()),

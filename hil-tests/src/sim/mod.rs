@@ -1,11 +1,13 @@
 //! A hostile bench for the real harness and the real host: a [`Board`] that runs in virtual time,
 //! a [`Cable`] that slows and damages any link, and a [`Counter`] to control.
 
+mod application;
 mod board;
 mod cable;
 mod counter;
 
-pub use board::{Board, Call, Event, Hardware};
+pub use application::{Call, Event};
+pub use board::{Board, Hardware};
 pub use cable::{Cable, Damage, Plug};
 pub use counter::{Counter, add, reset};
 

@@ -151,6 +151,16 @@ fn a_panic_that_happens_only_once_is_a_failure() {
 }
 
 #[test]
+fn a_mismatch_on_a_replay_does_not_hide_the_restart_before_it() {
+    let mut once = Some(Event::Restarts(Cause::BrownOut));
+    let script = move |call| once.take_if(|_| call == Call::Add(13));
+    let board = Board::new(Hardware::default(), Counter::miscounting(14), script);
+    let ran = run(&mut connect(&board), &Counter::test(11..18));
+    assert_eq!((ran.passed, ran.end), (4, End::Mismatch(Counter::encode(51))));
+    assert_says(&ran.logs[0].text, "brown-out");
+}
+
+#[test]
 fn restarts_at_different_steps_blame_none_of_them() {
     let mut unlucky = vec![15, 14, 13];
     let script = move |call| {

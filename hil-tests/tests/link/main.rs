@@ -1,10 +1,11 @@
 //! The real host against the real harness, on a bench where everything goes wrong.
-//! All but `serial` run in virtual time.
+//! All but `qemu` and `serial` run in virtual time.
 
 mod crashes;
 mod damage;
 mod handshake;
 mod logs;
+mod qemu;
 mod serial;
 mod steps;
 

@@ -97,7 +97,7 @@ fn a_step_may_outlast_the_silence_that_the_target_allows() {
 
 #[test]
 fn a_very_slow_line_works() {
-    let cable = Cable::new(Board::sound(), 1200, Duration::ZERO);
+    let cable = Cable::new(Box::new(Board::sound()), 1200, Duration::ZERO);
     assert_eq!(verdict(&mut open(cable).unwrap(), &Counter::test(1..200)), (200, End::Done));
 }
 

@@ -115,7 +115,12 @@ impl Examiner {
                 Ok((suspects.start, end))
             };
             let (step, again) = match self.replay(steps, &suspects)? {
-                Replay::Ended { passed, end } => return Ok((passed, end)),
+                Replay::Ended { passed, end } => {
+                    // The replay's verdict must not hide what led to the replay.
+                    let text = format!("before a replay: {}", incident.account.replace('\n', "; "));
+                    logs.push(Log { step: passed, text });
+                    return Ok((passed, end));
+                }
                 Replay::Passed => return unproven("it did not happen again on a replay"),
                 Replay::Diverged => return unproven("a replay did not get as far"),
                 Replay::Lost { step, incident } => (step, incident),
