@@ -72,7 +72,10 @@ impl<'a> Parser<'a> {
             (Kind::Open, _) if self.peek().kind != Kind::Close => {
                 Err(self.unexpected("the end of the definition"))
             }
-            (Kind::Open, _) => Ok(self.next()).map(drop),
+            (Kind::Open, _) => {
+                self.next();
+                Ok(())
+            }
             (_, "(") => self.expect(")"),
             (_, "[") => self.expect("]"),
             (_, "{") => self.expect("}"),

@@ -52,7 +52,10 @@ impl Parser<'_> {
         self.next();
         let kind = match if opener.kind == Kind::Open { "BEGIN" } else { &opener.text } {
             "skip" => {
-                return Ok(Substitution { kind: Box::new(Parallel(Vec::new())), span: opener.span });
+                return Ok(Substitution {
+                    kind: Box::new(Parallel(Vec::new())),
+                    span: opener.span,
+                });
             }
             "BEGIN" => *self.substitution()?.kind,
             "PRE" | "ASSERT" => Require(self.term()?, self.after("THEN")?),

@@ -1,0 +1,171 @@
+//! Steps 5 and 6 of the method: the test machines, in which each class is an operation.
+//!
+//! Animating one gives members of the classes. They declare all that they use.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use hil_model::{Comparison, Constant, Expr, Instance, Model, Printer, SymbolId};
+use itertools::Itertools;
+
+use crate::partition::Relevance;
+use crate::{Class, Kind, Suite};
+
+/// Typing clauses share a line up to this many characters.
+const LINE_WIDTH: usize = 90;
+
+/// The name and text of the machine of the valid classes, or of all the others.
+pub fn test_machine(instance: &Instance, suite: &Suite, is_valid: bool) -> (String, String) {
+    let model = &*instance.model;
+    let which = if is_valid { "valid" } else { "invalid" };
+    let name = format!("{}_{which}", identifier(&model.name));
+    let mut names = Names::new(model);
+    model.constants.iter().chain(&model.variables).for_each(|&symbol| names.declare(model, symbol));
+
+    let classes = suite.classes.iter().filter(|class| (class.kind == Kind::Valid) == is_valid);
+    let mut operations = Vec::new();
+    for (index, classes) in &classes.chunk_by(|class| class.operation) {
+        let (operation, mut names) = (&model.operations[index], names.clone());
+        let relevance = Relevance::of(model, operation);
+        operation.parameters.iter().for_each(|&parameter| names.declare(model, parameter));
+        operations
+            .extend(classes.map(|class| test_operation(model, &names.printer, &relevance, class)));
+    }
+
+    let mut text = format!(
+        "/* The {which} classes of {}, one operation each. Written by `hil gen`: do not edit. */\nMACHINE {name}\n",
+        identifier(&model.name)
+    );
+    let printer = &names.printer;
+    let bounds = [
+        format!("SET_PREF_MININT == {}", model.bounds.min_int),
+        format!("SET_PREF_MAXINT == {}", model.bounds.max_int),
+    ];
+    let sets =
+        model.sets.iter().map(|set| format!("{} = {{{}}}", set.name, set.elements.join(", ")));
+    let properties = model.constants.iter().zip(&instance.constants).map(|(&symbol, constant)| {
+        let value = match constant {
+            Constant::Value(value) => Expr::literal(value.clone(), model.span),
+            Constant::Formula(formula) => formula.clone(),
+        };
+        format!(
+            "{} & {}",
+            printer.expr(&typing(model, symbol)),
+            printer.expr(&Expr::symbol(symbol, model.span).compare(Comparison::Equal, &value))
+        )
+    });
+    for (clause, items, separator) in [
+        ("DEFINITIONS", bounds.into(), ";\n"),
+        ("SETS", sets.collect_vec(), ";\n"),
+        (
+            "ABSTRACT_CONSTANTS",
+            model.constants.iter().map(|&it| printer.name(it).to_owned()).collect(),
+            ",\n",
+        ),
+        ("PROPERTIES", properties.collect(), " &\n"),
+        ("OPERATIONS", operations, ";\n\n"),
+    ] {
+        if !items.is_empty() {
+            let _ = writeln!(
+                text,
+                "{clause}\n{}",
+                items.iter().map(|item| format!("    {item}")).join(separator)
+            );
+        }
+    }
+    (name, text + "END\n")
+}
+
+fn test_operation(
+    model: &Model,
+    printer: &Printer,
+    relevance: &Relevance,
+    class: &Class,
+) -> String {
+    let operation = &model.operations[class.operation];
+    let inputs = [&operation.parameters[..], &relevance.variables].concat();
+    let typed = |symbol: &SymbolId| {
+        relevance.typing.iter().any(|clause| model.typed_by(clause) == Some(*symbol))
+    };
+    let types = inputs
+        .iter()
+        .filter(|symbol| !typed(symbol))
+        .map(|&symbol| typing(model, symbol))
+        .chain(relevance.typing.iter().cloned());
+    let is_negated =
+        |clause: &Expr| class.kind == Kind::BrokenInvariant && clause.span() == class.span;
+    let conjunct = |clause: &Expr| printer.conjunct(clause);
+    let sections = [
+        ("types", wrapped(types.map(|clause| conjunct(&clause)), " &")),
+        (
+            "invariant",
+            relevance
+                .non_typing
+                .iter()
+                .filter(|clause| !is_negated(clause))
+                .map(conjunct)
+                .collect(),
+        ),
+        ("class", class.conditions.iter().map(conjunct).collect()),
+    ];
+    let section = |(title, lines): &(&str, Vec<String>)| {
+        format!("        /* {title} */\n        {}", lines.join(" &\n        "))
+    };
+    let precondition =
+        sections.iter().filter(|(_, lines)| !lines.is_empty()).map(section).join(" &\n");
+    let parameters = wrapped(inputs.iter().map(|&symbol| printer.name(symbol).to_owned()), ",")
+        .join(",\n        ");
+    let parameters =
+        if inputs.is_empty() { String::new() } else { format!("(\n        {parameters})") };
+    let body = if precondition.is_empty() {
+        "skip".to_owned()
+    } else {
+        format!("PRE\n{precondition}\n    THEN skip END")
+    };
+    format!(
+        "/* {}, {} */\n    {}{parameters} =\n    {body}",
+        class.kind.name(),
+        class.status.name(),
+        identifier(&class.id)
+    )
+}
+
+fn typing(model: &Model, symbol: SymbolId) -> Expr {
+    Expr::symbol(symbol, model.span)
+        .compare(Comparison::Member, &model[symbol].ty.carrier(model.span))
+}
+
+/// Joins items into lines, with `separator` between the items of a line.
+fn wrapped(items: impl Iterator<Item = String>, separator: &str) -> Vec<String> {
+    let fits = |line: String, item: String| match line.len() + item.len() < LINE_WIDTH {
+        true => Ok(format!("{line}{separator} {item}")),
+        false => Err((line, item)),
+    };
+    items.coalesce(fits).collect()
+}
+
+fn identifier(name: &str) -> String {
+    name.replace(|character: char| !character.is_alphanumeric(), "_")
+}
+
+/// Names without dots that clash with nothing else in the machine.
+#[derive(Clone)]
+struct Names<'a> {
+    printer: Printer<'a>,
+    taken: BTreeSet<String>,
+}
+
+impl<'a> Names<'a> {
+    fn new(model: &'a Model) -> Self {
+        let taken = model.sets.iter().flat_map(|set| set.elements.iter().chain([&set.name]));
+        Names { printer: model.printer(), taken: taken.map(ToString::to_string).collect() }
+    }
+
+    fn declare(&mut self, model: &Model, symbol: SymbolId) {
+        let mut name = identifier(&model[symbol].name);
+        while !self.taken.insert(name.clone()) {
+            name.push('_');
+        }
+        self.printer.rename(symbol, name);
+    }
+}

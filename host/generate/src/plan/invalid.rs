@@ -1,0 +1,99 @@
+//! The classes that negate a clause: of a precondition, a guard, or the invariant.
+
+use hil_model::Expr;
+use hil_solver::{Budget, CallSolver, Validity};
+use itertools::Itertools;
+
+use super::Planner;
+use crate::faults::Fate;
+use crate::partition::{Demand, negations};
+use crate::reach::{Depth, QUERY_WORK};
+use crate::{Kind, Status};
+
+impl Planner<'_, '_> {
+    /// What a valid call must satisfy for the sake of `demand`, unless that goes without saying.
+    pub(super) fn requirements(&mut self, demand: &Demand) -> Vec<Expr> {
+        let mut required = Vec::new();
+        for clause in &demand.clauses {
+            let failure = demand.path.with(&[clause.negated()]);
+            let goal = self.goal(Validity::Invalid, [&self.validity[..], &failure].concat());
+            if !self.reach.is_contradictory(&goal, &mut Budget(QUERY_WORK)) {
+                let is_unconditional = failure == clause.negated().conjuncts();
+                required.push(if is_unconditional {
+                    clause.clone()
+                } else {
+                    Expr::and(failure, clause.span()).negated()
+                });
+            }
+        }
+        required
+    }
+
+    /// Negates one clause at a time.
+    pub(super) fn add_invalid(&mut self, guard: &[Expr], demand: &Demand) {
+        for (position, clause) in demand.clauses.iter().enumerate() {
+            let (earlier, later) = (&demand.clauses[..position], &demand.clauses[position + 1..]);
+            let typing = |clauses: &[Expr]| {
+                clauses.iter().filter(|it| self.model.typed_by(it).is_some()).cloned().collect_vec()
+            };
+            let attempts = [
+                (earlier.to_vec(), later.to_vec()),
+                (earlier.to_vec(), typing(later)),
+                (typing(earlier), typing(later)),
+            ];
+            for negation in negations(self.instance, clause) {
+                let class = |(before, after): &(Vec<Expr>, Vec<Expr>)| {
+                    let clauses = [&before[..], std::slice::from_ref(&negation), after].concat();
+                    self.class(
+                        Kind::Invalid,
+                        [guard, &demand.path.with(&clauses)].concat(),
+                        clause.span(),
+                    )
+                };
+                let mut classes = attempts.iter().dedup().map(class).collect_vec().into_iter();
+                if classes.next().is_some_and(|strict| self.add(strict) == Status::Tested) {
+                    continue;
+                }
+                // Clauses often fail only together, as "stopped" and "may open" do at speed.
+                if let Some((class, route)) = classes.find_map(|mut it| {
+                    self.settle(&mut it, Depth::Shallow).map(|route| (it, route))
+                }) {
+                    self.record(class, Some(route));
+                }
+            }
+        }
+    }
+
+    /// The method negates the invariant's clauses too. No test can get there, unless the model is at fault.
+    pub(super) fn add_broken_invariants(&mut self, guard: &[Expr]) {
+        let mut solver = CallSolver::new(self.instance, &self.relevance.typing);
+        for clause in self.relevance.non_typing.clone() {
+            let mut class = self.class(
+                Kind::BrokenInvariant,
+                [guard, &clause.negated().conjuncts()].concat(),
+                clause.span(),
+            );
+            let others = self.relevance.clauses().into_iter().filter(|other| *other != clause);
+            let goal = self
+                .goal(Validity::Invalid, class.conditions.iter().cloned().chain(others).collect());
+            let (conditions, mut budget) = (solver.conditions(&goal), Budget(QUERY_WORK));
+            let unless_broken = if self.invariant.is_kept() {
+                ""
+            } else {
+                " while the rest of the invariant holds"
+            };
+            let (status, reason) = match self.invariant.fate(&clause) {
+                _ if solver.solve(&conditions, &mut budget).is_impossible() => {
+                    let clash = solver.clash(&conditions, &mut budget).into_iter().map(|index| goal.conditions.get(index).cloned());
+                    (Status::Infeasible, self.contradiction(&clash.collect_vec()))
+                }
+                Fate::Broken(_) => continue,
+                Fate::Inductive => (Status::Unreachable, format!("by induction, every operation keeps this clause{unless_broken}")),
+                Fate::Kept => (Status::Unreachable, format!("no reachable step breaks this clause{unless_broken}")),
+                Fate::Unknown => (Status::Unknown, "the search budget ran out before the model was shown to keep or break this clause".to_owned()),
+            };
+            (class.status, class.reason) = (status, Some(reason));
+            self.record(class, None);
+        }
+    }
+}

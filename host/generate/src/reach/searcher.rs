@@ -1,0 +1,327 @@
+//! The searches of one slice, taking turns at one goal.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use hil_model::{State, TraceStep, Value};
+use hil_solver::{Answer, Budget, Goal, Induction, PartialState, ProposedPath, Slice, Unrolling};
+use itertools::Itertools;
+
+use super::graph::{Edge, Graph};
+use super::member::{Member, Target, hinted_call};
+use super::stepper::{Move, Stepper};
+use super::{Proof, Search, Starts, guided};
+use crate::Route;
+
+/// Exploration before the first goal. It exhausts small slices, and so finds their shortest ways.
+const FIRST_EXPLORATION: u64 = 12_000;
+/// Exploration is shared by all goals, so in each turn it goes on to this many times the share.
+const EXPLORATION_FACTOR: u64 = 4;
+const UNROLLING_DEPTHS: [usize; 6] = [0, 1, 3, 7, 15, 31];
+/// Dropping steps from a way takes quadratic time, and longer ways are counting something.
+const MAX_SHORTENED: usize = 48;
+
+pub struct Searcher<'a> {
+    graph: Graph,
+    explored: u64,
+    /// Initial states that the solver has proposed, where there are too many to list.
+    proposed_starts: Vec<State>,
+    induction: Option<Induction<'a>>,
+    unrolling: Option<Unrolling<'a>>,
+}
+
+pub struct Attempt<'s, 'a> {
+    searcher: &'s mut Searcher<'a>,
+    stepper: &'s mut Stepper<'a>,
+    starts: &'s Starts,
+    target: Target<'s>,
+    /// The depths at which unrolling has not yet ruled the goal out.
+    depths: Vec<usize>,
+}
+
+impl<'a> Searcher<'a> {
+    pub fn new(stepper: &mut Stepper<'a>, slice: &Slice, starts: &Starts) -> Self {
+        let graph = Graph::new(stepper, slice, &starts.states);
+        let mut searcher = Searcher {
+            graph,
+            explored: 0,
+            proposed_starts: Vec::new(),
+            induction: None,
+            unrolling: None,
+        };
+        searcher.explore_up_to(stepper, FIRST_EXPLORATION);
+        searcher
+    }
+
+    /// Goes on until exploration has had `total` work in all. Returns how much that took.
+    pub fn explore_up_to(&mut self, stepper: &mut Stepper, total: u64) -> u64 {
+        let allowed = total.saturating_sub(self.explored);
+        let mut budget = Budget(allowed);
+        self.graph.explore(stepper, &mut budget);
+        self.explored += allowed;
+        allowed - budget.0
+    }
+
+    pub fn attempt<'s>(
+        &'s mut self,
+        stepper: &'s mut Stepper<'a>,
+        starts: &'s Starts,
+        goal: &'s Goal,
+    ) -> Attempt<'s, 'a> {
+        Attempt {
+            target: Target::new(stepper, goal),
+            searcher: self,
+            stepper,
+            starts,
+            depths: UNROLLING_DEPTHS.into(),
+        }
+    }
+}
+
+impl Attempt<'_, '_> {
+    /// Uses what is known already, and looks a little way beyond it.
+    pub fn glance(&mut self, budget: &mut Budget) -> Option<Search> {
+        let share = budget.0;
+        self.scan(&mut Budget(share * 10)).or_else(|| {
+            let is_ruled_out = self
+                .searcher
+                .induction
+                .as_mut()
+                .is_some_and(|it| it.rules_out(self.target.goal, &mut Budget(share)));
+            if is_ruled_out {
+                Some(Search::Unreachable(Proof::Induction))
+            } else {
+                self.guide(budget)
+            }
+        })
+    }
+
+    /// Gives each method `share` of `budget`.
+    pub fn take_turn(&mut self, share: u64, budget: &mut Budget) -> Option<Search> {
+        let methods: [fn(&mut Self, &mut Budget) -> Option<Search>; 3] =
+            [Self::induct, Self::unroll, Self::guide];
+        let spent = self.searcher.explore_up_to(self.stepper, share * EXPLORATION_FACTOR);
+        budget.spend(spent);
+        budget.lend(share * EXPLORATION_FACTOR, |it| self.scan(it)).or_else(|| {
+            methods.into_iter().find_map(|method| budget.lend(share, |it| method(self, it)))
+        })
+    }
+
+    /// Looks through the known states, cheapest first.
+    fn scan(&mut self, budget: &mut Budget) -> Option<Search> {
+        let graph = &mut self.searcher.graph;
+        let mut candidates = graph.sound.clone();
+        for condition in &self.target.on_state {
+            candidates.intersect_with(graph.satisfying(self.stepper, condition));
+        }
+        self.stepper.evaluator.take_steps();
+        let mut queue: BinaryHeap<_> =
+            candidates.ones().map(|node| Reverse((graph.cost(node), node))).collect();
+        let mut is_conclusive = true;
+        while let Some(Reverse((_, node))) = queue.pop() {
+            let state = self.searcher.graph.state(node).clone();
+            match self.target.member(self.stepper, &state, budget) {
+                Answer::Found(member) => return self.route(node, member).map(Search::Found),
+                Answer::Impossible => {}
+                Answer::OutOfBudget => is_conclusive = false,
+            }
+            if budget.is_spent() {
+                return None;
+            }
+        }
+        let graph = &self.searcher.graph;
+        let proof = if graph.is_exhausted() {
+            Proof::AllStates(graph.len())
+        } else {
+            Proof::AllSoundStates
+        };
+        (is_conclusive && graph.is_exhausted_while_sound()).then_some(Search::Unreachable(proof))
+    }
+
+    fn guide(&mut self, budget: &mut Budget) -> Option<Search> {
+        if self.searcher.graph.is_exhausted() {
+            return None;
+        }
+        let (from, edges) =
+            guided::search(self.stepper, &mut self.searcher.graph, &mut self.target, budget)?;
+        self.arrive(from, edges)
+    }
+
+    fn induct(&mut self, budget: &mut Budget) -> Option<Search> {
+        let Searcher { graph, induction, .. } = &mut *self.searcher;
+        let induction = self.starts.are_initial.then(|| {
+            induction.get_or_insert_with(|| Induction::new(self.stepper.instance, &graph.slice))
+        })?;
+        match induction.path(self.target.goal, budget) {
+            Answer::Found(path) => self.follow(&path),
+            Answer::Impossible => Some(Search::Unreachable(Proof::Induction)),
+            Answer::OutOfBudget => None,
+        }
+    }
+
+    fn unroll(&mut self, budget: &mut Budget) -> Option<Search> {
+        let (instance, share) = (self.stepper.instance, budget.0 / 2);
+        let start = (!self.starts.are_initial).then(|| &self.starts.states.values[0][..]);
+        let Searcher { graph, unrolling, .. } = &mut *self.searcher;
+        let unrolling = unrolling.get_or_insert_with(|| Unrolling::new(instance, &graph.slice));
+        let choosing = graph
+            .slice
+            .operations
+            .iter()
+            .copied()
+            .filter(|&it| instance.model.operations[it].body.may_choose())
+            .collect_vec();
+        for depth in self.depths.clone() {
+            let mut path = |avoided: &[usize]| {
+                budget.lend(share, |budget| {
+                    unrolling.path(start, self.target.goal, depth, avoided, budget)
+                })
+            };
+            match path(&[]) {
+                Answer::Found(any) => {
+                    let is_certain =
+                        any.steps.iter().all(|step| !choosing.contains(&step.operation));
+                    let path =
+                        if is_certain { any } else { path(&choosing).found().unwrap_or(any) };
+                    // If the evaluator rejects this proposal, it would reject the next one too.
+                    self.depths.retain(|&deeper| deeper > depth);
+                    return self.follow(&path);
+                }
+                Answer::Impossible => self.depths.retain(|&deeper| deeper > depth),
+                Answer::OutOfBudget => {}
+            }
+        }
+        None
+    }
+
+    /// Replays a proposal in the evaluator.
+    fn follow(&mut self, path: &ProposedPath) -> Option<Search> {
+        let agrees = |state: &State, wanted: &PartialState| {
+            state
+                .iter()
+                .zip(wanted)
+                .all(|(it, wanted)| wanted.as_ref().is_none_or(|wanted| wanted == it))
+        };
+        let mut state =
+            match self.starts.states.values.iter().find(|start| agrees(start, &path.start)) {
+                Some(start) => start.clone(),
+                None => {
+                    let mut evaluator = self.stepper.instance.evaluator();
+                    (evaluator.hints, evaluator.breadth) = (path.start_hints.clone(), 1);
+                    let start = evaluator
+                        .initial_states()
+                        .ok()?
+                        .values
+                        .into_iter()
+                        .find(|start| agrees(start, &path.start))?;
+                    self.searcher.proposed_starts.push(start.clone());
+                    start
+                }
+            };
+        let from = self.searcher.graph.add_start(self.stepper, &state);
+        let mut edges = Vec::new();
+        for step in &path.steps {
+            let inputs = &self.stepper.instance.model.operations[step.operation].inputs;
+            let call = hinted_call(self.stepper, &state, step.operation, inputs, &step.hints)?;
+            let edge = self.edge(&state, call, |index, value| {
+                step.state[index].as_ref().is_none_or(|wanted| wanted == value)
+            })?;
+            state = edge.state.clone();
+            edges.push(edge);
+        }
+        self.arrive(from, edges)
+    }
+
+    /// The edge of `call` from `state` whose outcome has the most `wanted` values.
+    fn edge(
+        &mut self,
+        state: &State,
+        call: Move,
+        wanted: impl Fn(usize, &Value) -> bool,
+    ) -> Option<Edge> {
+        let mut edges = Vec::new();
+        self.stepper.evaluator.load_state(state);
+        self.searcher.graph.edges(self.stepper, call, &mut edges);
+        edges.into_iter().min_by_key(|edge| misses(&edge.state, &wanted))
+    }
+
+    /// Shortens a way that a search has found, and adds it to the graph.
+    fn arrive(&mut self, from: usize, edges: Vec<Edge>) -> Option<Search> {
+        let graph = &mut self.searcher.graph;
+        let mut node =
+            edges.into_iter().fold(from, |node, edge| graph.add_edge(self.stepper, node, edge));
+        let state = graph.sound[node].then(|| graph.state(node).clone())?;
+        let member =
+            self.target.member(self.stepper, &state, &mut Budget(super::QUERY_WORK)).found()?;
+        let (start, mut way) = self.searcher.graph.way_to(node);
+        if way.len() > MAX_SHORTENED {
+            return self.route(node, member).map(Search::Found);
+        }
+        for dropped in (0..way.len()).rev() {
+            let before = dropped
+                .checked_sub(1)
+                .map_or(self.searcher.graph.state(start), |it| &way[it].1)
+                .clone();
+            if let Some(rest) = self.redo(before, &way[dropped + 1..], &member.call) {
+                way.truncate(dropped);
+                way.extend(rest);
+            }
+        }
+        let mut shorter = start;
+        for (call, state) in way {
+            let before = self.searcher.graph.state(shorter).clone();
+            let edge = self.edge(&before, call, |index, value| state[index] == *value)?;
+            shorter = self.searcher.graph.add_edge(self.stepper, shorter, edge);
+        }
+        // The shorter way may rest on a choice that the longer one avoided.
+        if self.searcher.graph.cost(shorter) < self.searcher.graph.cost(node)
+            && self.searcher.graph.sound[shorter]
+        {
+            node = shorter;
+        }
+        self.route(node, member).map(Search::Found)
+    }
+
+    /// Makes the calls of `way` from another state, if that still leads to a member.
+    fn redo(
+        &mut self,
+        mut state: State,
+        way: &[(Move, State)],
+        last: &Move,
+    ) -> Option<Vec<(Move, State)>> {
+        let mut redone = Vec::new();
+        for (call, planned) in way {
+            state = self.edge(&state, call.clone(), |index, value| planned[index] == *value)?.state;
+            redone.push((call.clone(), state.clone()));
+        }
+        self.target.confirm(self.stepper, &state, last.clone()).found().map(|_| redone)
+    }
+
+    /// Replays the way to `node` on whole states. Nothing enters a suite without passing through here.
+    fn route(&mut self, node: usize, member: Member) -> Option<Route> {
+        let graph = &self.searcher.graph;
+        let (root, way) = graph.way_to(node);
+        let mut starts = self.starts.states.values.iter().chain(&self.searcher.proposed_starts);
+        let start = starts.find(|start| graph.project(start) == *graph.state(root))?.clone();
+        let (mut state, mut preamble) = (start.clone(), Vec::new());
+        for (call, planned) in way {
+            self.stepper.evaluator.load_state(&state);
+            let outcomes = self.stepper.outcomes(&call).values;
+            let outcome =
+                outcomes.into_iter().find(|outcome| graph.project(&outcome.state) == planned)?;
+            state = outcome.state.clone();
+            preamble.push(TraceStep {
+                operation: call.operation,
+                arguments: call.arguments,
+                outcome,
+            });
+        }
+        let Member { call, expected } =
+            self.target.confirm(self.stepper, &state, member.call).found()?;
+        Some(Route { start, preamble, arguments: call.arguments, expected })
+    }
+}
+
+fn misses(state: &State, wanted: impl Fn(usize, &Value) -> bool) -> usize {
+    state.iter().enumerate().filter(|&(index, value)| !wanted(index, value)).count()
+}

@@ -1,0 +1,230 @@
+//! Reads a stored suite back, and checks every step of it against the model.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hil_b::FormulaReader;
+use hil_model::{
+    Diagnostic, Effect, Evaluator, Expr, Instance, Model, Outcome, SymbolId, TraceStep, Type, Value,
+};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::{Expect, FORMAT, Role, StoredStep, StoredSuite, StoredTest, Values, constants};
+use crate::{Class, Expected, Kind, Route, Status, Suite, Test};
+
+const REGENERATE: &str = "generate the suite again with `hil gen`, and review it";
+
+impl StoredSuite {
+    /// `origin` names the file in messages.
+    pub fn from_json(origin: &str, bytes: &[u8]) -> Result<StoredSuite, Diagnostic> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+        let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+        let malformed =
+            |error| Diagnostic::error(format!("{origin} is not a suite: {error}")).help(REGENERATE);
+        let Header { format } = serde_json::from_str(&text).map_err(malformed)?;
+        if format != FORMAT {
+            let error = Diagnostic::error(format!(
+                "{origin} has format {format}, and this `hil` reads format {FORMAT}"
+            ));
+            return Err(error.help("use the release of `hil` that wrote it, or a later one"));
+        }
+        serde_json::from_str(&text).map_err(malformed)
+    }
+
+    /// The suite, and `instance` with the symbols that the suite's predicates bind.
+    pub fn load(&self, origin: &str, instance: &Instance) -> Result<(Instance, Suite), Diagnostic> {
+        let stale = |why: String| {
+            Diagnostic::error(format!("{origin} does not fit the model: {why}")).help(REGENERATE)
+        };
+        if !self.is_for(&instance.model) {
+            return Err(stale(
+                "the model, its integer range or a set's size has changed since it was generated"
+                    .to_owned(),
+            ));
+        }
+        if let Some((name, value)) = constants(instance)
+            .into_iter()
+            .find(|(name, value)| self.constants.get(name) != Some(value))
+        {
+            let stored = self.constants.get(&name).map_or("missing", String::as_str);
+            return Err(stale(format!("`{name}` is {value} now, and {stored} in the suite")));
+        }
+        let mut model = Model::clone(&instance.model);
+        let mut loader = Loader {
+            origin,
+            reader: FormulaReader::new(&mut model),
+            instance,
+            evaluator: instance.evaluator(),
+            known: FxHashMap::default(),
+        };
+        let classes: Vec<Class> =
+            self.classes.iter().map(|class| loader.class(class)).try_collect().map_err(&stale)?;
+        let by_id: BTreeMap<&str, usize> =
+            classes.iter().map(|class| &*class.id).zip(0..).collect();
+        let test = |test: &StoredTest| {
+            loader
+                .test(test, &by_id, &classes)
+                .map_err(|why| stale(format!("in test {:?}, {why}", test.id)))
+        };
+        let tests: Vec<Test> = self.tests.iter().map(test).try_collect()?;
+        let mut suite = Suite {
+            options: self.options(),
+            classes,
+            tests,
+            omissions: self.left_out.clone(),
+            ..Suite::default()
+        };
+        // A reviewer may strike out a test. Its class then counts as not tested.
+        let tested: Vec<usize> = suite.tests.iter().map(|test| test.class).sorted().collect();
+        for (index, class) in suite.classes.iter_mut().enumerate() {
+            if class.status == Status::Tested && tested.binary_search(&index).is_err() {
+                (class.status, class.reason) =
+                    (Status::Unknown, Some("its test was removed from the suite".to_owned()));
+            }
+        }
+        Ok((Instance::new(Arc::new(model), instance.constants.clone()), suite))
+    }
+}
+
+struct Loader<'a> {
+    origin: &'a str,
+    reader: FormulaReader<'a>,
+    instance: &'a Instance,
+    evaluator: Evaluator<'a>,
+    /// The same few values stand in a suite over and over.
+    known: FxHashMap<(String, Type), Value>,
+}
+
+impl Loader<'_> {
+    fn operation(&self, name: &str) -> Result<usize, String> {
+        self.instance
+            .model
+            .operation_named(name)
+            .ok_or_else(|| format!("there is no operation {name:?}"))
+    }
+
+    fn class(&mut self, stored: &super::StoredClass) -> Result<Class, String> {
+        let operation = self.operation(&stored.operation)?;
+        let predicate = self.reader.predicate(self.origin, &stored.predicate, operation);
+        let conditions = predicate
+            .map_err(|error| format!("in class {:?}, {}", stored.id, error.message))?
+            .conjuncts();
+        let (id, span) = (stored.id.clone(), self.instance.model.operations[operation].span);
+        Ok(Class {
+            id,
+            operation,
+            kind: stored.kind,
+            conditions,
+            status: stored.status,
+            reason: stored.reason.clone(),
+            span,
+        })
+    }
+
+    fn value(&mut self, text: &str, ty: &Type) -> Result<Value, String> {
+        let key = (text.to_owned(), ty.clone());
+        if let Some(value) = self.known.get(&key) {
+            return Ok(value.clone());
+        }
+        let expr: Expr =
+            self.reader.expression(self.origin, text, ty).map_err(|error| error.message)?;
+        let value = Evaluator::new(self.reader.model())
+            .evaluate(&expr)
+            .map_err(|error| error.to_string())?;
+        self.known.insert(key, value.clone());
+        Ok(value)
+    }
+
+    fn values(&mut self, symbols: &[SymbolId], stored: &Values) -> Result<Vec<Value>, String> {
+        let value = |&symbol: &SymbolId| {
+            let hil_model::Symbol { name, ty, .. } = &self.instance.model[symbol];
+            let text = stored.get(&**name).ok_or_else(|| format!("`{name}` has no value"))?;
+            self.value(text, ty).map_err(|why| format!("the value of `{name}` is wrong: {why}"))
+        };
+        symbols.iter().map(value).collect()
+    }
+
+    fn test(
+        &mut self,
+        stored: &StoredTest,
+        by_id: &BTreeMap<&str, usize>,
+        classes: &[Class],
+    ) -> Result<Test, String> {
+        let class = *stored
+            .classes
+            .first()
+            .and_then(|id| by_id.get(&**id))
+            .ok_or("its class is not in the suite")?;
+        let Some((body, earlier)) =
+            stored.steps.split_last().filter(|(last, _)| last.role == Role::Body)
+        else {
+            return Err("the last step is not its body".to_owned());
+        };
+        let start: hil_model::State =
+            self.values(&self.instance.model.variables, &stored.initial)?.into();
+        self.evaluator.load_state(&start);
+        let mut preamble = Vec::new();
+        for step in earlier {
+            let (operation, arguments, Expected::Outcome(outcome)) = self.step(step)? else {
+                return Err(format!("the call of `{}` in its preamble is invalid", step.operation));
+            };
+            self.evaluator.load_state(&outcome.state);
+            preamble.push(TraceStep { operation, arguments, outcome });
+        }
+        let (operation, arguments, expected) = self.step(body)?;
+        if operation != classes[class].operation
+            || matches!(expected, Expected::Outcome(_)) != (classes[class].kind == Kind::Valid)
+        {
+            return Err("its body is not in its class".to_owned());
+        }
+        Ok(Test {
+            id: stored.id.clone(),
+            class,
+            route: Route { start, preamble, arguments, expected },
+        })
+    }
+
+    /// Reads a step, and checks it in the loaded state.
+    fn step(&mut self, stored: &StoredStep) -> Result<(usize, Vec<Value>, Expected), String> {
+        let (model, index) = (&*self.instance.model, self.operation(&stored.operation)?);
+        let operation = &model.operations[index];
+        let arguments = self.values(&operation.parameters, &stored.arguments)?;
+        let expected = match (&stored.state, &stored.results, stored.expect) {
+            (Some(state), Some(results), _) => {
+                let is_fixed = |&symbol: &SymbolId| {
+                    !stored.open_results.iter().any(|open| **open == *model[symbol].name)
+                };
+                let results =
+                    self.values(&operation.results, results)?.into_iter().zip(&operation.results);
+                let results =
+                    results.map(|(value, symbol)| is_fixed(symbol).then_some(value)).collect();
+                Expected::Outcome(Outcome {
+                    state: self.values(&model.variables, state)?.into(),
+                    results,
+                })
+            }
+            (_, _, Some(Expect::Refuse)) => Expected::Refusal,
+            _ => Expected::Unspecified,
+        };
+        let agrees = match (self.evaluator.call(operation, &arguments), &expected) {
+            (Ok(Effect::Allowed(outcomes)), Expected::Outcome(outcome)) => {
+                !outcomes.complete || outcomes.values.contains(outcome)
+            }
+            (Ok(Effect::Refused(_)), Expected::Refusal)
+            | (Ok(Effect::Unspecified(_)), Expected::Unspecified) => true,
+            (effect, _) => effect.is_err_and(|error| error.is_limit()),
+        };
+        match agrees {
+            true => Ok((index, arguments, expected)),
+            false => Err(format!(
+                "the model says otherwise about {}",
+                model.printer().call(index, &arguments)
+            )),
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! `suite.json`: a suite with its values as B text, made to be reviewed and kept.
+
+mod load;
+
+use hil_model::{Constant, Instance, Model, SymbolId, TraceStep, Value};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{Expected, Kind, Level, Status, Suite, Test};
+
+const FORMAT: u32 = 1;
+
+/// Values by name.
+type Values = IndexMap<String, String>;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredSuite {
+    format: u32,
+    model: StoredModel,
+    level: Level,
+    max_classes: usize,
+    effort: u32,
+    constants: Values,
+    /// The elements of each set, the names given to those of deferred sets included.
+    sets: IndexMap<String, Vec<String>>,
+    left_out: Vec<String>,
+    model_faults: Vec<StoredFault>,
+    classes: Vec<StoredClass>,
+    tests: Vec<StoredTest>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct StoredModel {
+    name: String,
+    hash: String,
+    min_int: i64,
+    max_int: i64,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct StoredFault {
+    clause: String,
+    trace: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct StoredClass {
+    id: String,
+    operation: String,
+    kind: Kind,
+    predicate: String,
+    status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct StoredTest {
+    id: String,
+    operation: String,
+    kind: Kind,
+    classes: Vec<String>,
+    initial: Values,
+    steps: Vec<StoredStep>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Role {
+    Preamble,
+    Body,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Expect {
+    Refuse,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct StoredStep {
+    role: Role,
+    operation: String,
+    arguments: Values,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    results: Option<Values>,
+    /// Results that the model leaves unassigned. `results` shows one value that they may have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    open_results: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    state: Option<Values>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    expect: Option<Expect>,
+}
+
+impl StoredSuite {
+    pub fn new(instance: &Instance, suite: &Suite) -> StoredSuite {
+        let (model, printer) = (&*instance.model, instance.model.printer());
+        let class = |class: &crate::Class| StoredClass {
+            id: class.id.clone(),
+            operation: model.operations[class.operation].name.to_string(),
+            kind: class.kind,
+            predicate: printer.expr(&class.predicate()),
+            status: class.status,
+            reason: class.reason.clone(),
+        };
+        let fault = |fault: &crate::ModelFault| StoredFault {
+            clause: printer.expr(&fault.clause),
+            trace: fault
+                .trace
+                .iter()
+                .map(|step| printer.call(step.operation, &step.arguments))
+                .collect(),
+        };
+        let set = |set: &hil_model::GivenSet| {
+            (set.name.to_string(), set.elements.iter().map(ToString::to_string).collect())
+        };
+        let hil_model::Bounds { min_int, max_int, .. } = model.bounds;
+        StoredSuite {
+            format: FORMAT,
+            model: StoredModel {
+                name: model.name.to_string(),
+                hash: model.fingerprint(),
+                min_int,
+                max_int,
+            },
+            level: suite.options.level,
+            max_classes: suite.options.max_classes,
+            effort: suite.options.effort,
+            constants: constants(instance),
+            sets: model.sets.iter().map(set).collect(),
+            left_out: suite.omissions.clone(),
+            model_faults: suite.faults.iter().map(fault).collect(),
+            classes: suite.classes.iter().map(class).collect(),
+            tests: suite.tests.iter().map(|test| stored_test(instance, suite, test)).collect(),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("maps have text keys") + "\n"
+    }
+
+    /// The options with which it was generated.
+    pub fn options(&self) -> crate::Options {
+        crate::Options { level: self.level, max_classes: self.max_classes, effort: self.effort }
+    }
+
+    /// Whether it was generated from a model that says what `model` says.
+    pub fn is_for(&self, model: &Model) -> bool {
+        self.model.hash == model.fingerprint()
+    }
+}
+
+fn constants(instance: &Instance) -> Values {
+    let printer = instance.model.printer();
+    let text = |constant: &Constant| match constant {
+        Constant::Value(value) => printer.value(value),
+        Constant::Formula(formula) => printer.expr(formula),
+    };
+    instance
+        .model
+        .constants
+        .iter()
+        .map(|&symbol| printer.name(symbol).to_owned())
+        .zip(instance.constants.iter().map(text))
+        .collect()
+}
+
+fn values(model: &Model, symbols: &[SymbolId], values: &[Value]) -> Values {
+    symbols
+        .iter()
+        .zip(values)
+        .map(|(&symbol, value)| (model[symbol].name.to_string(), model.printer().value(value)))
+        .collect()
+}
+
+fn stored_test(instance: &Instance, suite: &Suite, test: &Test) -> StoredTest {
+    let (model, class) = (&*instance.model, &suite.classes[test.class]);
+    let step = |role,
+                operation: usize,
+                arguments: &[Value],
+                outcome: Option<&hil_model::Outcome>| {
+        let operation = &model.operations[operation];
+        let results = || {
+            outcome.into_iter().flat_map(|outcome| operation.results.iter().zip(&outcome.results))
+        };
+        let shown: Vec<Value> = results()
+            .map(|(&symbol, value)| {
+                value.clone().unwrap_or_else(|| instance.domain(symbol).simplest())
+            })
+            .collect();
+        StoredStep {
+            role,
+            operation: operation.name.to_string(),
+            arguments: values(model, &operation.parameters, arguments),
+            results: outcome.map(|_| values(model, &operation.results, &shown)),
+            open_results: results()
+                .filter(|(_, value)| value.is_none())
+                .map(|(&symbol, _)| model[symbol].name.to_string())
+                .collect(),
+            state: outcome.map(|outcome| values(model, &model.variables, &outcome.state)),
+            expect: None,
+        }
+    };
+    let route = &test.route;
+    let body = match &route.expected {
+        Expected::Outcome(outcome) => {
+            step(Role::Body, class.operation, &route.arguments, Some(outcome))
+        }
+        invalid => StoredStep {
+            expect: (*invalid == Expected::Refusal).then_some(Expect::Refuse),
+            ..step(Role::Body, class.operation, &route.arguments, None)
+        },
+    };
+    let preamble = route.preamble.iter().map(|TraceStep { operation, arguments, outcome }| {
+        step(Role::Preamble, *operation, arguments, Some(outcome))
+    });
+    StoredTest {
+        id: test.id.clone(),
+        operation: body.operation.clone(),
+        kind: class.kind,
+        classes: vec![class.id.clone()],
+        initial: values(model, &model.variables, &route.start),
+        steps: preamble.chain([body]).collect(),
+    }
+}
