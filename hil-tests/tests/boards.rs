@@ -1,6 +1,7 @@
 //! The example firmware on each target of `hil.toml`. Every board here is emulated.
 
-use std::fs;
+use std::time::Duration;
+use std::{fs, thread};
 
 use hil_doctor::Status;
 use hil_link::{End, Options, Ran, Target};
@@ -47,6 +48,20 @@ fn the_microbit_runs_them_through_a_probe() {
 fn the_hifive1_runs_them() {
     conforms(Hifive1, "door", "door", 2_000);
     conforms(Hifive1, "tank", "tank", 500);
+}
+
+/// The host pings every few hundred milliseconds. A clock that ran much too fast, as `mtime` does in
+/// some versions of QEMU, would take the gaps for a host that has gone.
+#[test]
+fn an_idle_board_keeps_its_session() {
+    for (board, image) in [(Microbit, "door"), (Hifive1, "door"), (MicrobitProbe, "door-rtt")] {
+        let script = Script::new("door").call("set_speed 7").call("set_mode depot");
+        let (before, after) = script.steps.split_at(2);
+        let mut target = open(board, image, &script);
+        assert_eq!(target.run(before, &mut |_| {}).unwrap().end, End::Done);
+        thread::sleep(Duration::from_millis(500));
+        assert_eq!(target.run(after, &mut |_| {}).unwrap().end, End::Done, "{board:?}");
+    }
 }
 
 /// Checks that the last step is blamed and that the run can go on. Returns what was said of it.
@@ -100,8 +115,7 @@ fn a_hang_is_reported_as_a_watchdog_reset() {
     for board in [Microbit, Hifive1] {
         let script = closing_on_an_obstacle();
         // Under load an emulator loses timer ticks, and the deadline must not come first.
-        let options =
-            Options { step_deadline: std::time::Duration::from_secs(60), ..script.options() };
+        let options = Options { step_deadline: Duration::from_secs(60), ..script.options() };
         let mut target = hil_probe::open(&board.settings("door", "hangs"), options).unwrap();
         let ran = run(&mut target, &script);
         assert_eq!((&ran.end, ran.passed), (&End::Hung, script.steps.len() - 1), "{board:?}");

@@ -5,6 +5,7 @@
 pub use riscv_rt::entry;
 
 use core::panic::PanicInfo;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use board_support::{Clock, Inbox, RECORDER};
 use embedded_hal_nb::serial::Write;
@@ -15,10 +16,10 @@ use hil_harness::{Binding, Cause, Firmware, Harness, Port};
 use riscv::register::{mepc, mie};
 
 const TICK_MS: u32 = 10;
-const MTIME_HZ: u64 = 32_768;
 
 static CLOCK: Clock = Clock::new();
 static INBOX: Inbox = Inbox::new();
+static MTIME_PER_TICK: AtomicU32 = AtomicU32::new(0);
 
 /// Serves the host over the UART that the board's USB socket carries, at 115,200 baud.
 pub fn run<const OBSERVATION: usize, const FRAME: usize>(
@@ -31,6 +32,7 @@ pub fn run<const OBSERVATION: usize, const FRAME: usize>(
     let pins = (board.pins.pin17.into_iof0(), board.pins.pin16.into_iof0());
     let mut uart = Uart(Serial::new(chip.UART0, pins, 115_200.bps(), clocks).listen());
 
+    MTIME_PER_TICK.store(mtime_hz() * TICK_MS / 1000, Relaxed);
     schedule_tick();
     // SAFETY: no critical section is open, and both handlers' data are statics.
     unsafe {
@@ -85,7 +87,17 @@ fn tick() {
 }
 
 fn schedule_tick() {
-    CLINT::mtimecmp0().write(CLINT::mtime().read() + MTIME_HZ * u64::from(TICK_MS) / 1000);
+    CLINT::mtimecmp0().write(CLINT::mtime().read() + u64::from(MTIME_PER_TICK.load(Relaxed)));
+}
+
+/// The chip counts at 32,768 Hz, and QEMU 7.2 at 10 MHz. 64 reads take a few microseconds, in which
+/// only the second moves by more than a count or two. The least of 8 tries ignores any pause.
+fn mtime_hz() -> u32 {
+    let counts = |_| {
+        let start = CLINT::mtime().read();
+        (0..64).fold(0, |_, _| CLINT::mtime().read()) - start
+    };
+    if (0..8).map(counts).min() > Some(4) { 10_000_000 } else { 32_768 }
 }
 
 #[panic_handler]
