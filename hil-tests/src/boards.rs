@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use hil_link::TargetSettings;
-use toml::{Table, Value, toml};
+use toml::{Table, toml};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Board {
@@ -43,7 +43,7 @@ impl Board {
         arguments.extend(triple.map(|triple| format!("--target={triple}")));
         arguments.extend(name.ends_with("-rtt").then(|| "--features=rtt".to_owned()));
         let package = if is_fixture { "fixtures" } else { &format!("board-{folder}") };
-        build(&boards, package, &arguments);
+        build(&boards, &boards.join("target"), package, &arguments);
         boards.join("target").join(triple.unwrap_or("")).join("release/examples").join(name)
     }
 
@@ -66,18 +66,20 @@ impl Board {
         let firmware = Table::from_iter([(machine.to_owned(), toml! { image = image }.into())]);
         target["firmware"] = firmware.into();
         if self == Self::MicrobitProbe {
-            build(repository(), "virtual-probe", &["--examples".to_owned()]);
-            let server = &mut target["probe"]["server"][0];
-            let path = repository().join(server.as_str().expect("a path"));
-            *server = Value::from(path.display().to_string());
+            // Not where scripts/setup puts it: a release build of hil would hold that folder's lock.
+            let folder = repository().join("target/virtual-probe");
+            build(repository(), &folder, "virtual-probe", &["--examples".to_owned()]);
+            let server = folder.join("release/examples/virtual-probe");
+            target["probe"]["server"][0] = server.display().to_string().into();
         }
         target.try_into().expect("a table")
     }
 }
 
-fn build(workspace: &Path, package: &str, arguments: &[String]) {
+fn build(workspace: &Path, target_dir: &Path, package: &str, arguments: &[String]) {
     let output = Command::new(env!("CARGO"))
-        .args(["build", "--release", "--target-dir=target", "--package", package])
+        .args(["build", "--release", "--package", package, "--target-dir"])
+        .arg(target_dir)
         .args(arguments)
         .current_dir(workspace)
         .output()
