@@ -14,7 +14,8 @@ mod syntax;
 use std::collections::BTreeMap;
 
 pub use check::FormulaReader;
-use hil_model::{Bounds, Diagnostic, Model, Sources};
+pub use hil_model::Rejected;
+use hil_model::{Bounds, Diagnostic, Model};
 pub use project::{Project, ReadFile, from_disk, parse};
 
 /// What the user decides about a model from outside it.
@@ -32,11 +33,4 @@ pub struct Options {
 pub struct Lowered {
     pub model: Model,
     pub warnings: Vec<Diagnostic>,
-}
-
-/// At least one error, with the text that the diagnostics point into.
-#[derive(Debug)]
-pub struct Rejected {
-    pub diagnostics: Vec<Diagnostic>,
-    pub sources: Sources,
 }

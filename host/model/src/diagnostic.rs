@@ -1,6 +1,6 @@
 //! What is wrong with a model, where, and what to do about it.
 
-use crate::Span;
+use crate::{Sources, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
@@ -53,6 +53,26 @@ impl Diagnostic {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+}
+
+/// At least one error, with the text that the diagnostics point into.
+#[derive(Debug)]
+pub struct Rejected {
+    pub diagnostics: Vec<Diagnostic>,
+    pub sources: Sources,
+}
+
+impl Sources {
+    pub fn reject(&self, error: Diagnostic) -> Rejected {
+        Rejected { diagnostics: vec![error], sources: self.clone() }
+    }
+}
+
+/// For an error that points at no text.
+impl From<Diagnostic> for Rejected {
+    fn from(error: Diagnostic) -> Self {
+        Sources::default().reject(error)
     }
 }
 

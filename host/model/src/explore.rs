@@ -38,6 +38,13 @@ pub struct Exploration {
     pub never_enabled: Vec<usize>,
 }
 
+impl Exploration {
+    pub fn shows_a_fault(&self) -> bool {
+        let is_ill_defined = self.error.as_ref().is_some_and(|(_, error)| !error.is_limit());
+        self.violation.is_some() || self.deadlock.is_some() || is_ill_defined
+    }
+}
+
 struct Explorer<'a> {
     model: &'a Model,
     evaluator: Evaluator<'a>,

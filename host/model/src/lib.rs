@@ -23,7 +23,7 @@ mod value;
 
 pub use action::{Action, ActionKind};
 pub use binder::{Binder, Bound, Origin, Stage};
-pub use diagnostic::{Diagnostic, Label, Severity, did_you_mean};
+pub use diagnostic::{Diagnostic, Label, Rejected, Severity, did_you_mean};
 pub use domain::{Domain, Range, SetDomain, Shape};
 pub use eval::{Effect, EvalError, EvalResult, Evaluator, Found, Outcome, Problem};
 pub use explore::{Exploration, TraceStep, explore};

@@ -103,35 +103,6 @@ impl<'a> CallSolver<'a> {
         })
     }
 
-    /// Choices with which a call in `before` leads to `after` and gives `results`, where `None` is any value.
-    pub fn explain(
-        &mut self,
-        operation: usize,
-        arguments: &[Value],
-        before: &[Value],
-        after: &[Option<Value>],
-        results: &[Option<Value>],
-        budget: &mut Budget,
-    ) -> Answer<Hints> {
-        let model = &self.encoder.instance.model;
-        let call = self.frame.call(&mut self.encoder, operation, true);
-        let mut lits = self.frame.is(&mut self.encoder, before);
-        lits.push(call.is_valid);
-        for (term, argument) in call.arguments.iter().zip(arguments) {
-            lits.push(same(&mut self.encoder, term, &Term::of_value(argument)));
-        }
-        let observed = model
-            .variables
-            .iter()
-            .zip(after)
-            .chain(model.operations[operation].results.iter().zip(results));
-        for (symbol, value) in observed {
-            let written = call.writes.get(symbol).unwrap_or(&None);
-            lits.push(same(&mut self.encoder, written, &value.as_ref().and_then(Term::of_value)));
-        }
-        self.encoder.solve(&lits, budget).map(|()| self.encoder.read_hints(&call.choices))
-    }
-
     /// Choices with which the initialisation gives `state`, where `None` is any value, and makes
     /// `broken` false, if that is given.
     pub fn explain_start(
@@ -160,6 +131,39 @@ impl<'a> CallSolver<'a> {
             self.encoder.read_hints(&choices)
         })
     }
+}
+
+/// Choices with which a call in `before` leads to `after` and gives `results`, where `None` is any
+/// value. The state and arguments need not lie within the invariant.
+pub fn explain_call(
+    instance: &Instance,
+    operation: usize,
+    arguments: &[Value],
+    before: &[Value],
+    after: &[Option<Value>],
+    results: &[Option<Value>],
+    budget: &mut Budget,
+) -> Answer<Hints> {
+    let (model, mut encoder) = (&instance.model, Encoder::new(instance));
+    let operation = &model.operations[operation];
+    for (symbols, values) in [(&model.variables, before), (&operation.parameters, arguments)] {
+        encoder.load(symbols, &values.iter().map(Term::of_value).collect_vec());
+    }
+    let (writes, is_valid, choices) = encoder.checked(|encoder| encoder.run(&operation.body));
+    let mut lits = vec![is_valid];
+    for (index, (variable, value)) in model.variables.iter().zip(after).enumerate() {
+        let written =
+            writes.get(variable).cloned().unwrap_or_else(|| Term::of_value(&before[index]));
+        lits.push(same(&mut encoder, &written, &value.as_ref().and_then(Term::of_value)));
+    }
+    for (result, value) in operation.results.iter().zip(results) {
+        lits.push(same(
+            &mut encoder,
+            writes.get(result).unwrap_or(&None),
+            &value.as_ref().and_then(Term::of_value),
+        ));
+    }
+    encoder.solve(&lits, budget).map(|()| encoder.read_hints(&choices))
 }
 
 fn lits(conditions: &[Condition]) -> Vec<Lit> {

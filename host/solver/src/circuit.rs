@@ -197,21 +197,6 @@ impl Circuit {
         answer
     }
 
-    /// As [`solve`](Self::solve), with one of `lits` true for this call alone.
-    pub fn solve_with_any(
-        &mut self,
-        lits: &[Lit],
-        assumptions: &[Lit],
-        budget: &mut Budget,
-    ) -> Answer<()> {
-        let switch = self.input();
-        self.variables[switch.gate()] = self.new_variable();
-        self.require_any(lits.iter().copied().chain([!switch]));
-        let answer = self.solve(&[&[switch], assumptions].concat(), budget);
-        self.require(!switch);
-        answer
-    }
-
     /// The assumptions that the last proof used.
     pub fn core(&self) -> &[Lit] {
         &self.core

@@ -40,6 +40,9 @@ pub struct Induction<'a> {
     step: Step,
     now_bits: Vec<Lit>,
     next_bits: Vec<Lit>,
+    /// A step must change a bit whose watch is on. This says "from outside the cube" with no
+    /// clause to retract afterwards, of which thousands would slow the solver down.
+    watches: Vec<Lit>,
     initial_choices: Choices,
     /// Level 0 is the initial states.
     levels: Vec<Level>,
@@ -62,8 +65,26 @@ impl<'a> Induction<'a> {
                 .flat_map(|term| term.bits(&mut encoder.circuit, false))
                 .collect_vec()
         });
+        let watches = now_bits.iter().map(|_| encoder.circuit.input()).collect_vec();
+        let changes = |(&watch, (&now, &next)): (&Lit, (&Lit, &Lit))| {
+            let stays = encoder.circuit.same(now, next);
+            encoder.circuit.and(watch, !stays)
+        };
+        let changes =
+            watches.iter().zip(now_bits.iter().zip(&next_bits)).map(changes).collect_vec();
+        encoder.circuit.require_any(changes.into_iter().chain([!step.holds]));
         let levels = vec![Level { is_active: is_initial, lemmas: Vec::new() }];
-        Induction { encoder, now, next, step, now_bits, next_bits, initial_choices, levels }
+        Induction {
+            encoder,
+            now,
+            next,
+            step,
+            now_bits,
+            next_bits,
+            watches,
+            initial_choices,
+            levels,
+        }
     }
 
     /// Whether what has been proved so far already rules out `goal`.
@@ -89,16 +110,12 @@ impl<'a> Induction<'a> {
         budget: &mut Budget,
     ) -> Result<Option<ProposedPath>, Exhausted> {
         let mut depth = 0;
-        while self.is_possible(None, goal, budget)? {
+        while self.is_possible(goal, budget)? {
             depth += 1;
             while self.levels.len() <= depth + 1 {
                 self.add_level();
             }
-            while self.is_possible(
-                None,
-                &[goal, &[self.levels[depth].is_active]].concat(),
-                budget,
-            )? {
+            while self.is_possible(&[goal, &[self.levels[depth].is_active]].concat(), budget)? {
                 if let Some(path) = self.block(self.solution(), depth, budget)? {
                     return Ok(Some(path));
                 }
@@ -116,20 +133,11 @@ impl<'a> Induction<'a> {
         self.levels.push(Level { is_active, lemmas: Vec::new() });
     }
 
-    /// Whether `lits` can hold in a state outside `excluded`.
-    fn is_possible(
-        &mut self,
-        excluded: Option<&Cube>,
-        lits: &[Lit],
-        budget: &mut Budget,
-    ) -> Result<bool, Exhausted> {
-        let answer = match excluded {
-            Some(cube) => {
-                self.encoder.circuit.solve_with_any(&outside(cube, &self.now_bits), lits, budget)
-            }
-            None => self.encoder.circuit.solve(lits, budget),
-        };
-        if answer == Answer::OutOfBudget { Err(Exhausted) } else { Ok(!answer.is_impossible()) }
+    fn is_possible(&mut self, lits: &[Lit], budget: &mut Budget) -> Result<bool, Exhausted> {
+        match self.encoder.circuit.solve(lits, budget) {
+            Answer::OutOfBudget => Err(Exhausted),
+            answer => Ok(!answer.is_impossible()),
+        }
     }
 
     fn solution(&self) -> Cube {
@@ -142,7 +150,6 @@ impl<'a> Induction<'a> {
         budget: &mut Budget,
     ) -> Result<bool, Exhausted> {
         self.is_possible(
-            None,
             &[&[self.levels[0].is_active][..], &inside(cube, &self.now_bits)].concat(),
             budget,
         )
@@ -155,10 +162,11 @@ impl<'a> Induction<'a> {
         level: usize,
         budget: &mut Budget,
     ) -> Result<bool, Exhausted> {
-        let lits =
-            [&[self.levels[level].is_active, self.step.holds][..], &inside(cube, &self.next_bits)]
-                .concat();
-        self.is_possible(Some(cube), &lits, budget)
+        let mut is_ignored = self.watches.iter().map(|&watch| Some(!watch)).collect_vec();
+        cube.iter().for_each(|&(bit, _)| is_ignored[bit] = None);
+        let mut lits = vec![self.levels[level].is_active, self.step.holds];
+        lits.extend(is_ignored.into_iter().flatten().chain(inside(cube, &self.next_bits)));
+        self.is_possible(&lits, budget)
     }
 
     /// Shows that `state` is not reached within `depth` steps, or finds a path to it.

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::stepper::{Move, Stepper};
+use super::stepper::{BREADTH, Move, Stepper};
 
 /// A step costs 1. One whose outcome the controller may choose is worth a long detour to avoid,
 /// and a state that breaks the invariant any detour at all.
@@ -33,6 +33,12 @@ pub struct Edge {
     pub call: Move,
     pub state: State,
     pub is_certain: bool,
+}
+
+impl Edge {
+    pub fn cost(&self) -> u64 {
+        if self.is_certain { 1 } else { CHOICE_COST }
+    }
 }
 
 pub struct Graph {
@@ -92,7 +98,7 @@ impl Graph {
     }
 
     pub fn add_edge(&mut self, stepper: &mut Stepper, from: usize, edge: Edge) -> usize {
-        let cost = self.cost(from).saturating_add(if edge.is_certain { 1 } else { CHOICE_COST });
+        let cost = self.cost(from).saturating_add(edge.cost());
         self.add(stepper, edge.state, cost, Some((from, edge.call)))
     }
 
@@ -133,11 +139,17 @@ impl Graph {
         outcomes.complete
     }
 
-    /// The edges from `state` when at most `breadth` arguments are tried in full.
-    pub fn successors(&self, stepper: &mut Stepper, state: &State, breadth: usize) -> Found<Edge> {
+    /// The edges of `operations` from `state`, when at most `breadth` arguments are tried in full.
+    pub fn successors(
+        &self,
+        stepper: &mut Stepper,
+        state: &State,
+        operations: &[usize],
+        breadth: usize,
+    ) -> Found<Edge> {
         let mut found = Found { values: Vec::new(), complete: true };
         stepper.evaluator.load_state(state);
-        for &operation in &self.slice.operations {
+        for &operation in operations {
             let usual = std::mem::replace(&mut stepper.evaluator.breadth, breadth);
             let inputs =
                 stepper.evaluator.solutions(&stepper.instance.model.operations[operation].inputs);
@@ -170,8 +182,7 @@ impl Graph {
             if std::mem::replace(&mut self.nodes[node].is_expanded, true) {
                 continue;
             }
-            let edges =
-                self.successors(stepper, &self.state(node).clone(), super::stepper::BREADTH);
+            let edges = self.successors(stepper, self.state(node), &self.slice.operations, BREADTH);
             self.is_exact &= edges.complete;
             let count = edges.values.len() as u64;
             for edge in edges.values {

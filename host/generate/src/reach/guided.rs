@@ -1,4 +1,4 @@
-//! Best-first search that steers by how far a state is from satisfying the goal.
+//! Searches that steer by how far a state is from satisfying the goal.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -29,57 +29,161 @@ enum Arrival {
     Step(usize, Edge),
 }
 
-/// A known node, and the edges from it to a state that has a member of the target.
-pub fn search(
-    stepper: &mut Stepper,
-    graph: &mut Graph,
-    target: &mut Target,
-    budget: &mut Budget,
-) -> Option<(usize, Vec<Edge>)> {
-    let (weights, seeds) = seeds(stepper, graph, &target.on_state);
-    let conditions = target.on_state.iter().cloned().zip(weights).collect_vec();
-    let remoteness = |stepper: &mut Stepper, state: &State| {
-        stepper.evaluator.load_state(state);
-        let missed = |(condition, weight): &(Expr, u64)| match distance(
-            &mut stepper.evaluator,
-            condition,
-            true,
-        ) {
-            0 => 0,
-            gap => weight * MISS + gap.min(MISS / 64),
-        };
-        conditions.iter().map(missed).sum::<u64>()
-    };
-    let hints = landmarks(stepper, graph, target);
-    let mut visited: IndexMap<State, Arrival, FxBuildHasher> = IndexMap::default();
-    let mut queue = BinaryHeap::new();
-    for node in seeds {
-        queue.push(Reverse((remoteness(stepper, graph.state(node)), 0_u64, visited.len())));
-        visited.insert(graph.state(node).clone(), Arrival::Known(node));
+/// Knows how far any state is from one target.
+pub struct Compass {
+    /// The target's conditions on the state, the hardest first.
+    bearings: Vec<Bearing>,
+    /// The known nodes nearest the target.
+    pub seeds: Vec<usize>,
+    landmarks: Hints,
+}
+
+struct Bearing {
+    condition: Expr,
+    /// Grows as fewer known states satisfy the condition, since what is rare is hard to bring about.
+    weight: u64,
+    /// The operations that write what it mentions.
+    writers: Vec<usize>,
+}
+
+impl Compass {
+    pub fn new(stepper: &mut Stepper, graph: &mut Graph, target: &Target) -> Compass {
+        let mut missed = vec![0; graph.len()];
+        let mut bearings = Vec::new();
+        for condition in &target.on_state {
+            let satisfying = graph.satisfying(stepper, condition);
+            let weight =
+                1 + u64::from((missed.len() / (satisfying.count_ones(..) + 1)).max(1).ilog2());
+            satisfying.zeroes().for_each(|node| missed[node] += weight);
+            let mentioned = condition.free_symbols();
+            let writers = graph
+                .slice
+                .operations
+                .iter()
+                .copied()
+                .filter(|&it| !stepper.writes[it].is_disjoint(&mentioned));
+            bearings.push(Bearing {
+                condition: condition.clone(),
+                weight,
+                writers: writers.collect(),
+            });
+        }
+        bearings.sort_by_key(|bearing| Reverse(bearing.weight));
+        let seeds = graph
+            .sound
+            .ones()
+            .k_smallest_by_key(SEEDS, |&node| (missed[node], graph.cost(node), node));
+        Compass { bearings, seeds: seeds.collect(), landmarks: landmarks(stepper, graph, target) }
     }
-    while let Some(Reverse((remaining, cost, index))) =
-        queue.pop().filter(|_| !budget.is_spent() && visited.len() < MAX_VISITED)
-    {
-        let state = visited.get_index(index)?.0.clone();
-        if !stepper.keeps(&state, graph.slice.invariant.iter().copied()) {
-            continue;
-        }
-        if remaining == 0 && matches!(target.member(stepper, &state, budget), Answer::Found(_)) {
-            return Some(way_to(&visited, index));
-        }
-        let usual = std::mem::replace(&mut stepper.evaluator.hints, hints.clone());
-        let edges = graph.successors(stepper, &state, BREADTH).values;
-        stepper.evaluator.hints = usual;
+
+    /// The conditions that hold in `state` and the hardest one that does not, if there is one.
+    pub fn next_stage(&self, stepper: &mut Stepper, state: &State) -> Option<Vec<Expr>> {
+        let conditions = self.bearings.iter().map(|bearing| bearing.condition.clone());
+        let (mut met, missed): (Vec<Expr>, Vec<Expr>) =
+            conditions.partition(|it| stepper.truth(state, it) != Some(false));
+        met.push(missed.into_iter().next()?);
+        Some(met)
+    }
+
+    fn remoteness(&self, stepper: &mut Stepper, state: &State) -> u64 {
+        stepper.evaluator.load_state(state);
+        let missed =
+            |bearing: &Bearing| match distance(&mut stepper.evaluator, &bearing.condition, true) {
+                0 => 0,
+                gap => bearing.weight * MISS + gap.min(MISS / 64),
+            };
+        self.bearings.iter().map(missed).sum()
+    }
+
+    fn successors(
+        &mut self,
+        stepper: &mut Stepper,
+        graph: &Graph,
+        state: &State,
+        operations: &[usize],
+        budget: &mut Budget,
+    ) -> Vec<Edge> {
+        std::mem::swap(&mut stepper.evaluator.hints, &mut self.landmarks);
+        let edges = graph.successors(stepper, state, operations, BREADTH).values;
+        std::mem::swap(&mut stepper.evaluator.hints, &mut self.landmarks);
         stepper.charge(1 + edges.len() as u64, budget);
-        for edge in edges {
-            if let indexmap::map::Entry::Vacant(new) = visited.entry(edge.state.clone()) {
-                let cost = cost + if edge.is_certain { 1 } else { 1 << 12 };
-                queue.push(Reverse((remoteness(stepper, &edge.state), cost, new.index())));
-                new.insert(Arrival::Step(index, edge));
+        edges
+    }
+
+    /// Takes certain steps for as long as one leads nearer the target.
+    pub fn descend(
+        &mut self,
+        stepper: &mut Stepper,
+        graph: &Graph,
+        state: &State,
+        budget: &mut Budget,
+    ) -> Vec<Edge> {
+        let mut edges: Vec<Edge> = Vec::new();
+        'nearer: while !budget.is_spent() {
+            let state = edges.last().map_or(state, |edge| &edge.state).clone();
+            let remaining = self.remoteness(stepper, &state);
+            let missed = self
+                .bearings
+                .iter()
+                .filter(|it| stepper.evaluator.holds(&it.condition) != Ok(true));
+            for operation in missed.flat_map(|it| it.writers.iter().copied()).unique().collect_vec()
+            {
+                let certain = self
+                    .successors(stepper, graph, &state, &[operation], budget)
+                    .into_iter()
+                    .filter(|edge| edge.is_certain);
+                let nearest = certain
+                    .map(|edge| (self.remoteness(stepper, &edge.state), edge))
+                    .min_by_key(|(left, _)| *left);
+                if let Some((_, edge)) = nearest.filter(|(left, _)| *left < remaining)
+                    && stepper.keeps(&edge.state, graph.slice.invariant.iter().copied())
+                {
+                    edges.push(edge);
+                    continue 'nearer;
+                }
+            }
+            break;
+        }
+        edges
+    }
+
+    /// Best first: a known node, and the edges from it to a state that has a member of the target.
+    pub fn search(
+        &mut self,
+        stepper: &mut Stepper,
+        graph: &Graph,
+        target: &mut Target,
+        budget: &mut Budget,
+    ) -> Option<(usize, Vec<Edge>)> {
+        let mut visited: IndexMap<State, Arrival, FxBuildHasher> = IndexMap::default();
+        let mut queue = BinaryHeap::new();
+        for &node in &self.seeds {
+            queue.push(Reverse((self.remoteness(stepper, graph.state(node)), 0, visited.len())));
+            visited.insert(graph.state(node).clone(), Arrival::Known(node));
+        }
+        while !budget.is_spent() && visited.len() < MAX_VISITED {
+            let Reverse((remaining, cost, index)) = queue.pop()?;
+            let state = visited.get_index(index)?.0.clone();
+            if !stepper.keeps(&state, graph.slice.invariant.iter().copied()) {
+                continue;
+            }
+            if remaining == 0 && matches!(target.member(stepper, &state, budget), Answer::Found(_))
+            {
+                return Some(way_to(&visited, index));
+            }
+            for edge in self.successors(stepper, graph, &state, &graph.slice.operations, budget) {
+                if let indexmap::map::Entry::Vacant(new) = visited.entry(edge.state.clone()) {
+                    queue.push(Reverse((
+                        self.remoteness(stepper, &edge.state),
+                        cost + edge.cost(),
+                        new.index(),
+                    )));
+                    new.insert(Arrival::Step(index, edge));
+                }
             }
         }
+        None
     }
-    None
 }
 
 fn way_to(
@@ -96,27 +200,6 @@ fn way_to(
             }
         }
     }
-}
-
-/// Weighs each condition by how rarely it holds, since what is rare is hard to bring about, and
-/// picks the known nodes that miss the least weight.
-fn seeds(stepper: &mut Stepper, graph: &mut Graph, conditions: &[Expr]) -> (Vec<u64>, Vec<usize>) {
-    let mut missed = vec![0; graph.len()];
-    let mut weights = Vec::new();
-    for condition in conditions {
-        let satisfying = graph.satisfying(stepper, condition);
-        let weight = 1 + u64::from((missed.len() / (satisfying.count_ones(..) + 1)).max(1).ilog2());
-        satisfying.zeroes().for_each(|node| missed[node] += weight);
-        weights.push(weight);
-    }
-    (
-        weights,
-        graph
-            .sound
-            .ones()
-            .k_smallest_by_key(SEEDS, |&node| (missed[node], graph.cost(node), node))
-            .collect(),
-    )
 }
 
 /// The numbers that the goal mentions and their neighbours, as candidates for integer parameters.

@@ -32,8 +32,9 @@ use crate::{Class, Route};
 pub const QUERY_WORK: u64 = 300_000;
 /// What all of a model's searches may spend beyond their first turn, at effort 1.
 const SHARED_WORK: u64 = 8_000_000;
+const GLANCE_WORK: u64 = 12_000;
 /// Each method's share in each turn, at effort 1.
-const SHARES: [u64; 4] = [3_000, 20_000, 150_000, 600_000];
+const SHARES: [u64; 4] = [8_000, 40_000, 200_000, 600_000];
 /// The most initial states that are told apart.
 const MAX_STARTS: usize = 4_096;
 
@@ -195,7 +196,7 @@ impl<'a> Reach<'a> {
             searcher.explore_up_to(&mut self.stepper, SHARES[2] * self.effort);
         }
         let mut attempt = searcher.attempt(&mut self.stepper, &self.starts, goal);
-        if let Some(decided) = attempt.glance(&mut Budget(SHARES[0] * self.effort)) {
+        if let Some(decided) = attempt.glance(&mut Budget(GLANCE_WORK * self.effort)) {
             return decided;
         }
         let turns = match depth {

@@ -1,16 +1,19 @@
 //! The searches of one slice, taking turns at one goal.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use hil_model::{State, TraceStep, Value};
-use hil_solver::{Answer, Budget, Goal, Induction, PartialState, ProposedPath, Slice, Unrolling};
+use hil_solver::{
+    Answer, Budget, Goal, Induction, PartialState, ProposedPath, Slice, Unrolling, Validity,
+};
 use itertools::Itertools;
 
 use super::graph::{Edge, Graph};
+use super::guided::Compass;
 use super::member::{Member, Target, hinted_call};
 use super::stepper::{Move, Stepper};
-use super::{Proof, Search, Starts, guided};
+use super::{Proof, Search, Starts};
 use crate::Route;
 
 /// Exploration before the first goal. It exhausts small slices, and so finds their shortest ways.
@@ -18,6 +21,8 @@ const FIRST_EXPLORATION: u64 = 12_000;
 /// Exploration is shared by all goals, so in each turn it goes on to this many times the share.
 const EXPLORATION_FACTOR: u64 = 4;
 const UNROLLING_DEPTHS: [usize; 6] = [0, 1, 3, 7, 15, 31];
+/// How far the solver looks for a way round, where no single step leads nearer the goal.
+const DETOUR_DEPTHS: [usize; 2] = [3, 7];
 /// Dropping steps from a way takes quadratic time, and longer ways are counting something.
 const MAX_SHORTENED: usize = 48;
 
@@ -27,7 +32,8 @@ pub struct Searcher<'a> {
     /// Initial states that the solver has proposed, where there are too many to list.
     proposed_starts: Vec<State>,
     induction: Option<Induction<'a>>,
-    unrolling: Option<Unrolling<'a>>,
+    /// By depth. One solver for all depths would make each as slow as the deepest.
+    unrollings: BTreeMap<usize, Unrolling<'a>>,
 }
 
 pub struct Attempt<'s, 'a> {
@@ -47,7 +53,7 @@ impl<'a> Searcher<'a> {
             explored: 0,
             proposed_starts: Vec::new(),
             induction: None,
-            unrolling: None,
+            unrollings: BTreeMap::new(),
         };
         searcher.explore_up_to(stepper, FIRST_EXPLORATION);
         searcher
@@ -91,15 +97,15 @@ impl Attempt<'_, '_> {
             if is_ruled_out {
                 Some(Search::Unreachable(Proof::Induction))
             } else {
-                self.guide(budget)
+                self.climb(budget)
             }
         })
     }
 
     /// Gives each method `share` of `budget`.
     pub fn take_turn(&mut self, share: u64, budget: &mut Budget) -> Option<Search> {
-        let methods: [fn(&mut Self, &mut Budget) -> Option<Search>; 3] =
-            [Self::induct, Self::unroll, Self::guide];
+        let methods: [fn(&mut Self, &mut Budget) -> Option<Search>; 4] =
+            [Self::induct, Self::climb, Self::unroll, Self::guide];
         let spent = self.searcher.explore_up_to(self.stepper, share * EXPLORATION_FACTOR);
         budget.spend(spent);
         budget.lend(share * EXPLORATION_FACTOR, |it| self.scan(it)).or_else(|| {
@@ -138,12 +144,39 @@ impl Attempt<'_, '_> {
         (is_conclusive && graph.is_exhausted_while_sound()).then_some(Search::Unreachable(proof))
     }
 
-    fn guide(&mut self, budget: &mut Budget) -> Option<Search> {
+    /// Goes downhill from the nearest known state, and has the solver find a way round each obstacle.
+    fn climb(&mut self, budget: &mut Budget) -> Option<Search> {
         if self.searcher.graph.is_exhausted() {
             return None;
         }
-        let (from, edges) =
-            guided::search(self.stepper, &mut self.searcher.graph, &mut self.target, budget)?;
+        let mut compass = Compass::new(self.stepper, &mut self.searcher.graph, &self.target);
+        let from = *compass.seeds.first()?;
+        let (mut state, mut edges) = (self.searcher.graph.state(from).clone(), Vec::new());
+        loop {
+            edges.extend(compass.descend(self.stepper, &self.searcher.graph, &state, budget));
+            state = edges.last().map_or(state, |edge| edge.state.clone());
+            let stage = match compass.next_stage(self.stepper, &state) {
+                Some(conditions) => {
+                    Goal { conditions, call: Validity::Invalid, ..self.target.goal.clone() }
+                }
+                None if self.target.member(self.stepper, &state, budget).found().is_some() => {
+                    return self.arrive(from, edges);
+                }
+                None => self.target.goal.clone(),
+            };
+            let path = DETOUR_DEPTHS
+                .into_iter()
+                .find_map(|depth| self.path(Some(&state), &stage, depth, budget).found())?;
+            let detour = self.replay(state, &path)?;
+            state = detour.last()?.state.clone();
+            edges.extend(detour);
+        }
+    }
+
+    fn guide(&mut self, budget: &mut Budget) -> Option<Search> {
+        let graph = Some(&mut self.searcher.graph).filter(|graph| !graph.is_exhausted())?;
+        let mut compass = Compass::new(self.stepper, graph, &self.target);
+        let (from, edges) = compass.search(self.stepper, graph, &mut self.target, budget)?;
         self.arrive(from, edges)
     }
 
@@ -160,38 +193,44 @@ impl Attempt<'_, '_> {
     }
 
     fn unroll(&mut self, budget: &mut Budget) -> Option<Search> {
-        let (instance, share) = (self.stepper.instance, budget.0 / 2);
-        let start = (!self.starts.are_initial).then(|| &self.starts.states.values[0][..]);
-        let Searcher { graph, unrolling, .. } = &mut *self.searcher;
-        let unrolling = unrolling.get_or_insert_with(|| Unrolling::new(instance, &graph.slice));
-        let choosing = graph
-            .slice
-            .operations
-            .iter()
-            .copied()
-            .filter(|&it| instance.model.operations[it].body.may_choose())
-            .collect_vec();
+        let start = (!self.starts.are_initial).then(|| &self.starts.states.values[0]);
+        let share = budget.0 / 2;
         for depth in self.depths.clone() {
-            let mut path = |avoided: &[usize]| {
-                budget.lend(share, |budget| {
-                    unrolling.path(start, self.target.goal, depth, avoided, budget)
-                })
-            };
-            match path(&[]) {
-                Answer::Found(any) => {
-                    let is_certain =
-                        any.steps.iter().all(|step| !choosing.contains(&step.operation));
-                    let path =
-                        if is_certain { any } else { path(&choosing).found().unwrap_or(any) };
-                    // If the evaluator rejects this proposal, it would reject the next one too.
-                    self.depths.retain(|&deeper| deeper > depth);
-                    return self.follow(&path);
-                }
-                Answer::Impossible => self.depths.retain(|&deeper| deeper > depth),
-                Answer::OutOfBudget => {}
+            let answer =
+                budget.lend(share, |budget| self.path(start, self.target.goal, depth, budget));
+            // If the evaluator rejects a proposal, it would reject the next one too.
+            if answer != Answer::OutOfBudget {
+                self.depths.retain(|&deeper| deeper > depth);
+            }
+            if let Answer::Found(path) = answer {
+                return self.follow(&path);
             }
         }
         None
+    }
+
+    /// Prefers a path on which the controller has no choice.
+    fn path(
+        &mut self,
+        start: Option<&State>,
+        goal: &Goal,
+        depth: usize,
+        budget: &mut Budget,
+    ) -> Answer<ProposedPath> {
+        let (instance, Searcher { graph, unrollings, .. }) =
+            (self.stepper.instance, &mut *self.searcher);
+        let unrolling =
+            unrollings.entry(depth).or_insert_with(|| Unrolling::new(instance, &graph.slice));
+        let mut path = |avoided: &[usize]| {
+            unrolling.path(start.map(|it| &it[..]), goal, depth, avoided, budget)
+        };
+        let chooses = |operation: &usize| instance.model.operations[*operation].body.may_choose();
+        path(&[]).map(|any| match any.steps.iter().any(|step| chooses(&step.operation)) {
+            true => path(&graph.slice.operations.iter().copied().filter(chooses).collect_vec())
+                .found()
+                .unwrap_or(any),
+            false => any,
+        })
     }
 
     /// Replays a proposal in the evaluator.
@@ -202,23 +241,28 @@ impl Attempt<'_, '_> {
                 .zip(wanted)
                 .all(|(it, wanted)| wanted.as_ref().is_none_or(|wanted| wanted == it))
         };
-        let mut state =
-            match self.starts.states.values.iter().find(|start| agrees(start, &path.start)) {
-                Some(start) => start.clone(),
-                None => {
-                    let mut evaluator = self.stepper.instance.evaluator();
-                    (evaluator.hints, evaluator.breadth) = (path.start_hints.clone(), 1);
-                    let start = evaluator
-                        .initial_states()
-                        .ok()?
-                        .values
-                        .into_iter()
-                        .find(|start| agrees(start, &path.start))?;
-                    self.searcher.proposed_starts.push(start.clone());
-                    start
-                }
-            };
+        let state = match self.starts.states.values.iter().find(|start| agrees(start, &path.start))
+        {
+            Some(start) => start.clone(),
+            None => {
+                let mut evaluator = self.stepper.instance.evaluator();
+                (evaluator.hints, evaluator.breadth) = (path.start_hints.clone(), 1);
+                let start = evaluator
+                    .initial_states()
+                    .ok()?
+                    .values
+                    .into_iter()
+                    .find(|start| agrees(start, &path.start))?;
+                self.searcher.proposed_starts.push(start.clone());
+                start
+            }
+        };
         let from = self.searcher.graph.add_start(self.stepper, &state);
+        let edges = self.replay(state, path)?;
+        self.arrive(from, edges)
+    }
+
+    fn replay(&mut self, mut state: State, path: &ProposedPath) -> Option<Vec<Edge>> {
         let mut edges = Vec::new();
         for step in &path.steps {
             let inputs = &self.stepper.instance.model.operations[step.operation].inputs;
@@ -229,7 +273,7 @@ impl Attempt<'_, '_> {
             state = edge.state.clone();
             edges.push(edge);
         }
-        self.arrive(from, edges)
+        Some(edges)
     }
 
     /// The edge of `call` from `state` whose outcome has the most `wanted` values.

@@ -1,11 +1,11 @@
 //! The evaluator as searches use it: with a limit on breadth, and its work counted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use hil_model::{
     Diagnostic, Effect, EvalError, EvalResult, Evaluator, Expr, Found, Instance, Operation,
-    Outcome, Severity, Span, Value,
+    Outcome, Severity, Span, SymbolId, Value,
 };
 use hil_solver::{Budget, CallSolver, Hints};
 use itertools::Itertools;
@@ -28,6 +28,8 @@ pub struct Move {
 pub struct Stepper<'a> {
     pub instance: &'a Instance,
     pub evaluator: Evaluator<'a>,
+    /// By operation.
+    pub writes: Vec<BTreeSet<SymbolId>>,
     /// Operations are planned one after another, so only the latest one's is kept.
     solver: Option<(usize, CallSolver<'a>)>,
     ill_defined: BTreeMap<Span, Diagnostic>,
@@ -70,7 +72,8 @@ impl<'a> Stepper<'a> {
     pub fn new(instance: &'a Instance) -> Self {
         let mut evaluator = instance.evaluator();
         (evaluator.breadth, evaluator.work_limit) = (BREADTH, CALL_WORK);
-        Stepper { instance, evaluator, solver: None, ill_defined: BTreeMap::new() }
+        let writes = instance.model.operations.iter().map(|it| it.body.writes()).collect();
+        Stepper { instance, evaluator, writes, solver: None, ill_defined: BTreeMap::new() }
     }
 
     pub fn solver(&mut self, operation: usize) -> &mut CallSolver<'a> {

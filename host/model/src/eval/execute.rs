@@ -33,6 +33,8 @@ type Writes = Vec<(SymbolId, Value)>;
 struct Run {
     complete: bool,
     blocked_at: Span,
+    /// Kept only when asked for.
+    assignments: Option<Vec<(SymbolId, Span)>>,
 }
 
 impl Evaluator<'_> {
@@ -72,9 +74,19 @@ impl Evaluator<'_> {
         Ok(Effect::Allowed(Found { values, complete: run.complete }))
     }
 
+    /// The assignments that `action` makes on any of its paths from the loaded values, in order.
+    pub fn assignments(&mut self, action: &Action) -> Vec<(SymbolId, Span)> {
+        self.work_left = self.work_limit;
+        let mut run =
+            Run { complete: true, blocked_at: action.span, assignments: Some(Vec::new()) };
+        // Those before an error were made all the same.
+        let _ = self.alone(action, &mut run);
+        run.assignments.unwrap_or_default()
+    }
+
     fn paths_of(&mut self, action: &Action) -> EvalResult<(Vec<Writes>, Run)> {
         self.work_left = self.work_limit;
-        let mut run = Run { complete: true, blocked_at: action.span };
+        let mut run = Run { complete: true, blocked_at: action.span, assignments: None };
         Ok((self.run(action, vec![Writes::new()], &mut run)?, run))
     }
 
@@ -115,6 +127,7 @@ impl Evaluator<'_> {
         let own = match &action.kind {
             ActionKind::Assign(target, value) => {
                 let value = self.value(value)?;
+                run.assignments.iter_mut().for_each(|all| all.push((*target, action.span)));
                 paths.iter_mut().for_each(|writes| writes.push((*target, value.clone())));
                 return Ok(paths);
             }

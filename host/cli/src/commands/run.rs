@@ -1,0 +1,149 @@
+//! `hil run`.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use clap::ValueEnum;
+use hil_link::RigError;
+use hil_model::{Diagnostic, Sources};
+use hil_report::run::shell_word;
+use hil_runner::{Filter, Run, Runner};
+
+use super::progress::Progress;
+use super::{RIG_FAILED, Status, generate, interface, load};
+use crate::arguments::RunArguments;
+use crate::output::{Output, write_file};
+
+pub fn run(arguments: &RunArguments, config: Option<&Path>, output: &Output) -> Status {
+    // A report that cannot be written is better known now, and an old green one must not outlive this run.
+    arguments.junit.iter().try_for_each(|path| write_file(path, ""))?;
+    let project = load(&arguments.model, config, output)?;
+    let (target_settings, mut link) =
+        arguments.target.resolve(&project.settings, Some(&project.model.name))?;
+    let instance = project.pin_down()?;
+    let interface = interface(&project, &instance)?;
+    let (instance, suite) = match &arguments.suite {
+        Some(path) => generate::read_suite(path)?.load(&path.display().to_string(), &instance)?,
+        None => {
+            let suite = generate::suite(
+                &instance,
+                &arguments.strategy.options(&project, Default::default()),
+                output,
+            )?;
+            (instance, suite)
+        }
+    };
+    output.progress(&hil_report::suite::totals(&instance.model, &suite));
+    let filter = Filter { operations: arguments.operation.clone(), tests: arguments.test.clone() };
+    let tests = filter.select(&instance.model, &suite)?;
+
+    let allow_invalid = arguments.allow_invalid || target_settings.allow_invalid;
+    let options = hil_runner::Options { policies: project.policies.clone(), allow_invalid };
+    let runner =
+        Runner { instance: &instance, interface: &interface, suite: &suite, options: &options };
+    link.interface_hash = interface.hash();
+    link.step_deadline = project
+        .own
+        .deadline_ms
+        .map_or(link.step_deadline, |it| Duration::from_millis(it.get().into()));
+    link.stop = stop_on_signal(output);
+    let mut run = Run {
+        model: instance.model.name.to_string(),
+        target_name: link.name.clone(),
+        unknown_classes: filter.unknown_classes(&instance.model, &suite),
+        ..Run::default()
+    };
+    let builds = target_settings
+        .firmware
+        .get(&link.machine)
+        .is_some_and(|firmware| firmware.build.is_some());
+    let preparing = if builds { "building the firmware and starting" } else { "connecting to" };
+    output.progress(&format!("{preparing} {}\n", hil_report::inert(&link.name)));
+
+    let (rerun, mut waiting) = (rerun_command(arguments, config), tests.iter().copied());
+    let outcome = hil_probe::open(&target_settings, link).and_then(|mut target| {
+        let (started, mut progress) =
+            (Instant::now(), Progress::new(output, tests.len(), &rerun, arguments.verbose));
+        run.target = Some(target.info().clone());
+        let outcome = runner.run(&mut target, &mut waiting, &mut |result| {
+            progress.show(&result);
+            run.results.push(result);
+        });
+        progress.finish();
+        run.duration = started.elapsed();
+        outcome.and_then(|()| target.close())
+    });
+    if let Err(cause) = outcome {
+        let error = Diagnostic { help: cause.help(), ..Diagnostic::error(cause.to_string()) };
+        if cause.is_settings() {
+            return Err(error.into());
+        }
+        run.results.extend(waiting.map(|test| runner.not_run(test, &cause)));
+        run.interrupted = matches!(cause, RigError::Stopped);
+        if !run.interrupted {
+            output.diagnostics(std::slice::from_ref(&error), &Sources::default());
+            run.rig_error = Some((error.message, error.help));
+        }
+    }
+    Ok(report(&run, arguments, &rerun, output))
+}
+
+fn report(run: &Run, arguments: &RunArguments, rerun: &str, output: &Output) -> u8 {
+    output
+        .result(|| hil_report::run::summary(run, arguments.strict), || hil_report::json::run(run));
+    let status = run.exit_status(arguments.strict);
+    match arguments.junit.iter().try_for_each(|path| {
+        write_file(path, &hil_report::junit::xml(run, rerun, arguments.strict))
+    }) {
+        Ok(()) => status,
+        Err(error) => {
+            output.diagnostics(&[error], &Sources::default());
+            if status == 0 { RIG_FAILED } else { status }
+        }
+    }
+}
+
+/// The first Ctrl-C or SIGTERM ends the run in good order. A second one does not wait for that.
+fn stop_on_signal(output: &Output) -> Arc<AtomicBool> {
+    let stop = Arc::new(AtomicBool::new(false));
+    let flag = Arc::clone(&stop);
+    let handler = move || {
+        if flag.swap(true, Ordering::Relaxed) {
+            std::process::exit(RIG_FAILED.into());
+        }
+    };
+    if let Err(cause) = ctrlc::set_handler(handler) {
+        output.progress(&format!("warning: Ctrl-C will lose the results so far: {cause}\n"));
+    }
+    stop
+}
+
+/// This command, with what decides the suite and the target, ending in `--test`.
+fn rerun_command(arguments: &RunArguments, config: Option<&Path>) -> String {
+    fn name(value: Option<impl ValueEnum>) -> Option<String> {
+        Some(value?.to_possible_value()?.get_name().to_owned())
+    }
+    let path = |path: Option<&Path>| path.map(|path| path.display().to_string());
+    let flags = [
+        ("--config", path(config)),
+        ("--bounds", name(arguments.model.bounds)),
+        ("--suite", path(arguments.suite.as_deref())),
+        ("--level", name(arguments.strategy.level)),
+        ("--max-classes", arguments.strategy.max_classes.map(|it| it.to_string())),
+        ("--effort", arguments.strategy.effort.map(|it| it.to_string())),
+    ];
+    let flag =
+        |(flag, value): (&str, Option<String>)| Some(format!(" {flag} {}", shell_word(&value?)));
+    let flags: String =
+        flags.into_iter().chain(arguments.target.words()).filter_map(flag).collect();
+    let program = std::env::args_os()
+        .next()
+        .map_or("hil".to_owned(), |program| shell_word(&program.to_string_lossy()));
+    let armed = if arguments.allow_invalid { " --allow-invalid" } else { "" };
+    format!(
+        "{program} run {}{flags}{armed} --test",
+        shell_word(&arguments.model.model.to_string_lossy())
+    )
+}

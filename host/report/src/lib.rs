@@ -1,0 +1,11 @@
+//! Shows diagnostics, suites and results to people and to programs.
+
+pub mod diagnostics;
+pub mod exploration;
+pub mod json;
+pub mod junit;
+pub mod run;
+pub mod suite;
+mod text;
+
+pub use text::{counted, inert};

@@ -1,0 +1,143 @@
+//! Results, for people.
+
+use console::style;
+use hil_runner::{Line, Run, TestResult, Verdict};
+use itertools::Itertools;
+
+use crate::text::{call_list, counted, inert, table};
+
+/// The last lines that the target printed are those that tell the most.
+const LOGS_SHOWN: usize = 10;
+
+/// What a test did, and what went wrong. `rerun` is the command that runs one test, less its id.
+pub fn details(result: &TestResult, rerun: &str) -> String {
+    let line = |line: &Line| format!("{}:{}: {}", line.file, line.line, line.text);
+    let mut differences = Vec::new();
+    for difference in &result.differences {
+        differences.push(format!(
+            "{}: expected {}, observed {}",
+            difference.name, difference.expected, difference.observed
+        ));
+        differences.extend(difference.assigned_at.iter().map(|place| format!("  {}", line(place))));
+    }
+    let was_started = result.steps > 0 || result.verdict == Verdict::Fail;
+    let steps = was_started.then(|| "reset".to_owned()).into_iter().chain(call_list(&result.calls));
+    let sections = [
+        ("class", vec![result.predicate.clone()]),
+        ("steps", steps.collect()),
+        (
+            "then",
+            result.message.iter().flat_map(|message| message.lines().map(str::to_owned)).collect(),
+        ),
+        ("differs", differences),
+        ("model", result.model_line.iter().map(line).collect()),
+        ("log", result.logs.iter().tail(LOGS_SHOWN).cloned().collect()),
+        ("rerun", vec![format!("{rerun} {}", shell_word(&result.id))]),
+    ];
+    let section = |(title, lines): &(&str, Vec<String>)| {
+        format!("  {title:<8} {}\n", lines.join("\n           "))
+    };
+    inert(&sections.iter().filter(|(_, lines)| !lines.is_empty()).map(section).join(""))
+}
+
+/// `word` as a POSIX shell reads it back.
+pub fn shell_word(word: &str) -> String {
+    shell_words::quote(word).into_owned()
+}
+
+pub fn headline(result: &TestResult) -> String {
+    let verdict = style(result.verdict.name().to_uppercase()).bold();
+    let verdict = if matches!(result.verdict, Verdict::Fail | Verdict::Error) {
+        verdict.red()
+    } else {
+        verdict.yellow()
+    };
+    format!("{verdict} {} ({})", inert(&result.id), result.kind.name())
+}
+
+/// The target by name, and whether real hardware ran the tests.
+pub fn target(run: &Run) -> String {
+    let nature = match &run.target {
+        None => "not reached",
+        Some(target) if target.emulated => "emulated",
+        Some(target) if target.physical => "physical",
+        Some(_) => "a host process, no board",
+    };
+    inert(&format!("{} ({nature})", run.target_name))
+}
+
+pub fn summary(run: &Run, is_strict: bool) -> String {
+    let shown = Verdict::ALL
+        .into_iter()
+        .filter(|&verdict| {
+            matches!(verdict, Verdict::Pass | Verdict::Fail) || run.count(verdict) > 0
+        })
+        .collect_vec();
+    let mut rows = vec![
+        ["operation"]
+            .into_iter()
+            .chain(shown.iter().map(|verdict| verdict.name()))
+            .map(str::to_owned)
+            .collect_vec(),
+    ];
+    for operation in run.results.iter().map(|result| &result.operation).unique() {
+        let count = |&verdict: &Verdict| {
+            run.results
+                .iter()
+                .filter(|it| it.operation == *operation && it.verdict == verdict)
+                .count()
+                .to_string()
+        };
+        rows.push([operation.clone()].into_iter().chain(shown.iter().map(count)).collect());
+    }
+    let table = if run.target.is_some() { table(&rows) + "\n" } else { String::new() };
+    let counts = shown
+        .iter()
+        .map(|&verdict| format!("{} {}", run.count(verdict), verdict.name()))
+        .join(", ");
+    let overall = match run.exit_status(is_strict) {
+        0 => style("PASSED").green(),
+        1 => style("FAILED").red(),
+        _ => style("NO VERDICT").red(),
+    };
+    let (steps, seconds) = (counted(run.steps(), "step"), run.duration.as_secs_f64());
+    format!(
+        "{table}{}{}: {} on {}: {counts}; {steps} in {seconds:.1} s\n",
+        notes(run),
+        overall.bold(),
+        run.model,
+        target(run)
+    )
+}
+
+/// What is neither passed nor failed is always counted aloud.
+fn notes(run: &Run) -> String {
+    let mut notes = Vec::new();
+    for verdict in [Verdict::Skipped, Verdict::Inconclusive] {
+        let reasons = run
+            .results
+            .iter()
+            .filter(|it| it.verdict == verdict)
+            .filter_map(|it| it.message.as_deref());
+        notes.extend(
+            reasons
+                .sorted()
+                .dedup_with_count()
+                .map(|(count, reason)| format!("{count} {}: {reason}", verdict.name())),
+        );
+    }
+    if let count @ 1.. = run.count(Verdict::NeedsOracle) {
+        let table = format!("`[models.{}]` in hil.toml", run.model);
+        notes.push(format!("{count} needs-oracle: the model promises nothing there; set `invalid` to \"refuse\", \"safe\" or \"survive\" under {table}"));
+    }
+    if run.unknown_classes > 0 {
+        notes.push(format!(
+            "{} unknown, and so without a test: `hil gen` says why",
+            counted(run.unknown_classes, "class")
+        ));
+    }
+    if run.results.is_empty() {
+        notes.push("there was no test to run".to_owned());
+    }
+    notes.iter().map(|note| inert(note) + "\n").collect()
+}

@@ -1,0 +1,59 @@
+//! Pieces that all reports share.
+
+use hil_model::{Model, TraceStep};
+use itertools::Itertools;
+
+/// A long list of calls shows this many at each end.
+const CALLS_SHOWN: usize = 20;
+
+/// `text` with whatever could steer a terminal escaped. Line ends stay.
+pub fn inert(text: &str) -> String {
+    text.split('\n').map(|line| hil_link::printable(line.as_bytes())).join("\n")
+}
+
+/// `1 test`, `2 tests`, `3 classes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = match (count, noun.ends_with('s')) {
+        (1, _) => "",
+        (_, true) => "es",
+        (_, false) => "s",
+    };
+    format!("{count} {noun}{ending}")
+}
+
+/// The first column is aligned left, and the others right.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| {
+        rows.iter().map(|row| console::measure_text_width(&row[column])).max().unwrap_or(0)
+    };
+    let widths = (0..rows.first().map_or(0, Vec::len)).map(width).collect_vec();
+    let cell = |(column, text): (usize, &String)| {
+        let alignment =
+            if column == 0 { console::Alignment::Left } else { console::Alignment::Right };
+        console::pad_str(text, widths[column], alignment, None).into_owned()
+    };
+    rows.iter()
+        .map(|row| row.iter().enumerate().map(cell).join("  ").trim_end().to_owned() + "\n")
+        .collect()
+}
+
+/// Calls in order, with repeats counted and the middle of a long list left out.
+pub fn call_list(calls: &[String]) -> Vec<String> {
+    let repeated = |(times, call): (usize, &String)| {
+        if times == 1 { call.clone() } else { format!("{call}, {times} times") }
+    };
+    let mut lines = calls.iter().dedup_with_count().map(repeated).collect_vec();
+    if lines.len() > 2 * CALLS_SHOWN + 1 {
+        let middle = CALLS_SHOWN..lines.len() - CALLS_SHOWN;
+        lines.splice(middle.clone(), [format!("… {} more, which `--json` lists", middle.len())]);
+    }
+    lines
+}
+
+pub fn trace(model: &Model, steps: &[TraceStep]) -> String {
+    let calls = steps
+        .iter()
+        .map(|step| model.printer().call(step.operation, &step.arguments))
+        .collect_vec();
+    ["INITIALISATION".to_owned()].into_iter().chain(call_list(&calls)).join("; ")
+}

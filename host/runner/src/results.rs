@@ -1,0 +1,136 @@
+//! What a run has found, in words that need no model to read.
+
+use std::time::Duration;
+
+use hil_generate::Kind;
+use hil_link::TargetInfo;
+use hil_model::Place;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Pass,
+    Fail,
+    /// The controller did nothing wrong, but never came to the class.
+    Inconclusive,
+    /// The model promises nothing, and nobody has said what must happen.
+    NeedsOracle,
+    Skipped,
+    /// An engineer has signed that it is not to be run.
+    Waived,
+    /// The rig's fault, not the controller's.
+    Error,
+}
+
+impl Verdict {
+    pub const ALL: [Verdict; 7] = {
+        use Verdict::*;
+        [Pass, Fail, Inconclusive, NeedsOracle, Skipped, Waived, Error]
+    };
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Pass => "pass",
+            Verdict::Fail => "fail",
+            Verdict::Inconclusive => "inconclusive",
+            Verdict::NeedsOracle => "needs-oracle",
+            Verdict::Skipped => "skipped",
+            Verdict::Waived => "waived",
+            Verdict::Error => "error",
+        }
+    }
+}
+
+/// A line of the model.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Line {
+    pub file: String,
+    pub line: usize,
+    pub text: String,
+}
+
+impl From<Place<'_>> for Line {
+    fn from(place: Place) -> Line {
+        Line {
+            file: place.path.display().to_string(),
+            line: place.line,
+            text: place.text.to_owned(),
+        }
+    }
+}
+
+/// A variable or result that is not as the model says.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Difference {
+    pub name: String,
+    pub expected: String,
+    pub observed: String,
+    /// The assignment that gives the expected value. Without one, it should not have changed.
+    pub assigned_at: Option<Line>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestResult {
+    pub id: String,
+    pub operation: String,
+    pub kind: Kind,
+    /// The class, in B.
+    pub predicate: String,
+    pub verdict: Verdict,
+    /// Why the verdict is not `pass`.
+    pub message: Option<String>,
+    /// The calls that were made since the last reset, the one that ended the test last.
+    pub calls: Vec<String>,
+    pub differences: Vec<Difference>,
+    /// The part of the model that the message is about.
+    pub model_line: Option<Line>,
+    /// What the target printed.
+    pub logs: Vec<String>,
+    /// How many calls the target ran, those before any restart included.
+    pub steps: usize,
+    pub micros: u64,
+}
+
+/// One suite on one target.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub model: String,
+    pub target_name: String,
+    /// `None` if the target could not be reached.
+    pub target: Option<TargetInfo>,
+    /// One for each selected test, whether it ran or not.
+    pub results: Vec<TestResult>,
+    /// Classes of the selected operations that have no test, and no proof that they need none.
+    pub unknown_classes: usize,
+    /// What ended the run early, and what to do about it.
+    pub rig_error: Option<(String, Option<String>)>,
+    pub interrupted: bool,
+    pub duration: Duration,
+}
+
+impl Run {
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.results.iter().filter(|result| result.verdict == verdict).count()
+    }
+
+    pub fn steps(&self) -> usize {
+        self.results.iter().map(|result| result.steps).sum()
+    }
+
+    /// Tests and classes that neither passed nor failed, and that nobody has signed for.
+    pub fn open(&self) -> usize {
+        let verdicts = [Verdict::NeedsOracle, Verdict::Inconclusive, Verdict::Skipped];
+        self.unknown_classes + verdicts.map(|verdict| self.count(verdict)).iter().sum::<usize>()
+    }
+
+    pub fn exit_status(&self, is_strict: bool) -> u8 {
+        let is_broken =
+            self.rig_error.is_some() || self.interrupted || self.count(Verdict::Error) > 0;
+        match () {
+            () if self.count(Verdict::Fail) > 0 => 1,
+            () if is_broken || self.count(Verdict::Pass) == 0 => 3,
+            () => u8::from(is_strict && self.open() > 0),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Which of a suite's tests to run.
+
+use hil_generate::{Status, Suite, Test};
+use hil_model::{Diagnostic, Model, did_you_mean};
+
+/// A test must match both lists. An empty list matches every test.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub operations: Vec<String>,
+    pub tests: Vec<String>,
+}
+
+impl Filter {
+    /// A name that matches nothing is an error, since a slip must not shrink a run unnoticed.
+    pub fn select<'s>(&self, model: &Model, suite: &'s Suite) -> Result<Vec<&'s Test>, Diagnostic> {
+        if let Some(unknown) =
+            self.operations.iter().find(|name| model.operation_named(name).is_none())
+        {
+            let help =
+                did_you_mean(unknown, model.operations.iter().map(|operation| &*operation.name));
+            let error = Diagnostic::error(format!("`{}` has no operation {unknown:?}", model.name));
+            return Err(
+                error.help(help.unwrap_or_else(|| "`hil check` lists the operations".to_owned()))
+            );
+        }
+        if let Some(unknown) =
+            self.tests.iter().find(|&id| !suite.tests.iter().any(|test| test.id == *id))
+        {
+            let help = did_you_mean(unknown, suite.tests.iter().map(|test| &*test.id));
+            let otherwise =
+                "ids depend on the model and on `--level`; `hil gen` writes them to suite.json";
+            return Err(Diagnostic::error(format!("the suite has no test {unknown:?}"))
+                .help(help.as_deref().unwrap_or(otherwise)));
+        }
+        Ok(suite
+            .tests
+            .iter()
+            .filter(|test| self.matches(model, suite.classes[test.class].operation, &test.id))
+            .collect())
+    }
+
+    pub fn unknown_classes(&self, model: &Model, suite: &Suite) -> usize {
+        suite
+            .classes
+            .iter()
+            .filter(|class| {
+                class.status == Status::Unknown && self.matches(model, class.operation, &class.id)
+            })
+            .count()
+    }
+
+    fn matches(&self, model: &Model, operation: usize, id: &str) -> bool {
+        let allows = |list: &[String], name: &str| {
+            list.is_empty() || list.iter().any(|listed| listed == name)
+        };
+        allows(&self.operations, &model.operations[operation].name) && allows(&self.tests, id)
+    }
+}

@@ -1,0 +1,155 @@
+//! A model, read as its settings say.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use hil_b::{FormulaReader, Lowered};
+use hil_generate::{Chosen, choose_constants};
+use hil_model::{
+    Bounds, Comparison, Constant, Diagnostic, Expr, Instance, Model, Rejected, did_you_mean,
+};
+use hil_runner::Policy;
+use itertools::Itertools;
+use toml::Spanned;
+
+use crate::{ModelSettings, Settings};
+
+pub struct Project {
+    pub settings: Settings,
+    pub own: ModelSettings,
+    pub model: Model,
+    pub warnings: Vec<Diagnostic>,
+    /// Equations for the constants that the settings give values.
+    pub fixed: Vec<Expr>,
+    /// By the index of the operation.
+    pub policies: BTreeMap<usize, Policy>,
+}
+
+impl Project {
+    pub fn load(path: &Path, config: Option<&Path>, defaults: Bounds) -> Result<Project, Rejected> {
+        let parsed = hil_b::parse(path, &hil_b::from_disk)?;
+        let settings = Settings::find(config, path.parent().unwrap_or(path))?;
+        let own = settings.model(parsed.name())?;
+        let options = hil_b::Options {
+            defaults,
+            min_int: own.min_int,
+            max_int: own.max_int,
+            set_sizes: own.set_sizes.clone(),
+        };
+        let Lowered { mut model, warnings } = parsed.lower(&options)?;
+        let fixed = fixed_constants(&settings, &own, &mut model)?;
+        let policies = policies(&settings, &own, &model)?;
+        Ok(Project { settings, own, model, warnings, fixed, policies })
+    }
+
+    /// Gives the constants values, picking some where the model and the settings leave a choice.
+    pub fn choose(&self) -> Result<Chosen, Rejected> {
+        choose_constants(self.model.clone(), &self.fixed)
+            .map_err(|error| self.model.sources.reject(error))
+    }
+
+    /// The model as a board was built for it. That is never guessed.
+    pub fn pin_down(&self) -> Result<Instance, Rejected> {
+        let chosen = self.choose()?;
+        let diagnostics = self.guesses(&chosen).collect_vec();
+        if diagnostics.is_empty() {
+            Ok(chosen.instance)
+        } else {
+            Err(Rejected { diagnostics, sources: self.model.sources.clone() })
+        }
+    }
+
+    /// An error for each value that was picked, which says how to set it.
+    pub fn guesses(&self, chosen: &Chosen) -> impl Iterator<Item = Diagnostic> {
+        let (model, machine) = (&self.model, &self.model.name);
+        let constants = chosen.guessed_constants.iter().map(move |&symbol| {
+            let (name, span) = (&model[symbol].name, model[symbol].span);
+            let value = match chosen.instance.constant(symbol) {
+                Some(Constant::Value(value)) => model.printer().value(value),
+                _ => String::new(),
+            };
+            let key = if name.contains('.') { format!("{name:?}") } else { name.to_string() };
+            let help = format!("give the controller's value under `[models.{machine}.constants]` in hil.toml, such as `{key} = {value:?}`");
+            Diagnostic::error(format!("the tests depend on `{name}`, and the model does not fix its value")).at(span).help(help)
+        });
+        let sets = chosen.guessed_sets.iter().map(move |&set| {
+            let (name, size) = (&model[set].name, model[set].elements.len());
+            let help = format!("give the controller's size under `[models.{machine}.set_sizes]` in hil.toml, such as `{name} = {size}`");
+            Diagnostic::error(format!("the tests depend on `{name}`, and the model does not fix its size")).at(model[set].span).help(help)
+        });
+        constants.chain(sets)
+    }
+}
+
+fn unknown<'n>(
+    settings: &Settings,
+    key: &Spanned<String>,
+    what: &str,
+    known: impl Iterator<Item = &'n str> + Clone,
+) -> Rejected {
+    let listed = || match known.clone().join(", ") {
+        none if none.is_empty() => "it has none".to_owned(),
+        all => format!("it has: {all}"),
+    };
+    let help = did_you_mean(key.get_ref(), known.clone()).unwrap_or_else(listed);
+    settings.reject(format!("the model has no {what} of this name"), key.span(), help)
+}
+
+fn fixed_constants(
+    settings: &Settings,
+    own: &ModelSettings,
+    model: &mut Model,
+) -> Result<Vec<Expr>, Rejected> {
+    let mut reader = FormulaReader::new(model);
+    let equation = |(name, value): (&Spanned<String>, &Spanned<toml::Value>)| {
+        let model = reader.model();
+        let Some(&symbol) =
+            model.constants.iter().find(|&&symbol| *model[symbol].name == **name.get_ref())
+        else {
+            return Err(unknown(
+                settings,
+                name,
+                "constant or parameter",
+                model.constants.iter().map(|&symbol| &*model[symbol].name),
+            ));
+        };
+        let help = "write a whole number, `true`, `false`, or B in quotes, such as \"{1, 2}\"";
+        let text = match value.get_ref() {
+            toml::Value::String(text) => text.clone(),
+            toml::Value::Integer(number) => number.to_string(),
+            toml::Value::Boolean(truth) => truth.to_string().to_uppercase(),
+            _ => return Err(settings.reject("this is no B value", value.span(), help)),
+        };
+        let ty = model[symbol].ty.clone();
+        let expr = reader.expression(&format!("hil.toml, {}", name.get_ref()), &text, &ty);
+        let expr = expr.map_err(|error| {
+            settings.reject(error.message, value.span(), error.help.as_deref().unwrap_or(help))
+        })?;
+        if !reader.model().is_constant(&expr) {
+            return Err(settings.reject(
+                "a constant cannot depend on a variable",
+                value.span(),
+                help,
+            ));
+        }
+        Ok(Expr::symbol(symbol, expr.span()).compare(Comparison::Equal, &expr))
+    };
+    own.constants.iter().map(equation).collect()
+}
+
+fn policies(
+    settings: &Settings,
+    own: &ModelSettings,
+    model: &Model,
+) -> Result<BTreeMap<usize, Policy>, Rejected> {
+    let names = model.operations.iter().map(|operation| &*operation.name);
+    if let Some(name) =
+        own.operations.keys().find(|name| model.operation_named(name.get_ref()).is_none())
+    {
+        return Err(unknown(settings, name, "operation", names));
+    }
+    let policy = |(index, name): (usize, &str)| {
+        Some((index, own.operations.get(name).and_then(|it| it.invalid).or(own.invalid)?))
+    };
+    Ok(names.enumerate().filter_map(policy).collect())
+}
