@@ -15,6 +15,10 @@ fn main() {
     println!("cargo::rustc-link-arg-examples=-T{runtime_script}");
     println!("cargo::rustc-link-arg-examples=-Thil.x");
     println!("cargo::rustc-link-arg-examples=--build-id=sha1");
+    // Or the lines of discarded functions would lie at address 0, over real code on an nRF.
+    for section in [".debug_info", ".debug_line"] {
+        println!("cargo::rustc-link-arg-examples=-zdead-reloc-in-nonalloc={section}=0xffffffff");
+    }
     if env::var_os("CARGO_FEATURE_RTT").is_some() {
         println!("cargo::rustc-link-arg-examples=-Tdefmt.x");
     }

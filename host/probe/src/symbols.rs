@@ -1,7 +1,7 @@
 //! From an address in the firmware to a function and a line.
 
-use std::io;
 use std::time::{Duration, Instant};
+use std::{io, iter};
 
 use addr2line::{Loader, Location, demangle_auto};
 use hil_link::{Exit, Image, Link, Profile, RigError, printable};
@@ -16,22 +16,28 @@ pub fn locate(image: &Image, address: u32) -> Option<String> {
         return None;
     }
     let debug_info = Loader::new(&image.path).ok()?;
+    // A Thumb function's symbol is one more than its address.
+    let symbol = debug_info.find_symbol((address | 1).into())?;
+    let place = source_place(&debug_info, address, symbol);
+    let place = place.unwrap_or_else(|| demangle_auto(symbol.into(), None).into());
+    Some(printable(place.as_bytes()))
+}
+
+/// `None` unless the debug information agrees that `address` is in `symbol`. Linkers leave that of
+/// discarded functions at address 0, where many chips have real code.
+fn source_place(debug_info: &Loader, address: u32, symbol: &str) -> Option<String> {
     let mut frames = debug_info.find_frames(address.into()).ok()?;
-    let mut place = None;
-    while let Ok(Some(frame)) = frames.next() {
-        if let (Some(function), Some(Location { file: Some(file), line, .. })) =
-            (frame.function, frame.location)
-        {
-            let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-            place = Some(format!("{} at {file}{line}", function.demangle().ok()?));
-            if !file.starts_with(STANDARD_LIBRARY) {
-                break;
-            }
-        }
+    let frames: Vec<_> = iter::from_fn(|| frames.next().ok().flatten()).collect();
+    let outermost = frames.last()?;
+    if !symbol.starts_with(&*outermost.function.as_ref()?.raw_name().ok()?) {
+        return None;
     }
-    let symbol =
-        || Some(demangle_auto(debug_info.find_symbol(address.into())?.into(), None).into());
-    place.or_else(symbol).map(|place| printable(place.as_bytes()))
+    let is_own = |at: &Location<'_>| at.file.is_some_and(|it| !it.starts_with(STANDARD_LIBRARY));
+    let own = frames.iter().find(|frame| frame.location.as_ref().is_some_and(is_own));
+    let frame = own.unwrap_or(outermost);
+    let (function, at) = (frame.function.as_ref()?.demangle().ok()?, frame.location.as_ref()?);
+    let line = at.line.map(|line| format!(":{line}")).unwrap_or_default();
+    Some(format!("{function} at {}{line}", at.file?))
 }
 
 /// Any link, with the image that its target runs.
