@@ -5,8 +5,11 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
+use std::time::Duration;
 
-use hil_link::{End, Image, Log, Ran, RigError, Target, TargetSettings};
+use hil_harness::wire::frame::{self, Sender};
+use hil_harness::wire::{Command, Request, SessionId};
+use hil_link::{End, Image, Link, Log, Ran, RigError, Target, TargetSettings};
 use hil_probe::{Flashed, ProbeLink};
 use hil_tests::boards::Board;
 use hil_tests::script::{Script, closing_on_an_obstacle};
@@ -125,20 +128,35 @@ fn serial_carries_the_frames_while_the_probe_flashes_and_resets() {
     assert_eq!(run(&mut target, &door().call("set_speed 7")).end, End::Done);
 }
 
+/// A frame that was written to the block of the last run would be wiped with it, and not answered.
 #[test]
 fn a_stale_rtt_block_is_not_taken_for_a_live_one() {
     let desk = Desk::new();
-    let mut settings = desk.settings("door-rtt");
-    drop(open(&settings).unwrap());
+    let settings = TargetSettings { boot_ms: 60_000, ..desk.settings("boots-slowly-rtt") };
+    let image = Image::read(&settings.firmware["door"].image).unwrap();
+    let mut probe = ProbeLink::attach(&settings, &image, &door().options()).unwrap();
+    probe.flash().unwrap();
 
-    // The same firmware, stopped before it can clear RAM: its reset handler branches to itself.
+    probe.reset().unwrap();
+    let ping = Request { session: SessionId([1; 4]), command: Command::Ping { stamp: 0 } };
+    let mut bytes = [0; 64];
+    let len = frame::encode(Sender::Host, &ping, &mut bytes).unwrap();
+    probe.send(&bytes[..len]).unwrap();
+    assert_ne!(probe.receive(&mut bytes, Duration::from_secs(60)).unwrap(), 0);
+}
+
+#[test]
+fn firmware_that_never_starts_is_found_where_it_is_stuck() {
+    let desk = Desk::new();
+    let mut settings = desk.settings("door-rtt");
+    // The reset handler's first instruction becomes a branch to itself.
     let image = &mut settings.firmware.get_mut("door").unwrap().image;
     let mut elf = std::fs::read(&image).unwrap();
     let start = offset_of_entry_point(&elf);
     elf[start..start + 2].copy_from_slice(&0xe7fe_u16.to_le_bytes());
     *image = desk.folder.path().join("never-starts");
     std::fs::write(image, elf).unwrap();
-    assert_fails(&settings, "did not set up RTT", "boot_ms");
+    assert_fails(&settings, "did not set up RTT within 3s of a reset; it is in Reset", "boot_ms");
 }
 
 fn offset_of_entry_point(elf: &[u8]) -> usize {
