@@ -11,19 +11,19 @@ INCLUDES Opening, Closing, Emergency
 DEFINITIONS
     /* Doors may open at a standstill: where the train belongs, or anywhere to evacuate it. */
     MAY_OPEN(train_mode, standing, aligned, signal, evacuating) ==
-        standing = TRUE &
-        (evacuating = TRUE or train_mode = depot or (aligned = TRUE & signal = TRUE));
+        (standing = TRUE &
+         (evacuating = TRUE or train_mode = depot or (aligned = TRUE & signal = TRUE)));
 
     /* Traction needs every door shut, unless the driver has broken the seal on the bypass. */
     TRACTION(left_open, right_open, bypassed) ==
-        bypassed = TRUE or (left_open = FALSE & right_open = FALSE);
+        (bypassed = TRUE or (left_open = FALSE & right_open = FALSE));
 
     /* The cab may always ask to close; ATC only in automatic mode. */
-    CLOSE_REQUESTED(button) == button = TRUE or (mode = automatic & atc_command = close_all);
+    CLOSE_REQUESTED(button) == (button = TRUE or (mode = automatic & atc_command = close_all));
 
     /* No door opens onto the track, except in the depot or to evacuate. */
     FACES(wanted) ==
-        platform = wanted or platform = both_platforms or mode = depot or evacuation = TRUE
+        (platform = wanted or platform = both_platforms or mode = depot or evacuation = TRUE)
 
 ABSTRACT_VARIABLES
     speed, internal_speed_over_6km_h, standstill,

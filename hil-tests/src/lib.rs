@@ -1,5 +1,6 @@
 //! What the end-to-end tests and benchmarks share.
 
 pub mod boards;
+pub mod command;
 pub mod script;
 pub mod sim;

@@ -97,7 +97,7 @@ pub fn text(diagnostics: &[Diagnostic], sources: &Sources, is_coloured: bool) ->
     (theme.characters.error, theme.characters.warning) =
         ("error:".to_owned(), "warning:".to_owned());
     let handler =
-        GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_wrap_lines(false);
+        GraphicalReportHandler::new_themed(theme).with_context_lines(1).with_wrap_lines(false);
     let gravest = diagnostics.iter().max_set_by_key(|diagnostic| diagnostic.severity);
     let mut text = String::new();
     for diagnostic in gravest.iter().take(MAX_SHOWN) {

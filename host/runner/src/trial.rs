@@ -310,3 +310,6 @@ impl<'a> Trial<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

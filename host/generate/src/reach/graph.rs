@@ -207,8 +207,19 @@ impl Graph {
         let truths = self.truths.entry(predicate.clone()).or_default();
         let known = truths.len();
         truths.grow(self.nodes.len());
-        for (index, state) in self.nodes.keys().enumerate().skip(known) {
-            truths.set(index, stepper.truth(state, predicate) != Some(false));
+        if known < truths.len() {
+            let (variables, mentioned) =
+                (&stepper.instance.model.variables, predicate.free_symbols());
+            let needed = variables.iter().positions(|it| mentioned.contains(it)).collect_vec();
+            for (index, (state, _)) in (known..).zip(&self.nodes.as_slice()[known..]) {
+                needed
+                    .iter()
+                    .for_each(|&at| stepper.evaluator.load(&variables[at..=at], &state[at..=at]));
+                truths.set(
+                    index,
+                    stepper.evaluator.holds(predicate).unwrap_or_else(|error| error.is_limit()),
+                );
+            }
         }
         truths
     }

@@ -104,13 +104,24 @@ impl Attempt<'_, '_> {
 
     /// Gives each method `share` of `budget`.
     pub fn take_turn(&mut self, share: u64, budget: &mut Budget) -> Option<Search> {
-        let methods: [fn(&mut Self, &mut Budget) -> Option<Search>; 4] =
-            [Self::induct, Self::climb, Self::unroll, Self::guide];
-        let spent = self.searcher.explore_up_to(self.stepper, share * EXPLORATION_FACTOR);
+        type Method<A> = fn(&mut A, &mut Budget) -> Option<Search>;
+        let methods: [(Method<Self>, u64); 5] = [
+            (Self::induct, 1),
+            (Self::climb, 1),
+            (Self::unroll, 1),
+            (Self::guide, 1),
+            (Self::explore, EXPLORATION_FACTOR),
+        ];
+        methods
+            .into_iter()
+            .find_map(|(method, shares)| budget.lend(shares * share, |budget| method(self, budget)))
+    }
+
+    fn explore(&mut self, budget: &mut Budget) -> Option<Search> {
+        let spent = self.searcher.explore_up_to(self.stepper, budget.0);
+        let decided = self.scan(budget);
         budget.spend(spent);
-        budget.lend(share * EXPLORATION_FACTOR, |it| self.scan(it)).or_else(|| {
-            methods.into_iter().find_map(|method| budget.lend(share, |it| method(self, it)))
-        })
+        decided
     }
 
     /// Looks through the known states, cheapest first.

@@ -1,0 +1,15 @@
+//! The shipped command against real firmware, on emulated boards and real pseudo-terminals.
+
+mod conforming;
+mod faulty;
+mod files;
+mod rig;
+
+use serde_json::Value;
+
+const REFUSE: &str = "invalid = 'refuse'";
+
+/// The tests in a run's JSON that have this verdict.
+fn tests<'a>(run: &'a Value, verdict: &str) -> Vec<&'a Value> {
+    run["tests"].as_array().unwrap().iter().filter(|test| test["verdict"] == verdict).collect()
+}

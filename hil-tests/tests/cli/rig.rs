@@ -1,0 +1,134 @@
+//! Ports, probes and interruptions.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use hil_link::Child;
+use hil_tests::boards::{Board, repository};
+use hil_tests::command::{Finished, Folder, command};
+use serialport::{SerialPort, TTYPort};
+
+use crate::{REFUSE, tests};
+
+/// The promise is 10 s, and the handshake's own deadline is well inside it.
+#[track_caller]
+fn check_rig_error(folder: &Folder, flags: &str, cause: &str) {
+    let mut run = command(folder.path(), &format!("run tank.mch --json {flags}"));
+    let started = Instant::now();
+    let json = Finished::from(run.output().unwrap()).exits(3).says(cause).says("help:").json();
+    assert!(started.elapsed() < Duration::from_secs(10));
+    assert!(json["passed"] == 0 && json["errors"] == json["tests"].as_array().unwrap().len());
+}
+
+#[test]
+fn a_missing_port() {
+    check_rig_error(&Folder::with_models(), "--port ./ttyNONE", "there is no serial port");
+}
+
+#[test]
+fn a_silent_port() {
+    let (_master, slave) = TTYPort::pair().unwrap();
+    check_rig_error(
+        &Folder::with_models(),
+        &format!("--port {} --baud 9600", slave.name().unwrap()),
+        "it is silent",
+    );
+}
+
+#[test]
+fn a_port_that_echoes() {
+    let (mut master, slave) = TTYPort::pair().unwrap();
+    master.set_timeout(Duration::from_secs(600)).unwrap();
+    std::thread::spawn(move || {
+        let mut bytes = [0; 256];
+        while master.read(&mut bytes).and_then(|count| master.write_all(&bytes[..count])).is_ok() {}
+    });
+    check_rig_error(
+        &Folder::with_models(),
+        &format!("--port {}", slave.name().unwrap()),
+        "it echoes",
+    );
+}
+
+#[test]
+fn firmware_for_another_interface() {
+    check_rig_error(&Folder::with_target(Board::Microbit, "tank", "door", ""), "", "hil bind");
+}
+
+/// Waits for a program that has just started to be ready.
+fn eventually<T>(mut ready: impl FnMut() -> Option<T>) -> T {
+    let pause = || std::thread::sleep(Duration::from_millis(50));
+    (0..1_200)
+        .find_map(|_| ready().or_else(|| Some(pause()).and(None)))
+        .expect("it is ready within a minute")
+}
+
+#[test]
+fn a_board_on_a_port_runs_invalid_tests_only_when_armed() {
+    let folder = Folder::with_models();
+    folder.write("hil.toml", &format!("[models.tank]\n{REFUSE}"));
+    let qemu = "qemu-system-arm -machine microbit -display none -monitor none -serial pty -kernel";
+    let argv: Vec<String> = qemu
+        .split(' ')
+        .map(str::to_owned)
+        .chain([Board::Microbit.image("tank").display().to_string()])
+        .collect();
+    let board = Child::start(&argv, folder.path()).unwrap();
+    let port = eventually(|| {
+        board.output().split_whitespace().find(|word| word.starts_with("/dev/")).map(str::to_owned)
+    });
+
+    let run = format!("run tank.mch --port {port}");
+    folder
+        .hil(&run)
+        .exits(0)
+        .says("5 skipped: invalid tests run on a physical target only with `--allow-invalid`");
+    folder.hil(&format!("{run} --strict")).exits(1);
+    folder.hil(&format!("{run} --strict --allow-invalid")).exits(0).says("(physical)");
+    folder.hil(&format!("doctor tank.mch --port {port}")).exits(0);
+    folder.hil(&format!("doctor door.mch --port {port} --json")).exits(3).says("hil bind");
+}
+
+#[test]
+fn a_chip_and_an_image_are_all_that_a_probe_needs() {
+    let (folder, image) = (Folder::with_models(), Board::MicrobitProbe.image("tank-rtt"));
+    let sockets = tempfile::tempdir().unwrap();
+    let socket = sockets.path().join("probe");
+    let argv = [repository().join("target/release/examples/virtual-probe"), socket.clone()];
+    let _probe = Child::start(&argv.map(|path| path.display().to_string()), folder.path()).unwrap();
+    eventually(|| socket.exists().then_some(()));
+    let flags = format!(
+        "--chip nRF51822_xxAA --flash '{}' --probe 20b7:9db1:unix:{}",
+        image.display(),
+        socket.display()
+    );
+    assert_eq!(folder.hil(&format!("run tank.mch {flags} --json")).exits(0).json()["passed"], 23);
+}
+
+#[test]
+fn ctrl_c_keeps_the_results_so_far_and_leaves_no_emulator() {
+    // Each hang takes a while, so the run is still going when the signal comes.
+    let folder = Folder::with_target(Board::Microbit, "door", "hangs", REFUSE);
+    let mut hil =
+        command(folder.path(), "run door.mch --json --junit results.xml").spawn().unwrap();
+    let mut progress = BufReader::new(hil.stderr.take().unwrap()).lines();
+    progress.find(|line| line.as_ref().unwrap().contains("/")).unwrap().unwrap();
+    let children = Command::new("pgrep").args(["-P", &hil.id().to_string()]).output().unwrap();
+    let emulator =
+        String::from_utf8(children.stdout).unwrap().trim().parse::<u32>().unwrap().to_string();
+    let signal = |signal: &str, process: &str| {
+        Command::new("kill").args([signal, process]).output().unwrap().status.success()
+    };
+    assert!(signal("-INT", &hil.id().to_string()));
+
+    let finished = Finished::from(hil.wait_with_output().unwrap());
+    let run = finished.json();
+    assert!(finished.status != 0 && run["interrupted"] == true);
+    assert!(!tests(&run, "pass").is_empty() && !tests(&run, "skipped").is_empty());
+    assert_eq!(
+        folder.read("results.xml").matches("<testcase ").count(),
+        run["tests"].as_array().unwrap().len()
+    );
+    assert!(!signal("-0", &emulator));
+}

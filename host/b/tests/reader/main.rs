@@ -1,0 +1,31 @@
+//! The reader and the evaluator, from text to meaning.
+
+mod formulas;
+mod machines;
+mod mistakes;
+mod shared;
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use hil_b::{Lowered, Options};
+use hil_model::Rejected;
+
+/// Reads the first of these machines. Each is in a file named after it.
+fn read(machines: &[&str]) -> Result<Lowered, Rejected> {
+    let file = |text: &str| {
+        let name =
+            text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty()).nth(1);
+        format!("{}.mch", name.unwrap_or("M"))
+    };
+    let read_file = |path: &Path| {
+        let found = machines.iter().find(|text| path == Path::new(&file(text)));
+        found.map(|text| text.as_bytes().to_vec()).ok_or(ErrorKind::NotFound.into())
+    };
+    hil_b::parse(Path::new(&file(machines[0])), &read_file)?.lower(&Options::default())
+}
+
+/// Runs `test` with the stack that the `hil` command has.
+fn with_stack(test: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new().stack_size(256 << 20).spawn(test).unwrap().join().unwrap();
+}

@@ -1,0 +1,105 @@
+//! The generator, from a model's text to its suite.
+
+mod classes;
+mod models;
+mod statuses;
+mod stored;
+
+use std::path::{Path, PathBuf};
+
+use hil_generate::{Kind, Options, Status, Suite, choose_constants};
+use hil_model::{Bounds, Effect, Instance};
+
+struct Generated {
+    instance: Instance,
+    suite: Suite,
+}
+
+fn instance(path: &Path, read_file: &hil_b::ReadFile, defaults: Bounds) -> Instance {
+    let lowered = hil_b::parse(path, read_file)
+        .and_then(|it| it.lower(&hil_b::Options { defaults, ..Default::default() }));
+    choose_constants(lowered.unwrap_or_else(|it| panic!("{:?}", it.diagnostics)).model, &[])
+        .unwrap()
+        .instance
+}
+
+fn from_text(text: &str) -> Instance {
+    instance(Path::new("M.mch"), &|_| Ok(text.into()), Bounds::default())
+}
+
+/// Relative to the repository.
+fn path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(relative)
+}
+
+fn generate(text: &str) -> Generated {
+    Generated::new(from_text(text), &Options::default())
+}
+
+impl Generated {
+    /// Also replays every test, to see that it ends in its class.
+    fn new(instance: Instance, options: &Options) -> Generated {
+        let suite = hil_generate::generate(&instance, options).unwrap();
+        let (model, mut evaluator) = (&instance.model, instance.evaluator());
+        for test in &suite.tests {
+            let class = &suite.classes[test.class];
+            evaluator.load_state(&test.route.start);
+            for step in &test.route.preamble {
+                let effect =
+                    evaluator.call(&model.operations[step.operation], &step.arguments).unwrap();
+                assert!(
+                    matches!(effect, Effect::Allowed(all) if !all.complete || all.values.contains(&step.outcome)),
+                    "{}",
+                    test.id
+                );
+                evaluator.load_state(&step.outcome.state);
+            }
+            let effect =
+                evaluator.call(&model.operations[class.operation], &test.route.arguments).unwrap();
+            assert_eq!(
+                matches!(effect, Effect::Allowed(_)),
+                class.kind == Kind::Valid,
+                "{}",
+                test.id
+            );
+            assert_eq!(evaluator.holds(&class.predicate()), Ok(true), "{}", test.id);
+        }
+        assert_eq!(suite.tests.len(), suite.count(Status::Tested));
+        Generated { instance, suite }
+    }
+
+    /// The predicates of an operation's classes of one kind and status.
+    fn classes(&self, operation: &str, kind: Kind, status: Status) -> Vec<String> {
+        let model = &self.instance.model;
+        let classes = self
+            .suite
+            .classes
+            .iter()
+            .filter(|it| Some(it.operation) == model.operation_named(operation));
+        classes
+            .filter(|it| (it.kind, it.status) == (kind, status))
+            .map(|it| model.printer().expr(&it.predicate()))
+            .collect()
+    }
+
+    /// The calls of each of an operation's tests of one kind.
+    fn tests(&self, operation: &str, kind: Kind) -> Vec<Vec<String>> {
+        let (index, printer) = (
+            self.instance.model.operation_named(operation).unwrap(),
+            self.instance.model.printer(),
+        );
+        let tests = self.suite.tests.iter().filter(|it| {
+            (self.suite.classes[it.class].operation, self.suite.classes[it.class].kind)
+                == (index, kind)
+        });
+        let calls = |test: &hil_generate::Test| {
+            let preamble = test
+                .route
+                .preamble
+                .iter()
+                .map(|step| printer.call(step.operation, &step.arguments));
+            preamble.chain([printer.call(index, &test.route.arguments)]).collect()
+        };
+        tests.map(calls).collect()
+    }
+}

@@ -1,0 +1,154 @@
+//! Whole models: ours, and those in `../shared` beside the checkout, which are skipped where it is absent.
+
+use hil_generate::Kind::{BrokenInvariant, Invalid, Valid};
+use hil_generate::Status::{Infeasible, Tested, Unknown};
+use hil_generate::{Options, test_machine};
+use hil_model::{Bounds, Effect};
+use hil_solver::{Answer, Budget, CallSolver, Goal, Validity};
+
+use crate::{Generated, from_text, instance, path};
+
+fn generate(relative: &str) -> Generated {
+    Generated::new(
+        instance(&path(relative), &hil_b::from_disk, Bounds::default()),
+        &Options::default(),
+    )
+}
+
+fn shared(relative: &str) -> Option<Generated> {
+    let relative = format!("../shared/{relative}");
+    let is_there = path(&relative).exists();
+    if !is_there {
+        eprintln!("skipped: there is no {relative}");
+    }
+    is_there.then(|| generate(&relative))
+}
+
+#[track_caller]
+fn check_complete(generated: &Generated) {
+    assert_eq!(generated.suite.count(Unknown), 0);
+    for operation in &generated.instance.model.operations {
+        assert!(!generated.tests(&operation.name, Valid).is_empty(), "{}", operation.name);
+    }
+    check_test_machines(generated);
+}
+
+/// They load by themselves, and each tested class's operation accepts the data of its test.
+fn check_test_machines(Generated { instance, suite }: &Generated) {
+    for is_valid in [true, false] {
+        let machine = from_text(&test_machine(instance, suite, is_valid).1);
+        assert_eq!(
+            machine.model.operations.len(),
+            suite.classes.iter().filter(|it| (it.kind == Valid) == is_valid).count()
+        );
+        for test in
+            suite.tests.iter().filter(|test| (suite.classes[test.class].kind == Valid) == is_valid)
+        {
+            let operation = &machine.model.operations
+                [machine.model.operation_named(&test.id.replace('-', "_")).unwrap()];
+            let variables =
+                operation.parameters[test.route.arguments.len()..].iter().map(|&parameter| {
+                    test.route.last_state()
+                        [instance.model.variable_named(&machine.model[parameter].name).unwrap()]
+                    .clone()
+                });
+            let arguments: Vec<_> = test.route.arguments.iter().cloned().chain(variables).collect();
+            assert!(
+                matches!(machine.evaluator().call(operation, &arguments), Ok(Effect::Allowed(_))),
+                "{}",
+                test.id
+            );
+        }
+    }
+}
+
+#[test]
+fn the_door_has_the_size_of_the_industrial_one_and_keeps_its_invariant() {
+    let door = instance(&path("models/door.mch"), &hil_b::from_disk, Bounds::default());
+    let model = &door.model;
+    assert_eq!(
+        (model.operations.len(), model.variables.len(), model.invariant.len()),
+        (19, 29, 46)
+    );
+
+    let mut evaluator = door.evaluator();
+    for state in evaluator.initial_states().unwrap().values {
+        evaluator.load_state(&state);
+        assert_eq!(evaluator.broken_clause(), Ok(None));
+    }
+    let invariant = hil_model::Expr::and(model.invariant.clone(), model.span);
+    for operation in 0..model.operations.len() {
+        let mut solver = CallSolver::new(&door, &model.invariant);
+        let mut solve = |call| {
+            let conditions =
+                solver.conditions(&Goal { operation, conditions: model.invariant.clone(), call });
+            solver.solve(&conditions, &mut Budget(u64::MAX))
+        };
+        assert_eq!(
+            (solve(Validity::Valid), solve(Validity::Breaking(invariant.clone()))),
+            (Answer::Found(()), Answer::Impossible)
+        );
+    }
+}
+
+#[test]
+fn the_door_gets_a_complete_suite() {
+    let door = generate("models/door.mch");
+    check_complete(&door);
+    assert!(door.suite.faults.is_empty() && door.suite.omissions.is_empty());
+    for motion in [
+        "opening_all_doors_left",
+        "opening_all_doors_right",
+        "closing_all_doors_left",
+        "closing_all_doors_right",
+    ] {
+        assert!(!door.tests(&format!("simultaneous_{motion}"), Invalid).is_empty());
+    }
+    // The paper's own finding: negating just the speed clause is inconsistent.
+    let open = "simultaneous_opening_all_doors_right";
+    assert_eq!(
+        door.classes(open, Invalid, Infeasible),
+        ["internal_speed_over_6km_h = TRUE & conditions_to_open_satisfied = TRUE"]
+    );
+    assert!(door.classes(open, BrokenInvariant, Tested).is_empty());
+}
+
+#[test]
+fn real_controllers_get_complete_suites() {
+    let models = [
+        "Benchmarks/Cruise_finite1",
+        "Tickets/308/Basic_Controller",
+        "Benchmarks/scheduler",
+        "LTL/BeverageVendingMachine",
+    ];
+    models
+        .iter()
+        .filter_map(|name| shared(&format!("corpus/B/{name}.mch")))
+        .for_each(|generated| check_complete(&generated));
+}
+
+#[test]
+fn untidy_models_get_complete_suites() {
+    let models = [
+        "repeated_sets/Cooler",
+        "kept_result/Latch",
+        "UnassignedResult",
+        "BreaksInvariant",
+        "WideInputs",
+        "DeepTimer",
+    ];
+    models
+        .iter()
+        .filter_map(|name| shared(&format!("quirks/{name}.mch")))
+        .for_each(|generated| check_complete(&generated));
+    if let Some(wide) = shared("quirks/WideInputs.mch") {
+        assert_eq!(wide.tests("spend", Valid), [["add(1000000007)", "spend"]]);
+        assert!(
+            wide.classes("add", Invalid, Tested)
+                .contains(&"amount : NAT1 & sum + amount > MAXINT".to_owned())
+        );
+    }
+    if let Some(timer) = shared("quirks/DeepTimer.mch") {
+        assert_eq!(timer.tests("feed", Invalid)[0].len(), 1_002);
+    }
+}
