@@ -58,9 +58,8 @@ fn firmware_for_another_interface() {
 
 /// Waits for a program that has just started to be ready.
 fn eventually<T>(mut ready: impl FnMut() -> Option<T>) -> T {
-    let pause = || std::thread::sleep(Duration::from_millis(50));
-    (0..1_200)
-        .find_map(|_| ready().or_else(|| Some(pause()).and(None)))
+    let pause = |_: &u32| std::thread::sleep(Duration::from_millis(50));
+    (0..1_200).inspect(pause).find_map(|_| ready())
         .expect("it is ready within a minute")
 }
 

@@ -3,7 +3,8 @@
 use std::ops::Not;
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::Answer;
 use crate::sat::{Budget, SatSolver, new_solver};
@@ -50,7 +51,7 @@ impl Not for Lit {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Gate {
+pub enum Gate {
     Input(u32),
     And(Box<[Lit]>),
     /// If, then, else.
@@ -78,7 +79,8 @@ pub struct Circuit {
     solution: Vec<bool>,
     /// The assumptions that the last proof used.
     core: Vec<Lit>,
-}
+/// By input, what confines it to its range.
+confinements: FxHashMap<usize, Vec<Lit>>, }
 
 impl Circuit {
     pub fn new() -> Circuit {
@@ -89,7 +91,7 @@ impl Circuit {
             last_variable: 0,
             loaded_inputs: Vec::new(),
             solution: Vec::new(),
-            core: Vec::new(),
+            core: Vec::new(), confinements: FxHashMap::default(),
         }
     }
 
@@ -175,6 +177,42 @@ impl Circuit {
         self.require_any([lit]);
     }
 
+    /// Requires something of fresh inputs alone, such as their range.
+    pub fn confine(&mut self, lit: Lit) {
+        self.require(lit);
+        for input in self.inputs_of(&[lit]) {
+            self.confinements.entry(input).or_default().push(lit);
+        }
+    }
+
+    /// What confines the inputs that `lits` depend on.
+    pub fn requirements_on(&self, lits: &[Lit]) -> Vec<Lit> {
+        let inputs = self.inputs_of(lits);
+        inputs.iter().filter_map(|input| self.confinements.get(input)).flatten().copied().sorted().dedup().collect()
+    }
+
+    fn inputs_of(&self, lits: &[Lit]) -> Vec<usize> {
+        let (mut pending, mut seen, mut inputs) = (lits.to_vec(), FxHashSet::default(), Vec::new());
+        while let Some(index) = pending.pop().map(Lit::gate) {
+            if seen.insert(index) {
+                pending.extend(self.gates[index].inputs());
+                inputs.extend(matches!(self.gates[index], Gate::Input(_)).then_some(index));
+            }
+        }
+        inputs
+    }
+
+    /// `None` for the negation of a gate.
+    pub fn gate_of(&self, lit: Lit) -> Option<&Gate> {
+        lit.is_positive().then(|| &self.gates[lit.gate()])
+    }
+
+    /// Takes the place of the last solution: these inputs are true, and all others false.
+    pub fn set_solution(&mut self, inputs: impl Iterator<Item = Lit>) {
+        self.solution = vec![false; self.gates.len()];
+        inputs.for_each(|input| self.solution[input.gate()] = true);
+    }
+
     pub fn solve(&mut self, assumptions: &[Lit], budget: &mut Budget) -> Answer<()> {
         let loaded: Vec<i32> = assumptions.iter().map(|&lit| self.load(lit)).collect();
         let answer = self.solver.solve(&loaded, budget);
@@ -204,10 +242,10 @@ impl Circuit {
 
     /// The value in the last solution.
     pub fn value(&self, lit: Lit) -> bool {
-        self.evaluate(lit, &mut rustc_hash::FxHashMap::default())
+        self.evaluate(lit, &mut FxHashMap::default())
     }
 
-    fn evaluate(&self, lit: Lit, known: &mut rustc_hash::FxHashMap<usize, bool>) -> bool {
+    fn evaluate(&self, lit: Lit, known: &mut FxHashMap<usize, bool>) -> bool {
         let value = match (&self.gates[lit.gate()], known.get(&lit.gate())) {
             (Gate::Input(_), _) => {
                 return (self.solution.get(lit.gate()) == Some(&true)) == lit.is_positive();

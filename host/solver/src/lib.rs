@@ -1,15 +1,17 @@
-//! Proposes calls and paths of a model, and proves that there are none, by SAT.
+//! Proposes calls and paths of a model, and proves that there are none, by SAT and BDDs.
 //!
 //! The encoding allows at least what the model allows: whatever has no encoding becomes a free
 //! choice. So "impossible" is always a proof, and a solution is only ever a proposal, which the
 //! evaluator must confirm. Integers never wrap; those that nothing bounds range over 64 bits.
 
+mod bdd;
 mod calls;
 mod circuit;
 mod constants;
 mod encode;
 mod frame;
 mod induction;
+mod reachable;
 mod sat;
 mod term;
 mod unrolling;
@@ -21,6 +23,7 @@ pub use calls::{CallSolver, Condition, explain_call};
 pub use constants::propose_constants;
 use hil_model::{Expr, SymbolId, Value};
 pub use induction::Induction;
+pub use reachable::Reachable;
 pub use sat::{Budget, ignore_environment};
 pub use unrolling::Unrolling;
 

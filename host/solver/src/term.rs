@@ -223,7 +223,8 @@ impl Circuit {
     fn slot(&mut self, domain: &Domain) -> Option<(Lit, Term)> {
         let (guard, term) = (self.input(), self.term_input(domain)?);
         let is_blank = self.equal(&term, &Term::of_value(&domain.simplest())?)?;
-        self.require_any([guard, is_blank]);
+        let is_canonical = self.or(guard, is_blank);
+self.confine(is_canonical);
         Some((guard, term))
     }
 

@@ -78,7 +78,7 @@ impl Circuit {
         let word = Word::build(min, max, |_| self.input())?;
         let [low, high] = [Word::constant(min)?, Word::constant(max)?];
         let outside = [self.bits_less(&word, &low), self.bits_less(&high, &word)];
-        outside.into_iter().for_each(|outside| self.require(!outside));
+        outside.into_iter().for_each(|outside| self.confine(!outside));
         Some(word)
     }
 

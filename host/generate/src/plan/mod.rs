@@ -106,7 +106,7 @@ impl Planner<'_, '_> {
             ),
             Search::Unreachable(Proof::AllSoundStates) => (
                 Status::Unreachable,
-                "in no state that is reached while the invariant holds".to_owned(),
+                format!("in none of the states that are reached{unless_broken}"),
             ),
             Search::Unreachable(Proof::Induction) => {
                 (Status::Unreachable, format!("by induction, never reached{unless_broken}"))

@@ -8,7 +8,7 @@ use super::Planner;
 use super::feasibility::Feasibility;
 use crate::covering::{Pick, Row, Uncovered, all_combinations};
 use crate::partition::Factor;
-use crate::reach::{Depth, Search};
+use crate::reach::Depth;
 use crate::{Class, Kind, Level, Status};
 
 /// Pairs grow with the square of this.
@@ -138,7 +138,7 @@ impl Planner<'_, '_> {
             let row = wanted.extend(seed.clone(), &mut |picks| {
                 let goal = self.goal(Validity::Valid, self.row_conditions(factors, picks));
                 feasibility.allows(picks)
-                    && matches!(self.reach.find(&goal, Depth::Glance), Search::Found(_))
+                    && self.reach.is_near(&goal)
             });
             let mut class = self.row_class(factors, &row);
             let (row, class, route) = match self.settle(&mut class, Depth::Shallow) {

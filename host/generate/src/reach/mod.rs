@@ -1,11 +1,12 @@
 //! Finds a way to a goal, or proves that there is none.
 //!
-//! Each slice of the model has one `Searcher`, which takes turns among four methods with growing
+//! Each slice of the model has one `Searcher`, which takes turns among five methods with growing
 //! shares of the budget. What they find and prove is kept for the goals that follow.
 //!
 //! | Method | Finds | Proves |
 //! |---|---|---|
 //! | Exploration (`graph`) | shortest ways | when the slice is exhausted |
+//! | Decision diagrams (the solver) | ways through many flags | for slices of flags and narrow numbers |
 //! | Guided search (`guided`) | long ways, such as counting | no |
 //! | Unrolling (the solver) | ways that need the right wide arguments | no |
 //! | Induction (the solver) | some ways | for slices of any size |
@@ -184,6 +185,12 @@ impl<'a> Reach<'a> {
             .is_impossible()
             .then(|| solver.clash(&conditions, &mut budget))?;
         Some(clash.into_iter().map(|index| goal.conditions.get(index).cloned()).collect())
+    }
+
+    /// Whether a way to the goal is known, or quickly found.
+    pub fn is_near(&mut self, goal: &Goal) -> bool {
+        let known = self.searchers.get_mut(&self.slices[goal.operation]).and_then(|searcher| searcher.knows(goal));
+        known.unwrap_or_else(|| matches!(self.find(goal, Depth::Glance), Search::Found(_)))
     }
 
     pub fn find(&mut self, goal: &Goal, depth: Depth) -> Search {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use hil_model::{State, TraceStep, Value};
 use hil_solver::{
-    Answer, Budget, Goal, Induction, PartialState, ProposedPath, Slice, Unrolling, Validity,
+    Answer, Budget, Goal, Induction, PartialState, ProposedPath, Reachable, Slice, Unrolling, Validity,
 };
 use itertools::Itertools;
 
@@ -20,6 +20,7 @@ use crate::Route;
 const FIRST_EXPLORATION: u64 = 12_000;
 /// Exploration is shared by all goals, so in each turn it goes on to this many times the share.
 const EXPLORATION_FACTOR: u64 = 4;
+const DIAGRAM_WORK: Budget = Budget(2_000_000);
 const UNROLLING_DEPTHS: [usize; 6] = [0, 1, 3, 7, 15, 31];
 /// How far the solver looks for a way round, where no single step leads nearer the goal.
 const DETOUR_DEPTHS: [usize; 2] = [3, 7];
@@ -31,7 +32,9 @@ pub struct Searcher<'a> {
     explored: u64,
     /// Initial states that the solver has proposed, where there are too many to list.
     proposed_starts: Vec<State>,
-    induction: Option<Induction<'a>>,
+    /// Built when first needed. The inner `None` says that the slice does not lend itself to it.
+reachable: Option<Option<Reachable<'a>>>,
+induction: Option<Induction<'a>>,
     /// By depth. One solver for all depths would make each as slow as the deepest.
     unrollings: BTreeMap<usize, Unrolling<'a>>,
 }
@@ -52,7 +55,7 @@ impl<'a> Searcher<'a> {
             graph,
             explored: 0,
             proposed_starts: Vec::new(),
-            induction: None,
+            reachable: None, induction: None,
             unrollings: BTreeMap::new(),
         };
         searcher.explore_up_to(stepper, FIRST_EXPLORATION);
@@ -66,6 +69,14 @@ impl<'a> Searcher<'a> {
         self.graph.explore(stepper, &mut budget);
         self.explored += allowed;
         allowed - budget.0
+    }
+
+    /// Whether the goal can be reached, if the diagrams are there and can tell.
+    pub fn knows(&mut self, goal: &Goal) -> Option<bool> {
+        match self.reachable.as_mut()?.as_mut()?.has(goal) {
+            Answer::OutOfBudget => None,
+            answer => Some(!answer.is_impossible()),
+        }
     }
 
     pub fn attempt<'s>(
@@ -88,7 +99,7 @@ impl Attempt<'_, '_> {
     /// Uses what is known already, and looks a little way beyond it.
     pub fn glance(&mut self, budget: &mut Budget) -> Option<Search> {
         let share = budget.0;
-        self.scan(&mut Budget(share * 10)).or_else(|| {
+        self.scan(&mut Budget(share * 10)).or_else(|| self.consult_diagrams()).or_else(|| {
             let is_ruled_out = self
                 .searcher
                 .induction
@@ -153,6 +164,17 @@ impl Attempt<'_, '_> {
             Proof::AllSoundStates
         };
         (is_conclusive && graph.is_exhausted_while_sound()).then_some(Search::Unreachable(proof))
+    }
+
+    fn consult_diagrams(&mut self) -> Option<Search> {
+        let Searcher { graph, reachable, .. } = &mut *self.searcher;
+        let build = || Reachable::new(self.stepper.instance, &graph.slice, DIAGRAM_WORK);
+        let reachable = self.starts.are_initial.then(|| reachable.get_or_insert_with(build))?.as_mut()?;
+        match reachable.path(self.target.goal) {
+            Answer::Found(path) => self.follow(&path),
+            Answer::Impossible => Some(Search::Unreachable(Proof::AllSoundStates)),
+            Answer::OutOfBudget => None,
+        }
     }
 
     /// Goes downhill from the nearest known state, and has the solver find a way round each obstacle.
@@ -269,8 +291,7 @@ impl Attempt<'_, '_> {
             }
         };
         let from = self.searcher.graph.add_start(self.stepper, &state);
-        let edges = self.replay(state, path)?;
-        self.arrive(from, edges)
+        let edges = self.replay(state, path)?; self.arrive(from, edges)
     }
 
     fn replay(&mut self, mut state: State, path: &ProposedPath) -> Option<Vec<Edge>> {
