@@ -48,8 +48,8 @@ pub struct Diagrams {
     /// A new result overwrites an old one with the same hash.
     cache: Vec<([u32; 4], Bdd)>,
     steps_left: u64,
-/// How many nodes the last tidying left.
-kept: usize,
+    /// How many nodes the last tidying left.
+    kept: usize,
 }
 
 impl Diagrams {
@@ -59,7 +59,8 @@ impl Diagrams {
             nodes: vec![leaf(Bdd::FALSE), leaf(Bdd::TRUE)],
             unique: HashTable::new(),
             cache: vec![([u32::MAX; 4], Bdd::FALSE); CACHE_LEN],
-            steps_left: 0, kept: 0,
+            steps_left: 0,
+            kept: 0,
         }
     }
 
@@ -82,7 +83,8 @@ impl Diagrams {
         }
         let index = (nodes.len() < MAX_NODES).then_some(nodes.len() as u32)?;
         nodes.push(node);
-        self.unique.insert_unique(hash, index, |&index| FxBuildHasher.hash_one(nodes[index as usize]));
+        self.unique
+            .insert_unique(hash, index, |&index| FxBuildHasher.hash_one(nodes[index as usize]));
         Some(Bdd(index))
     }
 
@@ -92,14 +94,24 @@ impl Diagrams {
 
     /// The first variable that any of them tests, and what they are where it is false and true.
     fn split<const N: usize>(&self, bdds: [Bdd; N]) -> (Variable, [[Bdd; N]; 2]) {
-        let top = bdds.iter().fold(Variable::MAX, |top, bdd| top.min(self.nodes[bdd.0 as usize].variable));
+        let top = bdds
+            .iter()
+            .fold(Variable::MAX, |top, bdd| top.min(self.nodes[bdd.0 as usize].variable));
         let branch = |side: usize| {
-            bdds.map(|bdd| Some(self.nodes[bdd.0 as usize]).filter(|node| node.variable == top).map_or(bdd, |node| node.branches[side]))
+            bdds.map(|bdd| {
+                Some(self.nodes[bdd.0 as usize])
+                    .filter(|node| node.variable == top)
+                    .map_or(bdd, |node| node.branches[side])
+            })
         };
         (top, [branch(0), branch(1)])
     }
 
-    fn cached(&mut self, key: [u32; 4], compute: impl FnOnce(&mut Self) -> Option<Bdd>) -> Option<Bdd> {
+    fn cached(
+        &mut self,
+        key: [u32; 4],
+        compute: impl FnOnce(&mut Self) -> Option<Bdd>,
+    ) -> Option<Bdd> {
         let slot = FxBuildHasher.hash_one(key) as usize % CACHE_LEN;
         if self.cache[slot].0 != key {
             self.steps_left = self.steps_left.checked_sub(1)?;
@@ -135,7 +147,13 @@ impl Diagrams {
     }
 
     /// The conjunction, with each variable meeting its fate. `tag` names `fate`, and is not 0.
-    pub fn product(&mut self, left: Bdd, right: Bdd, tag: u32, fate: &impl Fn(Variable) -> Fate) -> Option<Bdd> {
+    pub fn product(
+        &mut self,
+        left: Bdd,
+        right: Bdd,
+        tag: u32,
+        fate: &impl Fn(Variable) -> Fate,
+    ) -> Option<Bdd> {
         match (left, right) {
             (Bdd::FALSE, _) | (_, Bdd::FALSE) => Some(Bdd::FALSE),
             (Bdd::TRUE, Bdd::TRUE) => Some(Bdd::TRUE),
@@ -153,11 +171,20 @@ impl Diagrams {
 
     /// The variables that are true in the least assignment that satisfies both and agrees with
     /// `fixed`. One that neither tests is left out, whatever `fixed` says.
-    pub fn pick(&self, both: [Bdd; 2], fixed: &impl Fn(Variable) -> Option<bool>) -> Option<Vec<Variable>> {
+    pub fn pick(
+        &self,
+        both: [Bdd; 2],
+        fixed: &impl Fn(Variable) -> Option<bool>,
+    ) -> Option<Vec<Variable>> {
         self.descend(both, fixed, &mut FxHashSet::default())
     }
 
-    fn descend(&self, both: [Bdd; 2], fixed: &impl Fn(Variable) -> Option<bool>, tried: &mut FxHashSet<[Bdd; 2]>) -> Option<Vec<Variable>> {
+    fn descend(
+        &self,
+        both: [Bdd; 2],
+        fixed: &impl Fn(Variable) -> Option<bool>,
+        tried: &mut FxHashSet<[Bdd; 2]>,
+    ) -> Option<Vec<Variable>> {
         if both == [Bdd::TRUE; 2] {
             return Some(Vec::new());
         }
@@ -174,10 +201,12 @@ impl Diagrams {
 
     /// Frees every node that `roots` do not need, and renumbers them.
     pub fn keep_only<'r>(&mut self, roots: impl Iterator<Item = &'r mut Bdd>) {
-        let old = std::mem::replace(self, Diagrams { steps_left: self.steps_left, ..Diagrams::new() });
+        let old =
+            std::mem::replace(self, Diagrams { steps_left: self.steps_left, ..Diagrams::new() });
         let mut moved = FxHashMap::from_iter([Bdd::FALSE, Bdd::TRUE].map(|leaf| (leaf, leaf)));
         roots.for_each(|root| *root = self.copy(&old, *root, &mut moved));
-self.kept = self.nodes.len(); }
+        self.kept = self.nodes.len();
+    }
 
     fn copy(&mut self, from: &Diagrams, bdd: Bdd, moved: &mut FxHashMap<Bdd, Bdd>) -> Bdd {
         if let Some(&known) = moved.get(&bdd) {
@@ -185,7 +214,8 @@ self.kept = self.nodes.len(); }
         }
         let Node { variable, branches } = from.nodes[bdd.0 as usize];
         let branches = branches.map(|branch| self.copy(from, branch, moved));
-        let copy = self.node(variable, branches).expect("a copy needs no more room than the original");
+        let copy =
+            self.node(variable, branches).expect("a copy needs no more room than the original");
         moved.insert(bdd, copy);
         copy
     }

@@ -79,8 +79,9 @@ pub struct Circuit {
     solution: Vec<bool>,
     /// The assumptions that the last proof used.
     core: Vec<Lit>,
-/// By input, what confines it to its range.
-confinements: FxHashMap<usize, Vec<Lit>>, }
+    /// By input, what confines it to its range.
+    confinements: FxHashMap<usize, Vec<Lit>>,
+}
 
 impl Circuit {
     pub fn new() -> Circuit {
@@ -91,7 +92,8 @@ impl Circuit {
             last_variable: 0,
             loaded_inputs: Vec::new(),
             solution: Vec::new(),
-            core: Vec::new(), confinements: FxHashMap::default(),
+            core: Vec::new(),
+            confinements: FxHashMap::default(),
         }
     }
 
@@ -188,7 +190,14 @@ impl Circuit {
     /// What confines the inputs that `lits` depend on.
     pub fn requirements_on(&self, lits: &[Lit]) -> Vec<Lit> {
         let inputs = self.inputs_of(lits);
-        inputs.iter().filter_map(|input| self.confinements.get(input)).flatten().copied().sorted().dedup().collect()
+        inputs
+            .iter()
+            .filter_map(|input| self.confinements.get(input))
+            .flatten()
+            .copied()
+            .sorted()
+            .dedup()
+            .collect()
     }
 
     fn inputs_of(&self, lits: &[Lit]) -> Vec<usize> {

@@ -224,7 +224,7 @@ impl Circuit {
         let (guard, term) = (self.input(), self.term_input(domain)?);
         let is_blank = self.equal(&term, &Term::of_value(&domain.simplest())?)?;
         let is_canonical = self.or(guard, is_blank);
-self.confine(is_canonical);
+        self.confine(is_canonical);
         Some((guard, term))
     }
 

@@ -137,8 +137,7 @@ impl Planner<'_, '_> {
             };
             let row = wanted.extend(seed.clone(), &mut |picks| {
                 let goal = self.goal(Validity::Valid, self.row_conditions(factors, picks));
-                feasibility.allows(picks)
-                    && self.reach.is_near(&goal)
+                feasibility.allows(picks) && self.reach.is_near(&goal)
             });
             let mut class = self.row_class(factors, &row);
             let (row, class, route) = match self.settle(&mut class, Depth::Shallow) {

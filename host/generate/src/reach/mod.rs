@@ -189,7 +189,10 @@ impl<'a> Reach<'a> {
 
     /// Whether a way to the goal is known, or quickly found.
     pub fn is_near(&mut self, goal: &Goal) -> bool {
-        let known = self.searchers.get_mut(&self.slices[goal.operation]).and_then(|searcher| searcher.knows(goal));
+        let known = self
+            .searchers
+            .get_mut(&self.slices[goal.operation])
+            .and_then(|searcher| searcher.knows(goal));
         known.unwrap_or_else(|| matches!(self.find(goal, Depth::Glance), Search::Found(_)))
     }
 

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use hil_model::{State, TraceStep, Value};
 use hil_solver::{
-    Answer, Budget, Goal, Induction, PartialState, ProposedPath, Reachable, Slice, Unrolling, Validity,
+    Answer, Budget, Goal, Induction, PartialState, ProposedPath, Reachable, Slice, Unrolling,
+    Validity,
 };
 use itertools::Itertools;
 
@@ -20,12 +21,12 @@ use crate::Route;
 const FIRST_EXPLORATION: u64 = 12_000;
 /// Exploration is shared by all goals, so in each turn it goes on to this many times the share.
 const EXPLORATION_FACTOR: u64 = 4;
-const DIAGRAM_WORK: Budget = Budget(2_000_000);
+const DIAGRAM_WORK: Budget = Budget(4_000_000);
 const UNROLLING_DEPTHS: [usize; 6] = [0, 1, 3, 7, 15, 31];
 /// How far the solver looks for a way round, where no single step leads nearer the goal.
 const DETOUR_DEPTHS: [usize; 2] = [3, 7];
 /// Dropping steps from a way takes quadratic time, and longer ways are counting something.
-const MAX_SHORTENED: usize = 48;
+const MAX_SHORTENED: usize = 96;
 
 pub struct Searcher<'a> {
     graph: Graph,
@@ -33,8 +34,8 @@ pub struct Searcher<'a> {
     /// Initial states that the solver has proposed, where there are too many to list.
     proposed_starts: Vec<State>,
     /// Built when first needed. The inner `None` says that the slice does not lend itself to it.
-reachable: Option<Option<Reachable<'a>>>,
-induction: Option<Induction<'a>>,
+    reachable: Option<Option<Reachable<'a>>>,
+    induction: Option<Induction<'a>>,
     /// By depth. One solver for all depths would make each as slow as the deepest.
     unrollings: BTreeMap<usize, Unrolling<'a>>,
 }
@@ -55,7 +56,8 @@ impl<'a> Searcher<'a> {
             graph,
             explored: 0,
             proposed_starts: Vec::new(),
-            reachable: None, induction: None,
+            reachable: None,
+            induction: None,
             unrollings: BTreeMap::new(),
         };
         searcher.explore_up_to(stepper, FIRST_EXPLORATION);
@@ -169,7 +171,8 @@ impl Attempt<'_, '_> {
     fn consult_diagrams(&mut self) -> Option<Search> {
         let Searcher { graph, reachable, .. } = &mut *self.searcher;
         let build = || Reachable::new(self.stepper.instance, &graph.slice, DIAGRAM_WORK);
-        let reachable = self.starts.are_initial.then(|| reachable.get_or_insert_with(build))?.as_mut()?;
+        let reachable =
+            self.starts.are_initial.then(|| reachable.get_or_insert_with(build))?.as_mut()?;
         match reachable.path(self.target.goal) {
             Answer::Found(path) => self.follow(&path),
             Answer::Impossible => Some(Search::Unreachable(Proof::AllSoundStates)),
@@ -291,7 +294,8 @@ impl Attempt<'_, '_> {
             }
         };
         let from = self.searcher.graph.add_start(self.stepper, &state);
-        let edges = self.replay(state, path)?; self.arrive(from, edges)
+        let edges = self.replay(state, path)?;
+        self.arrive(from, edges)
     }
 
     fn replay(&mut self, mut state: State, path: &ProposedPath) -> Option<Vec<Edge>> {

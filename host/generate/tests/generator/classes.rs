@@ -36,7 +36,7 @@ fn levels_cover_each_choice_each_pair_and_all_combinations() {
         for columns in (0..4).combinations(strength) {
             assert_eq!(
                 distinct(&generated, &columns),
-                columns.iter().map(|&it| [2, 2, 3, 2][it]).product(),
+                columns.iter().map(|&it| [2, 2, 3, 2][it]).product::<usize>(),
                 "{level:?}"
             );
         }

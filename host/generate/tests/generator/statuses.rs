@@ -57,8 +57,15 @@ fn successors(instance: &Instance, state: &State) -> Vec<State> {
     outcomes.map(|outcome| outcome.state).collect()
 }
 
-/// With `is_wide`, a choice too wide to list stands in the model, so that every proof is by induction.
-fn check(operations: &[String], is_wide: bool) {
+/// Additions that change no state of the model, but decide which method must give the proofs:
+/// exploration; diagrams, as a choice is too wide to list; induction, as a variable is too wide for them.
+const EXTRAS: [&str; 3] = [
+    "",
+    "; idle = ANY n WHERE n : NAT THEN a, x, y := a, x, y END",
+    "; idle = ANY n WHERE n : NAT THEN a, x, y := a, x, y + w END",
+];
+
+fn check(operations: &[String], extra: &str) {
     let operations = operations
         .iter()
         .enumerate()
@@ -66,15 +73,11 @@ fn check(operations: &[String], is_wide: bool) {
         .join("; ");
     let machine = |extra| {
         format!(
-            "MACHINE M VARIABLES a, x, y INVARIANT a : BOOL & x : 0..3 & y : 0..3 INITIALISATION a, x, y := FALSE, 0, 0 OPERATIONS {operations} {extra} END"
+            "MACHINE M VARIABLES a, x, y, w INVARIANT a : BOOL & x : 0..3 & y : 0..3 & w : NAT INITIALISATION a, x, y, w := FALSE, 0, 0, 0 OPERATIONS {operations} {extra} END"
         )
     };
     let plain = crate::from_text(&machine(""));
-    let generated = crate::generate(&machine(if is_wide {
-        "; idle = ANY n WHERE n : NAT THEN a, x, y := a, x, y END"
-    } else {
-        ""
-    }));
+    let generated = crate::generate(&machine(extra));
 
     let mut pending = plain.evaluator().initial_states().unwrap().values;
     let mut reachable = BTreeSet::new();
@@ -85,10 +88,13 @@ fn check(operations: &[String], is_wide: bool) {
             Vec::new()
         });
     }
-    let all = itertools::iproduct!([false, true], 0..4_i64, 0..4_i64)
-        .map(|(a, x, y)| State::from([Value::Bool(a), Value::int(x), Value::int(y)]));
+    let all = itertools::iproduct!([false, true], 0..4_i64, 0..4_i64).map(|(a, x, y)| {
+        State::from([Value::Bool(a), Value::int(x), Value::int(y), Value::int(0_i64)])
+    });
     let (model, mut evaluator) = (&generated.instance.model, generated.instance.evaluator());
-    for class in &generated.suite.classes {
+    for class in
+        generated.suite.classes.iter().filter(|it| it.operation < plain.model.operations.len())
+    {
         let has_member = |state: &State| {
             evaluator.load_state(state);
             (-9..9_i64).any(|p| {
@@ -116,7 +122,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 50, ..ProptestConfig::default() })]
 
     #[test]
-    fn every_status_is_what_enumeration_finds(operations in prop::collection::vec(operation(), 4..7), is_wide: bool) {
-        check(&operations, is_wide);
+    fn every_status_is_what_enumeration_finds(operations in prop::collection::vec(operation(), 4..7), extra in select(&EXTRAS[..])) {
+        check(&operations, extra);
     }
 }

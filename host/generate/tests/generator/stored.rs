@@ -37,7 +37,7 @@ fn the_format_is_as_promised() {
         .find(|it| it["predicate"] == "speed > 6")
         .unwrap();
     // The id is pinned: oracles and results refer to it.
-    let id = "open-PINNED";
+    let id = "open-d2222b638b";
     assert_eq!(
         *class,
         json!({"id": id, "operation": "open", "kind": "invalid", "predicate": "speed > 6", "status": "tested"})
@@ -52,7 +52,10 @@ fn the_format_is_as_promised() {
             .to_string()
             .contains(r#"{"role":"body","operation":"shut","arguments":{},"expect":"refuse"}"#)
     );
-    assert_eq!((&suite["format"], &suite["model"]["hash"]), (&json!(1), &json!("HASHPIN")));
+    assert_eq!(
+        (&suite["format"], &suite["model"]["hash"]),
+        (&json!(1), &json!("20cd8ab3f1dea8b3e40ab95585ba79ab4f06dfef8f3f1951cdfd66bac1b06de9"))
+    );
 }
 
 #[test]

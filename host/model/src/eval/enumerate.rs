@@ -111,7 +111,7 @@ impl<'a> Evaluator<'a> {
     fn check(&mut self, binder: &Binder, conjuncts: &[usize]) -> EvalResult<Option<bool>> {
         let mut is_sure = true;
         for &index in conjuncts {
-            match self.test(&binder.conjuncts()[index]) {
+            match self.test_conjunct(&binder.conjuncts()[index]) {
                 Ok(true) => {}
                 Ok(false) if is_sure => return Ok(None),
                 Ok(false) => break,
@@ -155,21 +155,20 @@ impl<'a> Evaluator<'a> {
 
     /// Tests the predicate from left to right.
     fn satisfies(&mut self, binder: &Binder) -> EvalResult<bool> {
-        for conjunct in binder.conjuncts() {
-            match self.test(conjunct) {
-                // The type of a constant that is kept as a formula cannot be checked by listing it.
-                Err(error)
-                    if *error.problem() == Problem::TooBig && self.types_a_formula(conjunct) => {}
-                Ok(true) => {}
-                other => return other,
-            }
-        }
-        Ok(true)
+        let mut truths = binder.conjuncts().iter().map(|conjunct| self.test_conjunct(conjunct));
+        truths.find(|truth| *truth != Ok(true)).unwrap_or(Ok(true))
     }
 
-    fn types_a_formula(&self, conjunct: &Expr) -> bool {
-        matches!(conjunct.kind(), ExprKind::Compare(Comparison::Member | Comparison::Subset, constant, _)
-            if self.formula(constant).is_some())
+    /// The type of a constant that is kept as a formula cannot be checked by listing it, and is taken on trust.
+    fn test_conjunct(&mut self, conjunct: &Expr) -> EvalResult<bool> {
+        match conjunct.kind() {
+            ExprKind::Compare(Comparison::Member | Comparison::Subset, constant, _)
+                if self.formula(constant).is_some() && self.model.properties.contains(conjunct) =>
+            {
+                Ok(true)
+            }
+            _ => self.test(conjunct),
+        }
     }
 
     /// The expression to keep in place of a constant's value, if that is too big or recursive.
