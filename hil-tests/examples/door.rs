@@ -9,6 +9,7 @@ use wait4::Wait4;
 
 /// The median of this many is reported.
 const REPEATS: usize = 5;
+const COUPLED_MODELS: u64 = 6;
 const MEGABYTE: f64 = 1e6;
 
 /// Prints the median time and the greatest resident memory of a command that must succeed.
@@ -59,6 +60,17 @@ fn main() {
         "two generations are byte-identical: {} tests, {} steps, classes {}",
         totals["tests"], totals["steps"], totals["classes"]
     );
+
+    for seed in 0..COUPLED_MODELS {
+        let folder = Folder::with_coupled_model(seed);
+        let generate = format!("gen '{0}/Coupled.mch' --out '{0}' --json", folder.path().display());
+        let classes = &folder.hil(&generate).exits(0).json()["classes"];
+        measure(
+            &format!("generate for random coupled flags, seed {seed}"),
+            &generate,
+            &classes.to_string(),
+        );
+    }
 
     for board in [Board::Native, Board::Microbit, Board::MicrobitProbe, Board::Hifive1] {
         let run = format!("run models/door.mch --strict --target {}", board.target_name());

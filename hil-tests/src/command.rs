@@ -86,6 +86,14 @@ impl Folder {
         folder
     }
 
+    /// Holds `Coupled.mch`; see [`coupled`](crate::coupled).
+    pub fn with_coupled_model(seed: u64) -> Folder {
+        let (folder, (top, rules)) = (Folder::with_models(), crate::coupled::machines(seed));
+        folder.write("Coupled.mch", &top);
+        folder.write("Rules.mch", &rules);
+        folder
+    }
+
     pub fn path(&self) -> &Path {
         self.0.path()
     }

@@ -2,5 +2,6 @@
 
 pub mod boards;
 pub mod command;
+pub mod coupled;
 pub mod script;
 pub mod sim;

@@ -97,6 +97,8 @@ fn an_edited_assignment_fails_without_reflashing_and_its_command_reruns_it() {
         .says("bench (emulated)");
     let run = run.says(&format!("door.mch:{line}: standstill := bool(kmh <= 1)"));
 
+    assert!(!run.stdout.contains(" …"), "a long class is shown whole");
+
     let rerun = run.stdout.lines().find_map(|line| line.trim().strip_prefix("rerun")).unwrap();
     let (_, arguments) = rerun.split_once("hil ").unwrap();
     folder.hil(arguments).exits(1).says("0 pass, 1 fail");

@@ -54,6 +54,23 @@ fn two_generations_are_the_same_bytes_whatever_the_environment() {
 }
 
 #[test]
+fn millions_of_states_of_coupled_flags_leave_no_class_unknown() {
+    for seed in 0..3 {
+        let folder = Folder::with_coupled_model(seed);
+        let classes = &folder.hil("gen Coupled.mch --out out --json").exits(0).json()["classes"];
+        assert!(classes["unknown"] == 0 && classes["tested"].as_u64() > Some(200), "{classes}");
+    }
+}
+
+#[test]
+fn a_run_that_never_starts_leaves_no_old_report() {
+    let folder = Folder::with_models();
+    folder.write("results.xml", "all green");
+    folder.hil("run missing.mch --junit results.xml").exits(2);
+    assert!(folder.read("results.xml").contains("errors=\"1\""));
+}
+
+#[test]
 fn a_stored_suite_runs_for_as_long_as_the_model_means_the_same() {
     let folder = Folder::with_target(Board::Native, "tank", "tank", REFUSE);
     let tests =

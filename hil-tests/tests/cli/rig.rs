@@ -53,7 +53,11 @@ fn a_port_that_echoes() {
 
 #[test]
 fn firmware_for_another_interface() {
-    check_rig_error(&Folder::with_target(Board::Microbit, "tank", "door", ""), "", "hil bind");
+    check_rig_error(
+        &Folder::with_target(Board::Microbit, "tank", "door", ""),
+        "",
+        "built for another interface",
+    );
 }
 
 /// Waits for a program that has just started to be ready.
@@ -85,7 +89,10 @@ fn a_board_on_a_port_runs_invalid_tests_only_when_armed() {
     folder.hil(&format!("{run} --strict")).exits(1);
     folder.hil(&format!("{run} --strict --allow-invalid")).exits(0).says("(physical)");
     folder.hil(&format!("doctor tank.mch --port {port}")).exits(0);
-    folder.hil(&format!("doctor door.mch --port {port} --json")).exits(3).says("hil bind");
+    folder
+        .hil(&format!("doctor door.mch --port {port} --json"))
+        .exits(3)
+        .says("built for another interface");
 }
 
 #[test]
@@ -111,10 +118,9 @@ fn ctrl_c_keeps_the_results_so_far_and_leaves_no_emulator() {
     let mut hil =
         command(folder.path(), "run door.mch --json --junit results.xml").spawn().unwrap();
     let mut progress = BufReader::new(hil.stderr.take().unwrap()).lines();
-    progress.find(|line| line.as_ref().unwrap().contains("/")).unwrap().unwrap();
+    progress.find(|line| line.as_ref().unwrap().contains('/')).unwrap().unwrap();
     let children = Command::new("pgrep").args(["-P", &hil.id().to_string()]).output().unwrap();
-    let emulator =
-        String::from_utf8(children.stdout).unwrap().trim().parse::<u32>().unwrap().to_string();
+    let children = String::from_utf8(children.stdout).unwrap();
     let signal = |signal: &str, process: &str| {
         Command::new("kill").args([signal, process]).output().unwrap().status.success()
     };
@@ -128,5 +134,5 @@ fn ctrl_c_keeps_the_results_so_far_and_leaves_no_emulator() {
         folder.read("results.xml").matches("<testcase ").count(),
         run["tests"].as_array().unwrap().len()
     );
-    assert!(!signal("-0", &emulator));
+    assert!(!children.is_empty() && !children.lines().any(|child| signal("-0", child)));
 }

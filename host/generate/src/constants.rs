@@ -64,6 +64,15 @@ pub fn choose_constants(model: Model, fixed: &[Expr]) -> Result<Chosen, Diagnost
             guessed_constants.push(symbol);
         }
     }
+    // Asking for `a` is pointless where `a = b` and `b` is asked for.
+    for derived in guessed_constants.clone() {
+        let others =
+            guessed_constants.iter().copied().filter(|&other| other != derived).collect_vec();
+        let given = known.iter().chain(&others).copied().collect();
+        if !others.is_empty() && is_defined_by(model, fixed, derived, &given) {
+            guessed_constants = others;
+        }
+    }
     let is_tested = |set: SetId| {
         needed.iter().any(|&symbol| model[symbol].ty.mentions(set)) || mentions_set(model, set)
     };

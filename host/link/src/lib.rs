@@ -36,4 +36,4 @@ pub use links::{PortInfo, ProcessLink, QemuLink, SerialLink, SplitLink, list_por
 pub use settings::{FirmwareSettings, Kind, Options, ProbeSettings, TargetSettings};
 pub use step::{Action, End, Log, Ran, Step};
 pub use target::{Target, TargetInfo};
-pub use text::printable;
+pub use text::{escaped, printable};

@@ -3,12 +3,18 @@
 /// Characters kept of one line. A longer one is a dump, and its start says enough.
 const MAX_LINE: usize = 400;
 
-/// Decodes one line, escaping whatever could move a terminal's cursor or reorder its text.
+/// Decodes one line, and cuts it short and escapes it.
 pub fn printable(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     let mut characters = text.trim_end().chars();
+    let start: String = characters.by_ref().take(MAX_LINE).collect();
+    escaped(&start) + if characters.next().is_some() { "…" } else { "" }
+}
+
+/// One line, with whatever could move a terminal's cursor or reorder its text escaped.
+pub fn escaped(text: &str) -> String {
     let mut line = String::new();
-    for character in characters.by_ref().take(MAX_LINE) {
+    for character in text.chars() {
         match character {
             '\t' => line.push(' '),
             '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => {
@@ -18,9 +24,7 @@ pub fn printable(bytes: &[u8]) -> String {
             _ => line.push(character),
         }
     }
-    if characters.next().is_some() {
-        line.push('…');
-    }
+
     line
 }
 

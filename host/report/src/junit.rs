@@ -21,6 +21,15 @@ pub fn xml(run: &Run, rerun: &str, is_strict: bool) -> String {
     report.to_string().expect("writing to a string cannot fail")
 }
 
+/// What stands in the file until the run has results, in case it never does.
+pub fn unfinished() -> String {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+    status.set_message("the run did not finish; its output says why");
+    let mut suite = TestSuite::new("hil");
+    suite.add_test_case(TestCase::new("run", status));
+    Report::new("hil").add_test_suite(suite).to_string().expect("writing to a string cannot fail")
+}
+
 fn case(result: &TestResult, rerun: &str, is_strict: bool, is_interrupted: bool) -> TestCase {
     let mut status = match result.verdict {
         Verdict::Pass => TestCaseStatus::success(),

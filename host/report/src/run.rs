@@ -4,7 +4,7 @@ use console::style;
 use hil_runner::{Line, Run, TestResult, Verdict};
 use itertools::Itertools;
 
-use crate::text::{call_list, counted, inert, table};
+use crate::text::{call_list, conjunction_lines, counted, inert, table};
 
 /// The last lines that the target printed are those that tell the most.
 const LOGS_SHOWN: usize = 10;
@@ -23,7 +23,7 @@ pub fn details(result: &TestResult, rerun: &str) -> String {
     let was_started = result.steps > 0 || result.verdict == Verdict::Fail;
     let steps = was_started.then(|| "reset".to_owned()).into_iter().chain(call_list(&result.calls));
     let sections = [
-        ("class", vec![result.predicate.clone()]),
+        ("class", conjunction_lines(&result.predicate)),
         ("steps", steps.collect()),
         (
             "then",

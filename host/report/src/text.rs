@@ -5,10 +5,12 @@ use itertools::Itertools;
 
 /// A long list of calls shows this many at each end.
 const CALLS_SHOWN: usize = 20;
+/// Leaves room for a margin on a terminal of 100 columns.
+const LINE_WIDTH: usize = 88;
 
 /// `text` with whatever could steer a terminal escaped. Line ends stay.
 pub fn inert(text: &str) -> String {
-    text.split('\n').map(|line| hil_link::printable(line.as_bytes())).join("\n")
+    text.split('\n').map(hil_link::escaped).join("\n")
 }
 
 /// `1 test`, `2 tests`, `3 classes`.
@@ -34,6 +36,19 @@ pub fn table(rows: &[Vec<String>]) -> String {
     };
     rows.iter()
         .map(|row| row.iter().enumerate().map(cell).join("  ").trim_end().to_owned() + "\n")
+        .collect()
+}
+
+/// A long predicate, broken after its `&`s.
+pub fn conjunction_lines(predicate: &str) -> Vec<String> {
+    let join = |line: String, part: String| {
+        if line.len() + part.len() <= LINE_WIDTH { Ok(line + &part) } else { Err((line, part)) }
+    };
+    predicate
+        .split_inclusive(" & ")
+        .map(str::to_owned)
+        .coalesce(join)
+        .map(|line| line.trim_end().to_owned())
         .collect()
 }
 

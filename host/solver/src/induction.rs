@@ -55,7 +55,9 @@ impl<'a> Induction<'a> {
         encoder.circuit.require(keeps_invariant);
         let (next, still_keeps_invariant) = Frame::of_slice(&mut encoder, slice);
         let mut step = Step::new(&mut encoder, slice, &mut now, &next);
-        step.holds = encoder.circuit.and(step.holds, still_keeps_invariant);
+        // A switch of its own, so that what is required of steps never constrains a lone state.
+        let is_stepping = encoder.circuit.input();
+        step.holds = encoder.circuit.all([is_stepping, step.holds, still_keeps_invariant]);
         let (is_initial, initial_choices) = now.is_initial(&mut encoder);
         let [now_bits, next_bits] = [&now, &next].map(|frame| {
             frame

@@ -39,7 +39,7 @@ pub fn choose(project: &Project, output: &Output) -> Result<Instance, Rejected> 
     let chosen = project.choose()?;
     let warning = |guess: Diagnostic| Diagnostic {
         severity: Severity::Warning,
-        message: guess.message.clone() + "; the one below is assumed",
+        message: guess.message.clone() + "; the one in the hint is assumed",
         ..guess
     };
     output.diagnostics(

@@ -18,7 +18,10 @@ use crate::output::{Output, write_file};
 
 pub fn run(arguments: &RunArguments, config: Option<&Path>, output: &Output) -> Status {
     // A report that cannot be written is better known now, and an old green one must not outlive this run.
-    arguments.junit.iter().try_for_each(|path| write_file(path, ""))?;
+    arguments
+        .junit
+        .iter()
+        .try_for_each(|path| write_file(path, &hil_report::junit::unfinished()))?;
     let project = load(&arguments.model, config, output)?;
     let (target_settings, mut link) =
         arguments.target.resolve(&project.settings, Some(&project.model.name))?;

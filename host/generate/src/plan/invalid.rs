@@ -32,6 +32,10 @@ impl Planner<'_, '_> {
     /// Negates one clause at a time.
     pub(super) fn add_invalid(&mut self, guard: &[Expr], demand: &Demand) {
         for (position, clause) in demand.clauses.iter().enumerate() {
+            if self.model.is_constant(clause) && self.instance.evaluator().holds(clause) == Ok(true)
+            {
+                continue;
+            }
             let (earlier, later) = (&demand.clauses[..position], &demand.clauses[position + 1..]);
             let typing = |clauses: &[Expr]| {
                 clauses.iter().filter(|it| self.model.typed_by(it).is_some()).cloned().collect_vec()

@@ -1,6 +1,8 @@
 //! The valid classes: combinations of choices, as many as the level asks for.
 
-use hil_model::Expr;
+use std::collections::BTreeMap;
+
+use hil_model::{Comparison, Expr, ExprKind, SymbolId};
 use hil_solver::Validity;
 use itertools::Itertools;
 
@@ -57,7 +59,32 @@ impl Planner<'_, '_> {
     }
 
     fn row_class(&self, factors: &[Factor], row: &[Pick]) -> Class {
-        self.class(Kind::Valid, self.row_conditions(factors, row), self.operation.span)
+        self.class(
+            Kind::Valid,
+            self.without_implied(self.row_conditions(factors, row)),
+            self.operation.span,
+        )
+    }
+
+    /// Drops what follows from equations among the choices, as `x > 0` does from `x = 1`.
+    fn without_implied(&self, mut conditions: Vec<Expr>) -> Vec<Expr> {
+        let equation = |condition: &Expr| match condition.kind() {
+            ExprKind::Compare(Comparison::Equal, left, right)
+                if matches!(right.kind(), ExprKind::Literal(_)) =>
+            {
+                Some((left.as_symbol()?, right.clone()))
+            }
+            _ => None,
+        };
+        let values: BTreeMap<SymbolId, Expr> = conditions.iter().filter_map(equation).collect();
+        let mut evaluator = self.instance.evaluator();
+        conditions.retain(|condition| {
+            equation(condition).is_some() || self.validity.contains(condition) || {
+                let closed = condition.substitute(&|symbol| values.get(&symbol).cloned());
+                !self.model.is_constant(&closed) || evaluator.holds(&closed) != Ok(true)
+            }
+        });
+        conditions
     }
 
     /// The choices that some test can make. A dead branch, or a choice out of reach, gets a class
