@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use hil_tests::boards::{Board, repository};
 use hil_tests::command::{Folder, command, hil};
+use hil_tests::ports::DeadPort;
 use wait4::Wait4;
 
 /// The median of this many is reported.
@@ -78,5 +79,22 @@ fn main() {
         hil(repository(), &run).exits(0);
         let goal = if board == Board::Microbit { "goal: under 10 s" } else { "" };
         measure(&format!("generate, start and run on {}", board.target_name()), &run, goal);
+    }
+
+    let (silent, echoing) = (DeadPort::silent(), DeadPort::echoing());
+    let other = Folder::with_target(Board::Microbit, "door", "tank", "");
+    let rigs = [
+        ("a silent port", format!("--port {}", silent.path)),
+        ("a port that echoes", format!("--port {}", echoing.path)),
+        ("a missing port", "--port ./ttyNONE".to_owned()),
+        ("firmware for another interface", String::new()),
+    ];
+    for (rig, flags) in rigs {
+        let started = Instant::now();
+        other.hil(&format!("run door.mch {flags}")).exits(3);
+        println!(
+            "exit 3 for {rig:<41} {:>6.2} s           goal: under 10 s",
+            started.elapsed().as_secs_f64()
+        );
     }
 }

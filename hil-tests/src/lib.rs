@@ -3,5 +3,6 @@
 pub mod boards;
 pub mod command;
 pub mod coupled;
+pub mod ports;
 pub mod script;
 pub mod sim;

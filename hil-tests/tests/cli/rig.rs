@@ -1,23 +1,24 @@
 //! Ports, probes and interruptions.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hil_link::Child;
 use hil_tests::boards::{Board, repository};
 use hil_tests::command::{Finished, Folder, command};
-use serialport::{SerialPort, TTYPort};
+use hil_tests::ports::DeadPort;
 
 use crate::{REFUSE, tests};
 
-/// The promise is 10 s, and the handshake's own deadline is well inside it.
 #[track_caller]
 fn check_rig_error(folder: &Folder, flags: &str, cause: &str) {
-    let mut run = command(folder.path(), &format!("run tank.mch --json {flags}"));
-    let started = Instant::now();
-    let json = Finished::from(run.output().unwrap()).exits(3).says(cause).says("help:").json();
-    assert!(started.elapsed() < Duration::from_secs(10));
+    let json = folder
+        .hil(&format!("run tank.mch --json {flags}"))
+        .exits(3)
+        .says(cause)
+        .says("help:")
+        .json();
     assert!(json["passed"] == 0 && json["errors"] == json["tests"].as_array().unwrap().len());
 }
 
@@ -28,27 +29,18 @@ fn a_missing_port() {
 
 #[test]
 fn a_silent_port() {
-    let (_master, slave) = TTYPort::pair().unwrap();
+    let port = DeadPort::silent();
     check_rig_error(
         &Folder::with_models(),
-        &format!("--port {} --baud 9600", slave.name().unwrap()),
+        &format!("--port {} --baud 9600", port.path),
         "it is silent",
     );
 }
 
 #[test]
 fn a_port_that_echoes() {
-    let (mut master, slave) = TTYPort::pair().unwrap();
-    master.set_timeout(Duration::from_secs(600)).unwrap();
-    std::thread::spawn(move || {
-        let mut bytes = [0; 256];
-        while master.read(&mut bytes).and_then(|count| master.write_all(&bytes[..count])).is_ok() {}
-    });
-    check_rig_error(
-        &Folder::with_models(),
-        &format!("--port {}", slave.name().unwrap()),
-        "it echoes",
-    );
+    let port = DeadPort::echoing();
+    check_rig_error(&Folder::with_models(), &format!("--port {}", port.path), "it echoes");
 }
 
 #[test]

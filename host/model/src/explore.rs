@@ -5,8 +5,8 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use crate::{
-    Constant, Domain, Effect, EvalError, EvalResult, Evaluator, Expr, Model, Operation, Outcome,
-    State, Value,
+    Constant, Domain, Effect, EvalError, EvalResult, Evaluator, Expr, Found, Model, Operation,
+    Outcome, Problem, State, Value,
 };
 
 /// The most values that a result which is left unassigned is counted with.
@@ -26,7 +26,7 @@ pub struct Exploration {
     pub states: usize,
     /// Distinct (source, operation, arguments, results, target).
     pub transitions: usize,
-    /// False if a limit, or an ill-defined expression, hid part of the state space.
+    /// False if a limit hid part of the state space. An ill-defined call is no transition.
     pub complete: bool,
     /// A shortest way to a state that has no transition.
     pub deadlock: Option<Vec<TraceStep>>,
@@ -81,12 +81,7 @@ pub fn explore(model: &Model, fixed: &[Expr], max_states: usize) -> EvalResult<E
     }
     let mut next = 0;
     while next < explorer.seen.len() {
-        if let Err(error) = explorer.visit(next) {
-            explorer.found.complete = false;
-            if explorer.found.error.is_none() {
-                explorer.found.error = Some((explorer.trace_to(next), error));
-            }
-        }
+        explorer.visit(next);
         next += 1;
     }
     Ok(Exploration { states: explorer.seen.len(), ..explorer.found })
@@ -109,56 +104,78 @@ impl Explorer<'_> {
         *constants
     }
 
-    fn visit(&mut self, index: usize) -> EvalResult<()> {
+    fn visit(&mut self, index: usize) {
         let constants = self.enter(index);
-        let broken =
-            if self.found.violation.is_none() { self.evaluator.broken_clause()? } else { None };
-        let (steps, complete) = self.steps()?;
-        self.found.complete &= complete;
-        if let Some(clause) = broken {
-            self.found.violation = Some((self.trace_to(index), clause.clone()));
+        let broken = self.found.violation.is_none().then(|| self.evaluator.broken_clause());
+        let mut errors = Vec::new();
+        let steps = self.steps(&mut errors);
+        match broken {
+            Some(Ok(Some(clause))) => {
+                self.found.violation = Some((self.trace_to(index), clause.clone()))
+            }
+            Some(Err(error)) => errors.push(error),
+            _ => {}
         }
-        if steps.is_empty() && complete && self.found.deadlock.is_none() {
+        let is_complete = steps.complete && !errors.iter().any(EvalError::is_limit);
+        self.found.complete &= is_complete;
+        if let Some(error) = errors.into_iter().next().filter(|_| self.found.error.is_none()) {
+            self.found.error = Some((self.trace_to(index), error));
+        }
+        if steps.values.is_empty() && is_complete && self.found.deadlock.is_none() {
             self.found.deadlock = Some(self.trace_to(index));
         }
-        self.found.transitions += steps.len();
-        for step in steps {
+        self.found.transitions += steps.values.len();
+        for step in steps.values {
             self.found.never_enabled.retain(|&operation| operation != step.operation);
             self.discover((constants, step.outcome.state), Some(index as u32));
         }
-        Ok(())
     }
 
-    /// The transitions from the loaded state, and whether they are all that there are.
-    fn steps(&mut self) -> EvalResult<(Vec<TraceStep>, bool)> {
-        let (mut steps, mut complete) = (Vec::new(), true);
+    /// The transitions from the loaded state. What cannot be evaluated goes to `errors`.
+    fn steps(&mut self, errors: &mut Vec<EvalError>) -> Found<TraceStep> {
+        let mut steps = Found { values: Vec::new(), complete: true };
         for (index, operation) in self.model.operations.iter().enumerate() {
-            let inputs = self.evaluator.solutions(&operation.inputs)?;
-            complete &= inputs.complete;
+            let Ok(inputs) =
+                self.evaluator.solutions(&operation.inputs).map_err(|error| errors.push(error))
+            else {
+                continue;
+            };
+            steps.complete &= inputs.complete;
             for arguments in inputs.values {
-                let mut outcomes = match self.evaluator.call(operation, &arguments)? {
-                    Effect::Allowed(outcomes) => outcomes,
-                    Effect::Refused(_) => continue,
-                    Effect::Unspecified(span) => {
-                        return Err(crate::Problem::FalseCondition.at(span));
-                    }
+                let Ok(outcomes) =
+                    self.outcomes(operation, &arguments).map_err(|error| errors.push(error))
+                else {
+                    continue;
                 };
-                if outcomes.values.iter().any(|outcome| outcome.results.contains(&None)) {
-                    let filled = outcomes
-                        .values
-                        .iter()
-                        .map(|outcome| self.fill_results(operation, outcome))
-                        .collect_vec();
-                    outcomes.complete &= !filled.contains(&None);
-                    outcomes.values = filled.into_iter().flatten().flatten().unique().collect();
-                }
-                complete &= outcomes.complete;
+                steps.complete &= outcomes.complete;
                 let step =
                     |outcome| TraceStep { operation: index, arguments: arguments.clone(), outcome };
-                steps.extend(outcomes.values.into_iter().map(step));
+                steps.values.extend(outcomes.values.into_iter().map(step));
             }
         }
-        Ok((steps, complete))
+        steps
+    }
+
+    fn outcomes(
+        &mut self,
+        operation: &Operation,
+        arguments: &[Value],
+    ) -> EvalResult<Found<Outcome>> {
+        let mut outcomes = match self.evaluator.call(operation, arguments)? {
+            Effect::Allowed(outcomes) => outcomes,
+            Effect::Refused(_) => Found { values: Vec::new(), complete: true },
+            Effect::Unspecified(span) => return Err(Problem::FalseCondition.at(span)),
+        };
+        if outcomes.values.iter().any(|outcome| outcome.results.contains(&None)) {
+            let filled = outcomes
+                .values
+                .iter()
+                .map(|outcome| self.fill_results(operation, outcome))
+                .collect_vec();
+            outcomes.complete &= !filled.contains(&None);
+            outcomes.values = filled.into_iter().flatten().flatten().unique().collect();
+        }
+        Ok(outcomes)
     }
 
     /// One outcome for each value that the unassigned results can have, unless those are too many.
@@ -185,7 +202,7 @@ impl Explorer<'_> {
             let state = state.clone();
             index = parent as usize;
             self.enter(index);
-            let (steps, _) = self.steps().expect("these steps were evaluated before");
+            let steps = self.steps(&mut Vec::new()).values;
             trace.extend(steps.into_iter().find(|step| step.outcome.state == state));
         }
         trace.reverse();

@@ -6,11 +6,8 @@ use itertools::Itertools;
 use crate::text::{counted, trace};
 
 pub fn summary(model: &Model, found: &Exploration) -> String {
-    let extent = if found.complete {
-        "all that are reachable"
-    } else {
-        "not all: a limit or an error hid the rest"
-    };
+    let extent =
+        if found.complete { "all that are reachable" } else { "not all: a limit hid the rest" };
     let mut text = format!(
         "{}: {} and {} ({extent})\n",
         model.name,

@@ -35,6 +35,15 @@ fn choices_give_each_outcome_once() {
 }
 
 #[test]
+fn an_ill_defined_call_is_reported_and_hides_nothing_else() {
+    let machine = "MACHINE M VARIABLES x INVARIANT x : 0..2 INITIALISATION x := 2
+        OPERATIONS cut(p) = PRE p : 0..2 THEN x := x / p END END";
+    let found = explore(&crate::read(&[machine]).unwrap().model, &[], 10).unwrap();
+    assert!(found.complete && found.shows_a_fault());
+    assert_eq!((found.states, found.transitions), (3, 6));
+}
+
+#[test]
 fn loops_and_temporaries() {
     let count = "WHILE n < 3 DO n := n + 1 INVARIANT n <= 3 VARIANT 3 - n END";
     check_operation(&format!("VAR n IN n := 0; {count}; LET m BE m = n IN x := m END END"), (2, 2));

@@ -46,6 +46,8 @@ pub struct Graph {
     /// Variables outside the slice keep their values from here, so that they never tell states apart.
     blank: State,
     nodes: IndexMap<State, Node, FxBuildHasher>,
+    /// For each node at which ways begin, a whole state that it stands for.
+    starts: FxHashMap<usize, State>,
     /// The nodes that keep the invariant.
     pub sound: FixedBitSet,
     frontier: BinaryHeap<Reverse<(u64, usize)>>,
@@ -61,6 +63,7 @@ impl Graph {
             slice: slice.clone(),
             blank: starts.values[0].clone(),
             nodes: IndexMap::default(),
+            starts: FxHashMap::default(),
             sound: FixedBitSet::new(),
             frontier: BinaryHeap::new(),
             is_exact: starts.complete,
@@ -94,7 +97,14 @@ impl Graph {
     }
 
     pub fn add_start(&mut self, stepper: &mut Stepper, state: &State) -> usize {
-        self.add(stepper, self.project(state), 0, None)
+        let node = self.add(stepper, self.project(state), 0, None);
+        self.starts.entry(node).or_insert_with(|| state.clone());
+        node
+    }
+
+    /// The whole state behind a node that [`way_to`](Self::way_to) gives as a start.
+    pub fn start(&self, node: usize) -> &State {
+        &self.starts[&node]
     }
 
     pub fn add_edge(&mut self, stepper: &mut Stepper, from: usize, edge: Edge) -> usize {

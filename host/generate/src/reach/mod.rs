@@ -33,11 +33,10 @@ use crate::{Class, Route};
 pub const QUERY_WORK: u64 = 300_000;
 /// What all of a model's searches may spend beyond their first turn, at effort 1.
 const SHARED_WORK: u64 = 8_000_000;
+/// What a goal may take before any turn is taken, at effort 1.
 const GLANCE_WORK: u64 = 12_000;
 /// Each method's share in each turn, at effort 1.
 const SHARES: [u64; 4] = [8_000, 40_000, 200_000, 600_000];
-/// The most initial states that are told apart.
-const MAX_STARTS: usize = 4_096;
 
 pub enum Search {
     Found(Route),
@@ -109,7 +108,7 @@ impl<'a> Reach<'a> {
 
     pub fn from_initialisation(instance: &'a Instance, effort: u32) -> Result<Self, Diagnostic> {
         let mut evaluator = instance.evaluator();
-        evaluator.breadth = MAX_STARTS;
+        evaluator.breadth = stepper::BREADTH;
         let mut states = evaluator.initial_states();
         if !states.as_ref().is_ok_and(|found| found.complete || !found.values.is_empty()) {
             let proposal =

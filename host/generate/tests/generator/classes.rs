@@ -179,6 +179,24 @@ fn wide_arguments_and_choices_come_from_the_solver() {
 }
 
 #[test]
+fn a_million_initial_states_are_no_obstacle() {
+    let flags = (0..20).map(|index| format!("f{index}")).collect_vec();
+    let each =
+        |form: &str, separator| flags.iter().map(|flag| form.replace('#', flag)).join(separator);
+    let generated = generate(&format!(
+        "MACHINE M VARIABLES {} INVARIANT {} INITIALISATION {} OPERATIONS all = PRE {} THEN skip END END",
+        each("#", ","),
+        each("# : BOOL", "&"),
+        each("# :: BOOL", "||"),
+        each("# = TRUE", "&"),
+    ));
+    assert_eq!(
+        (generated.tests("all", Valid).len(), generated.tests("all", Invalid).len()),
+        (1, 20)
+    );
+}
+
+#[test]
 fn running_out_of_budget_is_not_a_proof() {
     let generated = generate(
         "MACHINE M VARIABLES n INVARIANT n : 0..900000000 INITIALISATION n := 0

@@ -1,19 +1,21 @@
 //! Merges a machine and everything that it sees or includes into one model.
 
+mod declare;
+
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use hil_model::{
-    Action, ActionKind, Bounds, Comparison, Diagnostic, Expr, GivenSet, Model, Name, Operation,
-    Role, SetId, Sizing, Span, SymbolId, did_you_mean,
+    Action, ActionKind, Bounds, Comparison, Diagnostic, Expr, Model, Name, Operation, Role, Span,
+    SymbolId, did_you_mean,
 };
 use itertools::Itertools;
 
 use super::unify::Ty;
 use super::{Checker, Entity};
 use crate::Project;
-use crate::syntax::{Ident, Machine, Reference, Relation, SetSyntax, Term};
+use crate::syntax::{Ident, Machine, Reference, Relation, Term};
 
 /// Renamed inclusion can double the number of machines at each level.
 const MAX_INSTANCES: usize = 2_000;
@@ -149,137 +151,6 @@ impl Flattener<'_> {
             if reference.relation == Relation::Extends {
                 exports.operations.push((renamed(name), operation.clone()));
             }
-        }
-    }
-
-    fn declare(
-        &mut self,
-        ident: &Ident,
-        entity: Entity,
-        takes_prefix: bool,
-        exports: &mut Exports,
-    ) {
-        exports.names.insert(ident.name.clone(), (entity, takes_prefix));
-        self.declare_privately(ident, entity);
-    }
-
-    fn declare_privately(&mut self, ident: &Ident, entity: Entity) {
-        let first = match self.checker.globals.insert(ident.name.clone(), entity) {
-            Some(same) if same == entity => return,
-            Some(Entity::Symbol(symbol)) => self.checker.symbols[symbol.index()].span,
-            Some(Entity::Set(set) | Entity::Element(set, _)) => {
-                self.checker.sets[usize::from(set.0)].span
-            }
-            None => return,
-        };
-        self.declared_twice(&ident.name, ident.span, first);
-    }
-
-    fn declared_twice(&mut self, name: &str, again: Span, first: Span) {
-        let error = Diagnostic::error(format!("`{name}` is declared twice"))
-            .label(again, "again")
-            .label(first, "first");
-        self.checker.diagnostics.push(error.help("rename one of them"));
-    }
-
-    fn declare_statics(
-        &mut self,
-        machine: &Machine,
-        prefix: &str,
-        is_top: bool,
-        exports: &mut Exports,
-    ) {
-        for ident in &machine.parameters {
-            let is_set = !ident.name.contains(char::is_lowercase);
-            if is_set && is_top {
-                self.declare_set(&SetSyntax { name: ident.clone(), elements: Vec::new() }, exports);
-                continue;
-            }
-            // Parameters of different machines often share a name, and the model has one name space.
-            let is_taken = |name: &str| {
-                self.model
-                    .constants
-                    .iter()
-                    .any(|it| &*self.checker.symbols[it.index()].name == name)
-            };
-            let is_declared_above = !is_top && self.is_declared_outside(machine, &ident.name);
-            let mut name = format!("{prefix}{}", ident.name);
-            if is_taken(&name) || (is_declared_above && prefix.is_empty()) {
-                name = format!("{prefix}{}.{}", machine.name.name, ident.name);
-            }
-            let symbol = self.checker.new_symbol(name.into(), Role::Constant, ident.span);
-            self.declare_privately(ident, Entity::Symbol(symbol));
-            self.model.constants.push(symbol);
-            exports.parameters.push(symbol);
-        }
-        for set in &machine.clauses.sets {
-            self.declare_set(set, exports);
-        }
-        for ident in &machine.clauses.constants {
-            let symbol = *self.constants.entry(ident.span).or_insert_with(|| {
-                let symbol =
-                    self.checker.new_symbol(ident.name.clone(), Role::Constant, ident.span);
-                self.model.constants.push(symbol);
-                symbol
-            });
-            self.declare(ident, Entity::Symbol(symbol), false, exports);
-        }
-    }
-
-    fn is_declared_outside(&self, machine: &Machine, name: &Name) -> bool {
-        let others = self
-            .project
-            .others
-            .values()
-            .chain([&self.project.top])
-            .filter(|other| !std::ptr::eq(*other, machine));
-        let mut declared = others.flat_map(|other| {
-            let sets =
-                other.clauses.sets.iter().flat_map(|set| set.elements.iter().chain([&set.name]));
-            other
-                .parameters
-                .iter()
-                .chain(&other.clauses.constants)
-                .chain(&other.clauses.variables)
-                .chain(sets)
-        });
-        declared.any(|ident| ident.name == *name)
-    }
-
-    /// A set that another machine declares with the same elements is that same set.
-    fn declare_set(&mut self, syntax: &SetSyntax, exports: &mut Exports) {
-        let Ident { name, span } = syntax.name.clone();
-        let elements = syntax.elements.iter().map(|element| element.name.clone()).collect_vec();
-        for again in syntax.elements.iter().duplicates_by(|element| &element.name) {
-            self.declared_twice(&again.name, again.span, span);
-        }
-        let sets = &mut self.checker.sets;
-        let index = sets.iter().position(|known| known.name == name).unwrap_or(sets.len());
-        let Ok(set) = u16::try_from(index).map(SetId) else {
-            return self.checker.error("the model has too many sets", self.model.span, "split it");
-        };
-        if index == sets.len() {
-            let sizing = if elements.is_empty() { Sizing::Default } else { Sizing::Enumerated };
-            sets.push(GivenSet { name: name.clone(), elements: elements.clone(), sizing, span });
-        }
-        let known = sets[index].clone();
-        if !known.elements.iter().sorted().eq(elements.iter().sorted()) {
-            let error =
-                Diagnostic::error(format!("`{name}` is declared twice, with different elements"));
-            let help = "declare it once, in a machine that the others SEE";
-            self.checker
-                .diagnostics
-                .push(error.label(span, "again").label(known.span, "first").help(help));
-        }
-        self.declare(&syntax.name, Entity::Set(set), false, exports);
-        let indices: BTreeMap<&Name, u32> = known.elements.iter().zip(0..).collect();
-        for element in &syntax.elements {
-            self.declare(
-                element,
-                Entity::Element(set, indices.get(&element.name).copied().unwrap_or(0)),
-                false,
-                exports,
-            );
         }
     }
 
