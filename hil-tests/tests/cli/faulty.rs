@@ -100,7 +100,7 @@ fn an_edited_assignment_fails_without_reflashing_and_its_command_reruns_it() {
     assert!(!run.stdout.contains(" …"), "a long class is shown whole");
 
     let rerun = run.stdout.lines().find_map(|line| line.trim().strip_prefix("rerun")).unwrap();
-    let (_, arguments) = rerun.split_once("hil ").unwrap();
+    let arguments = &rerun[rerun.find(" run ").unwrap()..];
     folder.hil(arguments).exits(1).says("0 pass, 1 fail");
 
     let report = Report::deserialize_from_str(&folder.read("out dir/results.xml")).unwrap();
