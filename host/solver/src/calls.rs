@@ -7,7 +7,7 @@ use crate::circuit::Lit;
 use crate::encode::Encoder;
 use crate::frame::{Frame, same};
 use crate::term::Term;
-use crate::{Answer, Budget, Goal, Hints, PartialState};
+use crate::{Answer, Budget, Goal, Hints};
 
 /// A predicate as one [`CallSolver`] knows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -74,16 +74,16 @@ impl<'a> CallSolver<'a> {
     }
 
     /// The simplest arguments and choices with which `goal` is met in `state`, other than the
-    /// arguments in `rejected`. With `None`, in any state, which is then returned.
+    /// arguments in `rejected`.
     pub fn witness(
         &mut self,
         goal: &Goal,
-        state: Option<&[Value]>,
+        state: &[Value],
         rejected: &[Hints],
         budget: &mut Budget,
-    ) -> Answer<(PartialState, Hints)> {
+    ) -> Answer<Hints> {
         let (mut lits, choices) = self.frame.goal(&mut self.encoder, goal);
-        lits.extend(state.into_iter().flat_map(|state| self.frame.is(&mut self.encoder, state)));
+        lits.extend(self.frame.is(&mut self.encoder, state));
         for hints in rejected {
             let is_hinted = |(symbol, term): &(_, Term)| {
                 let value = hints.get(symbol).and_then(|values| Term::of_value(values.first()?));
@@ -93,13 +93,8 @@ impl<'a> CallSolver<'a> {
             lits.push(!self.encoder.circuit.all(each));
         }
         self.encoder.solve(&lits, budget).map(|()| {
-            let free_state = self.frame.state.iter().flatten().filter(|_| state.is_none());
-            self.encoder.simplify(
-                free_state.chain(choices.iter().map(|(_, term)| term)),
-                &lits,
-                budget,
-            );
-            (self.frame.read(&self.encoder), self.encoder.read_hints(&choices))
+            self.encoder.simplify(choices.iter().map(|(_, term)| term), &lits, budget);
+            self.encoder.read_hints(&choices)
         })
     }
 

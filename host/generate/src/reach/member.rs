@@ -138,13 +138,11 @@ impl<'g> Target<'g> {
     fn solve(&self, stepper: &mut Stepper, state: &State, budget: &mut Budget) -> Answer<Member> {
         let mut rejected: Vec<Hints> = Vec::new();
         while rejected.len() < PROPOSALS {
-            let hints = match stepper.solver(self.goal.operation).witness(
-                self.goal,
-                Some(state),
-                &rejected,
-                budget,
-            ) {
-                Answer::Found((_, hints)) => hints,
+            let hints = match stepper
+                .solver(self.goal.operation)
+                .witness(self.goal, state, &rejected, budget)
+            {
+                Answer::Found(hints) => hints,
                 Answer::Impossible if rejected.is_empty() => return Answer::Impossible,
                 _ => break,
             };
