@@ -66,17 +66,22 @@ pub fn hil(folder: &Path, arguments: &str) -> Finished {
     command(folder, arguments).output().expect("hil starts").into()
 }
 
-/// A user's folder, with a space in its name and a copy of the example models.
+/// A user's folder, with a space in its name.
 pub struct Folder(TempDir);
 
 impl Folder {
+    pub fn empty() -> Folder {
+        Folder(TempDir::with_prefix("my bench ").expect("there is a temporary folder"))
+    }
+
+    /// With a copy of the example models.
     pub fn with_models() -> Folder {
-        let folder = TempDir::with_prefix("my bench ").expect("there is a temporary folder");
+        let folder = Folder::empty();
         for entry in repository().join("models").read_dir().expect("it is there").flatten() {
             std::fs::copy(entry.path(), folder.path().join(entry.file_name()))
                 .expect("it is a file");
         }
-        Folder(folder)
+        folder
     }
 
     /// Its only target runs `image` as `machine`. `settings` go under `[models.MACHINE]`.

@@ -6,6 +6,7 @@ pub mod command;
 pub mod corpus;
 pub mod coupled;
 pub mod generated;
+pub mod native;
 pub mod ports;
 pub mod script;
 pub mod sim;

@@ -44,3 +44,20 @@ impl Bounds {
         given.map_or_else(Default::default, |Bounds::Prob| hil_model::Bounds::PROB)
     }
 }
+
+#[derive(Args)]
+pub struct StrictArguments {
+    /// Exit with 1 for anything that is left open, whatever the settings say [default]
+    #[arg(long, conflicts_with = "no_strict")]
+    strict: bool,
+    /// Accept what is left open. It is still listed
+    #[arg(long)]
+    no_strict: bool,
+}
+
+impl StrictArguments {
+    /// A flag overrides the setting.
+    pub fn or(&self, setting: bool) -> bool {
+        self.strict || (setting && !self.no_strict)
+    }
+}

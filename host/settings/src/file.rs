@@ -25,6 +25,7 @@ const FORMAT: u32 = 1;
 #[serde(default, deny_unknown_fields)]
 struct Contents {
     default_target: Option<String>,
+    strict: Option<bool>,
     targets: BTreeMap<String, TargetSettings>,
     models: BTreeMap<Spanned<String>, ModelSettings>,
     rig: RigSettings,
@@ -154,6 +155,11 @@ impl Settings {
             .and_then(Path::parent)
             .filter(|parent| !parent.as_os_str().is_empty());
         parent.unwrap_or(Path::new(".")).to_owned()
+    }
+
+    /// Whether anything that is left open keeps a verdict from being a pass.
+    pub fn is_strict(&self) -> bool {
+        self.contents.strict.unwrap_or(true)
     }
 
     pub fn rig(&self) -> &RigSettings {

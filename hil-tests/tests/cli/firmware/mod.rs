@@ -22,12 +22,10 @@ const THUMB: &str = "thumbv6m-none-eabi";
 
 /// `TARGET/libhil.a` for this computer and the micro:bit, as an archive has them.
 static LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = repository().join("target/libhil");
     for target in ["native", THUMB] {
-        let mut build = Command::new(repository().join("firmware-harness/c/build.sh"));
-        succeed(build.arg(target).arg(folder.join(target).join("libhil.a")));
+        hil_tests::native::library(target);
     }
-    folder
+    repository().join("target/libhil")
 });
 
 /// Projects in Rust share their built dependencies, and their own crates have the same names.

@@ -10,7 +10,7 @@ use hil_prove::Verdict;
 use hil_report::proof::Proof;
 use hil_settings::Project;
 
-use crate::arguments::ModelArguments;
+use crate::arguments::{ModelArguments, StrictArguments};
 use crate::commands::{Status, load};
 use crate::output::Output;
 
@@ -27,9 +27,8 @@ pub struct CheckArguments {
     /// Multiply the work spent on a clause before it is `unknown`
     #[arg(long, value_name = "N", default_value = "1", requires = "prove")]
     pub effort: NonZeroU16,
-    /// Exit with 1 unless everything is proved, for all values of the constants
-    #[arg(long, requires = "prove")]
-    pub strict: bool,
+    #[command(flatten)]
+    pub strict: StrictArguments,
 }
 
 pub fn check(arguments: &CheckArguments, config: Option<&Path>, output: &Output) -> Status {
@@ -47,8 +46,9 @@ pub fn check(arguments: &CheckArguments, config: Option<&Path>, output: &Output)
     output.diagnostics(&proof.counter_examples(), &model.sources);
     json["proof"] = proof.json();
     output.result(|| proof.summary(), || json);
+    let is_strict = arguments.strict.or(project.settings.is_strict());
     let is_open = proof.count(Verdict::Unknown) > 0 || !covers_all_constants;
-    Ok((proof.count(Verdict::Refuted) > 0 || (arguments.strict && is_open)).into())
+    Ok((proof.count(Verdict::Refuted) > 0 || (is_strict && is_open)).into())
 }
 
 /// At least one, and whether they are all.
