@@ -115,8 +115,9 @@ fn repeat(real: &JobRecord, mut store: Store) {
     }
     let head = JobHead { selected: TESTS, ..real.head.clone() };
     let plan = Plan::of(head, real.boards.clone(), (0..TESTS).map(planned).collect(), dossier);
-    let run = store.begin(RunHead::new(Origin::Rig, Shard::WHOLE, None, true), vec![plan]).unwrap();
-    let journal = store.journal(&run.head, None);
+    let mut run = RunHead::new(Origin::Rig, Shard::WHOLE, None, true);
+    store.begin(&mut run, &[plan]).unwrap();
+    let journal = store.journal(&run, None);
     (0..TESTS).for_each(|test| journal.attempt(0, test, Attempt { board: 0, result: copy(test) }));
     real.remarks.iter().for_each(|remark| journal.remark(0, remark.clone()));
     journal.finish(Ending::Finished).unwrap();

@@ -70,7 +70,7 @@ fn without_a_policy_invalid_tests_need_an_oracle() {
     let folder = Folder::with_target(Board::Native, "tank", "tank", "");
     folder
         .hil("run tank.mch")
-        .exits(0)
+        .exits(1)
         .says("9 needs-oracle")
         .says("bench (a host process, no board)");
     folder
@@ -78,7 +78,7 @@ fn without_a_policy_invalid_tests_need_an_oracle() {
         .exits(1)
         .says("the controller refused and changed nothing");
     folder.edit("hil.toml", "[models.tank]", "[models.tank.operations.draw]\ninvalid = 'safe'");
-    assert_eq!(folder.hil("run tank.mch --json").exits(0).json()["needs_oracle"], 6);
+    assert_eq!(folder.hil("run tank.mch --json").exits(1).json()["needs_oracle"], 6);
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_vending_machine_passes_whichever_allowed_choices_it_makes() {
     if !model.exists() {
         return eprintln!("skipped: there is no {}", model.display());
     }
-    let run = format!("run '{}' --config hil.toml --json", model.display());
+    let run = format!("run '{}' --config hil.toml --json --no-strict", model.display());
     for image in ["vending-first", "vending-last", "vending-random"] {
         let folder = Folder::with_target(
             Board::Microbit,

@@ -18,6 +18,7 @@ mod rig;
 mod soak;
 mod templates;
 mod triage;
+mod verdicts;
 mod z;
 
 use serde_json::Value;

@@ -76,9 +76,9 @@ fn a_board_on_a_port_runs_invalid_tests_only_when_armed() {
     let run = format!("run tank.mch --port {port}");
     folder
         .hil(&run)
-        .exits(0)
+        .exits(1)
         .says("9 skipped: invalid tests run on a physical target only with `--allow-invalid`");
-    folder.hil(&format!("{run} --strict")).exits(1);
+    folder.hil(&format!("{run} --no-strict")).exits(0);
     folder.hil(&format!("{run} --strict --allow-invalid")).exits(0).says("(physical)");
     let (animate, script) = (format!("tank.mch --port {port}"), "fill(9); invalid fill(21)");
     crate::authoring::animate(&folder, &animate, script)
@@ -105,7 +105,7 @@ fn a_chip_and_an_image_are_all_that_a_probe_needs() {
         image.display(),
         socket.display()
     );
-    let run = folder.hil(&format!("run tank.mch {flags} --json")).exits(0).json();
+    let run = folder.hil(&format!("run tank.mch {flags} --json --no-strict")).exits(0).json();
     let valid = run["tests"].as_array().unwrap().iter().filter(|test| test["kind"] == "valid");
     assert_eq!(run["passed"], valid.count());
 }

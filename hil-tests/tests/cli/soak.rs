@@ -121,10 +121,11 @@ fn a_soak_that_makes_no_call_does_not_pass() {
 }
 
 #[test]
-fn calls_that_break_the_invariant_are_warned_of_and_not_made() {
+fn calls_that_break_the_invariant_fail_a_soak_and_are_not_made() {
     let folder = tank();
     folder.edit("tank.mch", " & level + litres <= 100", "");
-    folder.hil("soak tank.mch --steps 2000 --seed 1").exits(0).says("would break this clause");
+    let soak = folder.hil("soak tank.mch --steps 2000 --seed 1 --json").exits(1).json();
+    assert!(soak["failed"] == 0 && soak["reasons"][0]["kind"] == "broken-invariant", "{soak:#}");
 }
 
 #[test]

@@ -47,7 +47,7 @@ impl Bounds {
 
 #[derive(Args)]
 pub struct StrictArguments {
-    /// Exit with 1 for anything that is left open, whatever the settings say [default]
+    /// Exit with 1 for anything that is left open, whatever the settings say
     #[arg(long, conflicts_with = "no_strict")]
     strict: bool,
     /// Accept what is left open. It is still listed

@@ -1,44 +1,56 @@
 //! Standard output, standard error and files.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use hil_model::{Diagnostic, Sources};
 
-use crate::commands::RIG_FAILED;
-
 pub struct Output {
     pub is_json: bool,
+    /// Why some of the answer did not get out. That does not stop a run, which has a target to look after.
+    failure: Cell<Option<io::Error>>,
 }
 
-/// A reader that has gone away, as `head` does, must not stop a run or change its status.
-fn write(mut stream: impl Write, text: &str) {
-    let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+fn write(mut stream: impl Write, text: &str) -> io::Result<()> {
+    stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
 }
 
 impl Output {
+    pub fn new(is_json: bool) -> Output {
+        Output { is_json, failure: Cell::new(None) }
+    }
+
     /// The command's answer, in the form that was asked for.
     pub fn result(&self, text: impl FnOnce() -> String, json: impl FnOnce() -> serde_json::Value) {
-        write(io::stdout(), &if self.is_json { format!("{:#}\n", json()) } else { text() });
+        self.answer(&if self.is_json { format!("{:#}\n", json()) } else { text() });
     }
 
     /// A part of the answer for people, which `--json` has in its own form.
     pub fn part(&self, text: &str) {
         if !self.is_json {
-            write(io::stdout(), text);
+            self.answer(text);
         }
     }
 
-    pub fn progress(&self, text: &str) {
-        write(io::stderr(), text);
+    fn answer(&self, text: &str) {
+        self.failure.set(self.failure.take().or_else(|| write(io::stdout(), text).err()));
     }
 
-    /// Reports an error that comes after the verdict, and returns the exit status with it.
-    pub fn after(&self, status: u8, outcome: Result<(), Diagnostic>) -> u8 {
-        let Err(error) = outcome else { return status };
-        self.diagnostics(&[error], &Sources::default());
-        if status == 0 { RIG_FAILED } else { status }
+    pub fn take_failure(&self) -> Option<Diagnostic> {
+        let error =
+            Diagnostic::error(format!("cannot write to standard output: {}", self.failure.take()?));
+        Some(
+            error.help(
+                "check the free space there, or that the program which reads it reads it all",
+            ),
+        )
+    }
+
+    /// Nobody needs this for the verdict, and there is nowhere to say that it is lost.
+    pub fn progress(&self, text: &str) {
+        let _ = write(io::stderr(), text);
     }
 
     pub fn diagnostics(&self, diagnostics: &[Diagnostic], sources: &Sources) {

@@ -1,10 +1,10 @@
 //! The flags that name a target.
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hil_link::{Options, TargetSettings};
+use hil_link::{Options, TargetSettings, list_ports};
 use hil_model::Diagnostic;
 use hil_settings::Settings;
 
@@ -55,11 +55,12 @@ impl TargetArguments {
                     );
                     (chip, target, PathBuf::from("."))
                 }
-                (None, Some(port)) => (
-                    port.display().to_string(),
-                    TargetSettings::serial(port, None),
-                    PathBuf::from("."),
-                ),
+                (None, Some(port)) => {
+                    let target = on_port(port, settings, machine)?;
+                    let folder =
+                        if target.firmware.is_empty() { ".".into() } else { settings.folder() };
+                    (port.display().to_string(), target, folder)
+                }
                 (None, None) => {
                     let (name, target) = settings.target(self.target.as_deref())?;
                     (name, target, settings.folder())
@@ -85,4 +86,40 @@ impl TargetArguments {
             ("--probe", self.probe.clone()),
         ]
     }
+}
+
+/// A board that is already flashed. If the settings name an image for its port, it must hold that.
+fn on_port(
+    port: &Path,
+    settings: &Settings,
+    machine: Option<&str>,
+) -> Result<TargetSettings, Diagnostic> {
+    let mut target = TargetSettings::serial(port, None);
+    let device = port.canonicalize().ok();
+    let is_device = |path: &Path| device.is_some() && path.canonicalize().ok() == device;
+    let is_same = |other: &TargetSettings| match (&other.port, &other.usb_serial) {
+        _ if target.network_address().is_some() => {
+            other.network_address() == target.network_address()
+        }
+        (Some(path), _) => is_device(&settings.folder().join(path)),
+        (None, Some(serial)) => list_ports()
+            .iter()
+            .any(|it| it.usb_serial.as_ref() == Some(serial) && is_device(&it.path)),
+        (None, None) => false,
+    };
+    let named = settings.targets().iter().filter(|(_, other)| is_same(other));
+    let images = named
+        .filter_map(|(name, other)| Some((name, other, other.firmware.get_key_value(machine?)?)));
+    let images = Vec::from_iter(images);
+    let Some(&(first, other, (machine, firmware))) = images.first() else { return Ok(target) };
+    if let Some((second, ..)) = images.iter().find(|(.., (_, it))| it.image != firmware.image) {
+        let message =
+            format!("`{first}` and `{second}` are both on this port, with different images");
+        return Err(Diagnostic::error(message).help("name the one that is meant with `--target`"));
+    }
+    // Its paths start from the settings' folder, and `port` from here.
+    target.port = device.or(target.port);
+    target.lock.clone_from(&other.lock);
+    target.firmware.insert(machine.clone(), firmware.clone());
+    Ok(target)
 }

@@ -30,12 +30,18 @@ pub struct Export {
 }
 
 /// Fails if no test is left, since a script without tests would pass.
-pub fn export(runner: Runner, mapping: &Mapping, template: &Template) -> Result<Export, Rejected> {
+pub fn export(
+    runner: Runner,
+    mapping: &Mapping,
+    template: &Template,
+    is_armed: bool,
+) -> Result<Export, Rejected> {
     let model = &runner.instance.model;
     mapping.check(runner.interface, model)?;
     let (mut tests, mut left_out) = (Vec::new(), BTreeMap::<_, Vec<String>>::new());
     for test in &runner.suite.tests {
-        let scenes = runner.rehearse(test, mapping.can_refuse()).map_err(|it| it.reason());
+        let scenes =
+            runner.rehearse(test, mapping.can_refuse(), is_armed).map_err(|it| it.reason());
         let is_possible = |scene: &hil_runner::Scene| {
             scene.call.as_ref().is_none_or(|call| mapping.offers(&model.operations[call.0].name))
         };

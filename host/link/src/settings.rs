@@ -124,6 +124,11 @@ impl TargetSettings {
         !self.is_emulated() && !self.process
     }
 
+    /// Whether it may be given calls that are invalid, or that break the invariant.
+    pub fn is_armed(&self) -> bool {
+        self.allow_invalid || !self.is_physical()
+    }
+
     /// The time that one byte takes on the serial line.
     pub(crate) fn byte_time(&self) -> Duration {
         Duration::from_secs(BITS_PER_BYTE) / self.baud_or_default()

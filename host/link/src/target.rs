@@ -121,8 +121,8 @@ impl Target {
 
     /// Puts the target in its safe state, and stops any process behind it. An error says that
     /// the target did not confirm, as when it has crashed since the last step.
-    pub fn close(mut self) -> Result<(), RigError> {
-        self.make_safe()
+    pub fn close(mut self) -> Result<Option<String>, RigError> {
+        self.make_safe().map(|()| None)
     }
 
     fn examiner(&self) -> MutexGuard<'_, Examiner> {

@@ -3,17 +3,21 @@
 use std::collections::HashMap;
 
 use console::style;
-use hil_runner::{Run, ShrinkEnding, Shrunk, TestResult};
+use hil_runner::{ShrinkEnding, Shrunk, TestResult, Verdict};
+use hil_store::{JobOutcome, Trail};
 use hil_triage::{Cause, causes};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use crate::rig::attempt_lines;
 use crate::run::{details, headline, sectioned};
 use crate::text::{counted, inert};
 
 /// On a terminal, so many findings are shown, and so many operations of each.
-pub(crate) const SHOWN: usize = 10;
+const SHOWN: usize = 10;
 const OPERATIONS_SHOWN: usize = 4;
+/// After this many other tests, only their number is shown.
+const TESTS_SHOWN: usize = 5;
 
 pub struct Finding<'r> {
     pub title: String,
@@ -25,15 +29,15 @@ pub struct Finding<'r> {
     pub shrunk: Option<&'r Shrunk>,
 }
 
-pub fn findings(run: &Run) -> Vec<Finding<'_>> {
-    let longest_first = run.shrunk.iter().sorted_by_key(|it| usize::MAX - it.result.calls.len());
+pub fn findings(job: &JobOutcome) -> Vec<Finding<'_>> {
+    let longest_first = job.shrunk.iter().sorted_by_key(|it| usize::MAX - it.result.calls.len());
     let by_id: HashMap<&str, &Shrunk> = longest_first.map(|it| (&*it.result.id, it)).collect();
     let finding = |cause: Cause| {
         let own =
-            cause.tests.iter().filter_map(|&it| Some((it, *by_id.get(&*run.results[it].id)?)));
+            cause.tests.iter().filter_map(|&it| Some((it, *by_id.get(&*job.results[it].id)?)));
         let (index, shrunk) = own.min_by_key(|(_, it)| it.result.calls.len()).unzip();
         let index = index.unwrap_or(cause.tests[0]);
-        let test = &run.results[index];
+        let test = &job.results[index];
         let example = match shrunk.filter(|it| it.result.calls != test.calls) {
             Some(shrunk) => TestResult { chain: test.chain.clone(), ..shrunk.result.clone() },
             None if test.is_blocked => TestResult { predicate: String::new(), ..test.clone() },
@@ -41,7 +45,7 @@ pub fn findings(run: &Run) -> Vec<Finding<'_>> {
         };
         Finding { title: cause.title(&example), cause, index, example, shrunk }
     };
-    causes(&run.results).into_iter().map(finding).collect()
+    causes(&job.results).into_iter().map(finding).collect()
 }
 
 impl Finding<'_> {
@@ -78,12 +82,12 @@ impl Finding<'_> {
         })
     }
 
-    pub(crate) fn heading(&self, number: usize) -> String {
+    fn heading(&self, number: usize) -> String {
         format!("{} {}\n", style(format!("FINDING {number}:")).red().bold(), inert(&self.title))
     }
 
     /// What follows the details of its example.
-    pub(crate) fn sections(&self) -> String {
+    fn sections(&self) -> String {
         let replay = self.shrunk.and_then(|it| it.replay.clone().or(it.unsaved.clone()));
         sectioned(&[
             ("replay", Vec::from_iter(replay)),
@@ -93,37 +97,50 @@ impl Finding<'_> {
     }
 }
 
-/// `rerun` is the command that runs one test, less its id.
-pub fn text(run: &Run, rerun: &str) -> String {
-    let all = findings(run);
-    let finding = |(finding, number): (&Finding, usize)| {
-        let (test, example) =
-            (headline(&run.results[finding.index]), details(&finding.example, rerun));
-        format!("{}{test}\n{example}{}\n", finding.heading(number), finding.sections())
+/// The findings, and then the errors. With `is_verbose`, every test that has not passed follows.
+pub(crate) fn text(job: &JobOutcome, names_boards: bool, is_verbose: bool) -> String {
+    let test = |index: usize, shown: &TestResult| {
+        let (result, trail) = (&job.results[index], &job.trails[index]);
+        let flaky = trail.is_flaky.then(|| format!("{} ", style("FLAKY").red().bold()));
+        let board = trail.board.filter(|_| names_boards);
+        let board = board.map(|board| format!(" on {}", inert(&job.boards[board].name)));
+        let details = (result.verdict != Verdict::Pass).then(|| details(shown, job.rerun(trail)));
+        let attempts = sectioned(&[("attempts", attempt_lines(job, trail))]);
+        let [flaky, board, details] = [flaky, board, details].map(Option::unwrap_or_default);
+        format!("{flaky}{}{board}\n{details}{attempts}", headline(result))
     };
-    all.iter().zip(1..=SHOWN).map(finding).join("") + &more(all.len())
-}
-
-/// For the findings that are not shown, of `count` in all.
-pub(crate) fn more(count: usize) -> String {
-    match count.saturating_sub(SHOWN) {
-        0 => String::new(),
-        more => format!(
-            "… and {}, which `--json` and `--html` show\n\n",
-            counted(more, "further finding")
-        ),
+    let finding = |(it, number): (&Finding, usize)| {
+        format!("{}{}{}\n", it.heading(number), test(it.index, &it.example), it.sections())
+    };
+    let all = findings(job);
+    let mut text = all.iter().zip(1..=SHOWN).map(finding).join("");
+    if let more @ 1.. = all.len().saturating_sub(SHOWN) {
+        let more = counted(more, "further finding");
+        text += &format!("… and {more}, which `--json` and `--html` show\n\n");
     }
+    let is_shown = |(result, trail): (&TestResult, &Trail)| match result.verdict {
+        _ if trail.board.is_none() => false,
+        Verdict::Error => true,
+        verdict => trail.follows_an_error(result) || (is_verbose && verdict != Verdict::Pass),
+    };
+    let others = job.tests().positions(is_shown).collect_vec();
+    let limit = if is_verbose { usize::MAX } else { TESTS_SHOWN };
+    text.extend(others.iter().take(limit).map(|&it| test(it, &job.results[it]) + "\n"));
+    if let more @ 1.. = others.len().saturating_sub(limit) {
+        text += &format!("… and {more} more, which `--verbose`, `--json` and `--junit` show\n\n");
+    }
+    text
 }
 
-pub(crate) fn json(run: &Run) -> Value {
+pub(crate) fn json(job: &JobOutcome) -> Value {
     let finding = |Finding { title, cause, index, shrunk, .. }: Finding| {
         json!({
             "title": title,
-            "example": run.results[index].id,
-            "tests": cause.tests.iter().map(|&test| &run.results[test].id).collect_vec(),
+            "example": job.results[index].id,
+            "tests": cause.tests.iter().map(|&test| &job.results[test].id).collect_vec(),
             "operations": cause.operations.iter().map(|it| &it.0).collect_vec(),
             "shrunk": shrunk,
         })
     };
-    findings(run).into_iter().map(finding).collect()
+    findings(job).into_iter().map(finding).collect()
 }

@@ -1,66 +1,124 @@
-//! Results as JUnit XML, for CI systems.
+//! An outcome as JUnit XML: a `testsuite` for each job, and a `testcase` for each test.
+//!
+//! A CI system may read nothing but this file. So whatever keeps a run from passing is a failure or
+//! an error here too, in a `testcase` of its own if it is no test's.
 
 use std::time::Duration;
 
-use hil_runner::{Run, TestResult, Verdict};
+use hil_runner::{TestResult, Verdict};
+use hil_store::{Conclusion, JobOutcome, Outcome, Reason, Trail};
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::inert;
+use crate::reasons::{explain, headline, notes, scope};
+use crate::rig::attempt_lines;
+use crate::rig::text::{board_notes, kind};
 
-/// `rerun` is the command that runs one test, less its id. Under `is_strict`, what is left open
-/// fails here as it does in the exit status.
-pub fn xml(run: &Run, rerun: &str, is_strict: bool) -> String {
-    let mut suite = TestSuite::new(inert(&format!("{} on {}", run.model, run.target_name)));
-    suite.set_time(run.duration).add_property(("target", &*crate::run::target(run)));
-    suite.add_properties(run.target.iter().map(|target| ("build_id", &*target.build_id)));
-    suite.add_test_cases(
-        run.results.iter().map(|result| case(result, rerun, is_strict, run.interrupted)),
-    );
+pub fn xml(outcome: &Outcome) -> String {
     let mut report = Report::new("hil");
-    report.set_time(run.duration).add_test_suite(suite);
-    document(&report)
-}
-
-/// Jenkins' schema, the strictest in use, allows a `testsuite` to count what is skipped, but not
-/// the root.
-pub(crate) fn document(report: &Report) -> String {
+    report.set_time(outcome.runs.iter().map(|run| run.duration).max().unwrap_or_default());
+    report.add_test_suites(outcome.jobs.iter().map(|job| suite(outcome, job)));
+    if let cases = reason_cases(outcome.own_reasons(), outcome.is_strict).collect_vec()
+        && !cases.is_empty()
+    {
+        let mut own = TestSuite::new("hil");
+        own.add_test_cases(cases);
+        report.add_test_suite(own);
+    }
     let text = report.to_string().expect("writing to a string cannot fail");
+    // Jenkins' schema, the strictest in use, lets a `testsuite` count what is skipped, but not the root.
     text.replacen(&format!(" skipped=\"{}\"", report.skipped), "", 1)
 }
 
-/// What stands in the file until the run has results, in case it never does.
-pub fn unfinished() -> String {
-    let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-    status.set_message("the run did not finish; its output says why");
-    let mut suite = TestSuite::new("hil");
-    suite.add_test_case(TestCase::new("run", status));
-    document(Report::new("hil").add_test_suite(suite))
+fn suite(outcome: &Outcome, job: &JobOutcome) -> TestSuite {
+    let own_scope = scope(outcome, std::slice::from_ref(job)).filter(|_| job.head.is_selection);
+    let name = own_scope.map(|scope| format!(" ({scope})")).unwrap_or_default();
+    let mut suite = TestSuite::new(inert(&format!("{}{name}", job.head.name)));
+    suite.set_time(job.duration).add_properties([
+        ("verdict", &*headline(outcome.conclusion(), scope(outcome, &outcome.jobs))),
+        ("target", &crate::run::target(job)),
+        ("model_hash", &job.head.model_hash),
+        ("suite_hash", &job.head.suite_hash),
+    ]);
+    suite.add_properties(job.target().map(|target| ("build_id", &*target.build_id)));
+    for board in &job.boards {
+        let text = format!("{} ({}), build {}", board.name, kind(board), board.build());
+        suite.add_property(("board", &*inert(&text)));
+    }
+    let is_strict = outcome.is_strict;
+    suite.add_test_cases(
+        job.tests().map(|(result, trail)| test_case(job, result, trail, is_strict)),
+    );
+    let has_errors = suite.errors > 0;
+    let is_in_no_test = |reason: &Reason| match reason {
+        Reason::FailedTests(_) | Reason::Errors(_) | Reason::OpenTests { .. } => false,
+        Reason::RigFailed(_) | Reason::Unfinished(_) => !has_errors,
+        _ => true,
+    };
+    suite.add_test_cases(reason_cases(job.reasons().into_iter().filter(is_in_no_test), is_strict));
+    let remarks = board_notes(job) + &inert(&notes(job).join("\n"));
+    if !remarks.is_empty() {
+        suite.set_system_err(remarks);
+    }
+    suite
 }
 
-pub(crate) fn case(
-    result: &TestResult,
-    rerun: &str,
+fn reason_cases<'r>(
+    reasons: impl IntoIterator<Item = Reason<'r>>,
     is_strict: bool,
-    is_interrupted: bool,
-) -> TestCase {
-    let mut status = match result.verdict {
-        Verdict::Pass => TestCaseStatus::success(),
-        Verdict::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        Verdict::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
-        Verdict::Waived => TestCaseStatus::skipped(),
-        _ if is_strict && !is_interrupted => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        _ => TestCaseStatus::skipped(),
+) -> impl Iterator<Item = TestCase> {
+    reasons.into_iter().filter_map(move |reason| {
+        let mut status = TestCaseStatus::non_success(match reason.conclusion(is_strict) {
+            Conclusion::Passed => return None,
+            Conclusion::Incomplete | Conclusion::Failed => NonSuccessKind::Failure,
+            Conclusion::NoVerdict | Conclusion::Rejected => NonSuccessKind::Error,
+        });
+        let explanation = explain(reason);
+        status.set_message(inert(&explanation.message)).set_description(explanation.lines());
+        let about = match reason {
+            Reason::BrokenInvariant(fault) => &fault.clause,
+            Reason::FaultAtShutdown { board, .. } | Reason::NotSafe { board, .. } => board,
+            Reason::UntestedOperation(name) | Reason::MissingOperation(name) => name,
+            _ => "",
+        };
+        let name = format!("{} {about}", explanation.kind);
+        let mut case = TestCase::new(inert(name.trim_end()), status);
+        case.set_classname("hil");
+        Some(case)
+    })
+}
+
+fn test_case(job: &JobOutcome, result: &TestResult, trail: &Trail, is_strict: bool) -> TestCase {
+    let (failure, error) = (NonSuccessKind::Failure, NonSuccessKind::Error);
+    let name = result.verdict.name().to_owned();
+    let (mut status, label) = match (result.verdict, trail.board) {
+        (Verdict::Pass, _) => (TestCaseStatus::success(), name),
+        (Verdict::Fail, Some(board)) => {
+            let verdict = if trail.is_flaky { "flaky" } else { "fail" };
+            (
+                TestCaseStatus::non_success(failure),
+                format!("{verdict} on {}", job.boards[board].name),
+            )
+        }
+        (Verdict::Fail | Verdict::Error, _) => (TestCaseStatus::non_success(error), name),
+        (_, None) => (TestCaseStatus::non_success(error), "not run".to_owned()),
+        (Verdict::Waived, _) => (TestCaseStatus::skipped(), name),
+        _ if is_strict && job.unfinished.is_none() => (TestCaseStatus::non_success(failure), name),
+        _ => (TestCaseStatus::skipped(), name),
     };
     if let Some(message) = &result.message {
-        let message = inert(&format!("{}: {message}", result.verdict.name()));
-        status.set_message(message).set_description(crate::run::details(result, rerun));
+        status.set_message(inert(&format!("{label}: {message}")));
+        status.set_description(crate::run::details(result, job.rerun(trail)));
     }
     let mut case = TestCase::new(inert(&result.id), status);
     case.set_classname(&*result.operation).set_time(Duration::from_micros(result.micros));
-    if !result.oracles.is_empty() {
-        let ruling = |it| format!("oracle: {}", crate::oracles::ruling(it));
-        case.set_system_err(inert(&result.oracles.iter().map(ruling).join("\n")));
+    let oracles = result.oracles.iter().map(|it| format!("oracle: {}", crate::oracles::ruling(it)));
+    let attempts = attempt_lines(job, trail).into_iter().map(|line| format!("attempt: {line}"));
+    if let remarks = oracles.chain(attempts).join("\n")
+        && !remarks.is_empty()
+    {
+        case.set_system_err(inert(&remarks));
     }
     if !result.logs.is_empty() {
         case.set_system_out(inert(&result.logs.join("\n")));

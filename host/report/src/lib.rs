@@ -3,14 +3,16 @@
 pub mod diagnostics;
 pub mod diff;
 pub mod exploration;
+mod files;
 pub mod findings;
 pub mod html;
 pub mod json;
-pub mod junit;
-pub mod matrix;
+mod junit;
+mod matrix;
 pub mod mutants;
 pub mod oracles;
 pub mod proof;
+mod reasons;
 pub mod rig;
 pub mod run;
 pub mod soak;
@@ -18,4 +20,5 @@ pub mod suite;
 mod text;
 pub mod tree;
 
+pub use files::Format;
 pub use text::{counted, inert};

@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 
 use hil_export::csv_cell;
-use hil_generate::Status;
-use hil_runner::{TestResult, Verdict};
-use hil_store::{ClassEntry, JobResults, Requirement, Results};
+use hil_generate::{Kind, Status};
+use hil_runner::{ModelFault, TestResult, Verdict};
+use hil_store::{ClassEntry, JobOutcome, Outcome, Requirement};
 use itertools::Itertools;
 
-const COLUMNS: [&str; 10] = [
+use crate::reasons::{fault_trace, headline, scope};
+
+const COLUMNS: [&str; 11] = [
     "job",
     "requirement",
     "requirement_verdict",
@@ -19,6 +21,7 @@ const COLUMNS: [&str; 10] = [
     "status",
     "test",
     "verdict",
+    "run_verdict",
 ];
 /// A test of the suite that the run did not select.
 const NOT_RUN: &str = "not run";
@@ -30,6 +33,10 @@ const NO_TEST: &str = "no test";
 pub(crate) struct Traced<'j> {
     pub requirement: &'j Requirement,
     pub rows: Vec<Row<'j>>,
+    /// How the model itself breaks it.
+    pub faults: Vec<&'j ModelFault>,
+    /// An operation that bears on it has no valid call.
+    has_untested_operation: bool,
 }
 
 pub(crate) struct Row<'j> {
@@ -38,15 +45,23 @@ pub(crate) struct Row<'j> {
     result: Option<&'j TestResult>,
 }
 
-pub(crate) fn trace(job: &JobResults) -> Vec<Traced<'_>> {
-    let results: HashMap<&str, &TestResult> =
-        job.run.results.iter().map(|it| (&*it.id, it)).collect();
+pub(crate) fn trace(job: &JobOutcome) -> Vec<Traced<'_>> {
+    let results: HashMap<&str, &TestResult> = job.results.iter().map(|it| (&*it.id, it)).collect();
     let traced = job.dossier.requirements.iter().map(|requirement| {
         let rows = requirement.links.iter().filter_map(|link| {
             let (class, test) = (job.dossier.classes.get(link.class)?, link.test.as_deref());
             Some(Row { class, test, result: test.and_then(|test| results.get(test).copied()) })
         });
-        Traced { requirement, rows: rows.collect() }
+        let rows = rows.collect_vec();
+        let is_untested = |row: &Row| job.head.untested_operations.contains(&row.class.operation);
+        let faults =
+            job.head.model_faults.iter().filter(|it| it.requirements.contains(&requirement.name));
+        Traced {
+            requirement,
+            has_untested_operation: rows.iter().any(is_untested),
+            rows,
+            faults: faults.collect(),
+        }
     });
     traced.collect()
 }
@@ -78,10 +93,10 @@ impl Traced<'_> {
             None => row.class.status != Status::Unknown,
         };
         match () {
-            () if has("fail") => "fail",
+            () if has("fail") || !self.faults.is_empty() => "fail",
             () if has(BLOCKED) => BLOCKED,
             () if self.tests().next().is_none() => NO_TEST,
-            () if !self.rows.iter().all(is_settled) => "open",
+            () if self.has_untested_operation || !self.rows.iter().all(is_settled) => "open",
             () if has("pass") => "pass",
             () => "waived",
         }
@@ -93,26 +108,27 @@ impl Traced<'_> {
 }
 
 /// A requirement that no class bears on has one row all the same.
-pub fn csv(results: &Results) -> String {
-    let mut text = header();
-    for job in &results.jobs {
+pub fn csv(outcome: &Outcome) -> String {
+    let mut text = line(COLUMNS.into_iter());
+    let of_run = headline(outcome.conclusion(), scope(outcome, &outcome.jobs));
+    for job in &outcome.jobs {
         for traced in trace(job) {
             let (places, verdict) = (traced.places(), traced.verdict());
             let about = [&*job.head.name, &traced.requirement.name, verdict, &places];
+            let traces = traced.faults.iter().map(|fault| fault_trace(fault)).collect_vec();
+            let faults = traces
+                .iter()
+                .map(|trace| ["", "", Kind::BrokenInvariant.name(), "", trace, "fail"]);
             let rows = traced.rows.iter().map(|row @ Row { class, test, .. }| {
                 let (kind, status) = (class.kind.name(), class.status.name());
                 [&*class.operation, &class.id, kind, status, test.unwrap_or(""), row.outcome()]
             });
-            for row in rows.pad_using(1, |_| ["", "", "", "", "", NO_TEST]) {
-                text += &line(about.into_iter().chain(row));
+            for row in faults.chain(rows).pad_using(1, |_| ["", "", "", "", "", NO_TEST]) {
+                text += &line(about.into_iter().chain(row).chain([&*of_run]));
             }
         }
     }
     text
-}
-
-pub fn header() -> String {
-    line(COLUMNS.into_iter())
 }
 
 fn line<'c>(cells: impl Iterator<Item = &'c str>) -> String {

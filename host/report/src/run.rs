@@ -1,11 +1,13 @@
-//! Results, for people.
+//! Outcome, for people.
 
 pub(crate) mod coverage;
 
 use console::style;
-use hil_runner::{ChainFailure, Line, Run, TestResult, Verdict};
+use hil_runner::{ChainFailure, Line, TestResult, Verdict};
+use hil_store::{JobOutcome, Outcome};
 use itertools::Itertools;
 
+use crate::reasons::{self, closing_lines, coloured, scope};
 use crate::text::{call_list, conjunction_lines, counted, inert, table};
 
 /// The last lines that the target printed are those that tell the most.
@@ -89,130 +91,66 @@ pub fn headline(result: &TestResult) -> String {
 }
 
 /// The target by name, and whether real hardware ran the tests.
-pub fn target(run: &Run) -> String {
-    let nature = match &run.target {
+pub(crate) fn target(job: &JobOutcome) -> String {
+    let nature = match job.target() {
         None => "not reached",
         Some(target) if target.emulated => "emulated",
         Some(target) if target.physical => "physical",
         Some(_) => "a host process, no board",
     };
-    inert(&format!("{} ({nature})", run.target_name))
+    inert(&format!("{} ({nature})", job.boards.iter().map(|board| &board.name).join(", ")))
 }
 
-pub fn summary(run: &Run, is_strict: bool) -> String {
-    let shown = Verdict::ALL
-        .into_iter()
-        .filter(|&verdict| {
-            matches!(verdict, Verdict::Pass | Verdict::Fail) || run.count(verdict) > 0
-        })
-        .collect_vec();
-    let mut rows = vec![
-        ["operation"]
-            .into_iter()
-            .chain(shown.iter().map(|verdict| verdict.name()))
-            .map(str::to_owned)
-            .collect_vec(),
-    ];
-    for operation in run.results.iter().map(|result| &result.operation).unique() {
-        let count = |&verdict: &Verdict| {
-            run.results
-                .iter()
-                .filter(|it| it.operation == *operation && it.verdict == verdict)
-                .count()
-                .to_string()
-        };
-        rows.push([operation.clone()].into_iter().chain(shown.iter().map(count)).collect());
-    }
-    let table = if run.target.is_some() { table(&rows) + "\n" } else { String::new() };
-    let counts = shown
-        .iter()
-        .map(|&verdict| format!("{} {}", run.count(verdict), verdict.name()))
-        .join(", ");
-    let coverage = run.coverage.iter().map(coverage::brief).join("");
-    let resets = counted(run.resets(), "reset");
-    let (steps, seconds) = (counted(run.steps(), "step"), run.duration.as_secs_f64());
+/// `pass` and `fail`, and each other verdict that some test has.
+pub(crate) fn counts(count: impl Fn(Verdict) -> usize) -> Vec<(Verdict, usize)> {
+    let all = Verdict::ALL.into_iter().map(|verdict| (verdict, count(verdict)));
+    all.filter(|&(it, count)| count > 0 || matches!(it, Verdict::Pass | Verdict::Fail)).collect()
+}
+
+/// The end of what is said of a run with one job: its reasons, and a line with `figures`.
+pub(crate) fn ending(outcome: &Outcome, scope: Option<String>, figures: &str) -> String {
+    let job = &outcome.jobs[0];
     format!(
-        "{table}{coverage}{}{}: {} on {}: {counts}; {steps} and {resets} in {seconds:.1} s\n",
-        notes(run),
-        outcome(run.exit_status(is_strict)),
-        run.model,
-        target(run)
+        "{}{}{}: {} on {}: {figures}\n",
+        reasons::lines(job),
+        closing_lines(outcome),
+        coloured(outcome.conclusion(), scope),
+        job.head.model,
+        target(job)
     )
 }
 
-/// An exit status in a word.
-pub(crate) fn outcome_word(status: u8) -> &'static str {
-    match status {
-        0 => "PASSED",
-        1 => "FAILED",
-        _ => "NO VERDICT",
+/// For one suite on one board.
+pub fn summary(outcome: &Outcome, is_verbose: bool) -> String {
+    let job = &outcome.jobs[0];
+    let counts = counts(|verdict| job.count(verdict));
+    let names = counts.iter().map(|(verdict, _)| verdict.name());
+    let mut rows = vec![["operation"].into_iter().chain(names).map(str::to_owned).collect_vec()];
+    let by_operation = job.results.iter().map(|it| (&it.operation, it.verdict)).counts();
+    for operation in job.results.iter().map(|result| &result.operation).unique() {
+        let count = |&(verdict, _): &(Verdict, usize)| {
+            by_operation.get(&(operation, verdict)).unwrap_or(&0).to_string()
+        };
+        rows.push([inert(operation)].into_iter().chain(counts.iter().map(count)).collect());
     }
-}
-
-/// The same in colour.
-pub(crate) fn outcome(status: u8) -> String {
-    let word = style(outcome_word(status)).bold();
-    if status == 0 { word.green() } else { word.red() }.to_string()
+    let table = if job.target().is_some() { table(&rows) + "\n" } else { String::new() };
+    let figures = format!(
+        "{}; {} and {} in {:.1} s",
+        counts.iter().map(|(verdict, count)| format!("{count} {}", verdict.name())).join(", "),
+        counted(job.steps(), "step"),
+        counted(job.resets(), "reset"),
+        job.duration.as_secs_f64()
+    );
+    crate::findings::text(job, false, is_verbose)
+        + &table
+        + &job.coverage.iter().map(coverage::brief).join("")
+        + &ending(outcome, scope(outcome, &outcome.jobs), &figures)
 }
 
 /// For a run of one sequence.
-pub fn replayed(run: &Run) -> String {
-    let told = run.results.iter().filter(|it| !matches!(it.verdict, Verdict::Pass | Verdict::Fail));
-    let told =
-        told.map(|result| format!("{}\n{}\n", headline(result), details(result, ""))).join("");
-    let (findings, outcome) = (crate::findings::text(run, ""), outcome(run.exit_status(false)));
-    format!(
-        "{findings}{told}{outcome}: {} on {}: {}\n",
-        run.model,
-        target(run),
-        counted(run.steps(), "step")
-    )
-}
-
-/// What is neither passed nor failed is always counted aloud.
-pub(crate) fn notes(run: &Run) -> String {
-    let mut notes = Vec::new();
-    for verdict in [Verdict::Waived, Verdict::Skipped, Verdict::Inconclusive] {
-        let reasons = run
-            .results
-            .iter()
-            .filter(|it| it.verdict == verdict)
-            .filter_map(|it| it.message.as_deref());
-        notes.extend(
-            reasons
-                .sorted()
-                .dedup_with_count()
-                .map(|(count, reason)| format!("{count} {}: {reason}", verdict.name())),
-        );
-    }
-    if let count @ 1.. = run.count(Verdict::NeedsOracle) {
-        notes.push(format!(
-            "{count} needs-oracle: the model promises nothing there; decide with `hil oracle`"
-        ));
-    }
-    let is_excused =
-        |result: &&TestResult| result.verdict == Verdict::Pass && result.chain.is_some();
-    for result in run.results.iter().filter(is_excused) {
-        let call = result.chain.iter().flat_map(|chain| chain.calls.last()).join("");
-        notes.push(format!("{} passed alone, after {call} had failed on the way to it", result.id));
-    }
-    if let count @ 1.. = run.results.iter().filter(|it| it.injected.is_some()).count() {
-        notes.push(format!("{count} injected: no calls lead to their states"));
-    }
-    if !run.stale_oracles.is_empty() {
-        notes.push(format!(
-            "{} stale, and passing nothing: `hil oracle list` says why",
-            counted(run.stale_oracles.len(), "oracle")
-        ));
-    }
-    if run.unknown_classes > 0 {
-        notes.push(format!(
-            "{} unknown, and so without a test: `hil gen` says why",
-            counted(run.unknown_classes, "class")
-        ));
-    }
-    if run.results.is_empty() {
-        notes.push("there was no test to run".to_owned());
-    }
-    notes.iter().map(|note| inert(note) + "\n").collect()
+pub fn replayed(outcome: &Outcome) -> String {
+    let job = &outcome.jobs[0];
+    let is_verbose = job.count(Verdict::Fail) == 0;
+    crate::findings::text(job, false, is_verbose)
+        + &ending(outcome, None, &counted(job.steps(), "step"))
 }

@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use hil_link::RigError;
-use hil_store::{Attempt, Ending, Journal, RunRecord};
+use hil_runner::Closed;
+use hil_store::{Attempt, Ending, Journal, Problem, RunRecord};
 use itertools::Itertools;
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::task::JoinSet;
@@ -14,7 +15,7 @@ use tokio::task::JoinSet;
 use crate::prepare::Prepared;
 use crate::schedule::{Batch, Schedule, has_tests_left};
 use crate::visit::{Message, Seat, Visit};
-use crate::{BoardSettings, Event, Outcome, Rig};
+use crate::{BoardSettings, Event, Finished, Rig};
 
 struct Dispatcher<'a> {
     rig: &'a Rig,
@@ -24,7 +25,9 @@ struct Dispatcher<'a> {
     journal: Journal,
     observer: &'a mut dyn FnMut(Event),
     sender: UnboundedSender<(Seat, Message)>,
-    visits: JoinSet<(Seat, Result<(), RigError>)>,
+    visits: JoinSet<(Seat, Closed)>,
+    /// A mistake in the settings that showed only once a board had answered.
+    rejection: Option<Problem>,
 }
 
 /// A seat, and what it takes to fill it.
@@ -42,27 +45,38 @@ pub async fn dispatch(
     RunRecord { mut head, jobs: records }: RunRecord,
     journal: Journal,
     observer: &mut dyn FnMut(Event),
-) -> Outcome {
+) -> Finished {
     let started = Instant::now();
     let schedules = records.into_iter().map(|job| Schedule::new(job, rig.retries)).collect_vec();
     let (places, visits) = (places(&jobs, &schedules), JoinSet::new());
     let (sender, mut messages) = mpsc::unbounded_channel();
-    let mut dispatcher =
-        Dispatcher { rig, jobs, schedules, places, journal, observer, sender, visits };
+    let mut dispatcher = Dispatcher {
+        rig,
+        jobs,
+        schedules,
+        places,
+        journal,
+        observer,
+        sender,
+        visits,
+        rejection: None,
+    };
 
     // The boards are flashed while the order is planned. Their requests wait in the channel.
     dispatcher.start_visits();
     for (schedule, prepared) in dispatcher.schedules.iter_mut().zip(&dispatcher.jobs) {
         let Prepared { job, tests, .. } = &**prepared;
-        let tests = tests.iter().map(|&test| &job.suite.tests[test]).collect_vec();
-        schedule.follow(&job.runner(&job.options).itinerary(&tests));
+        if schedule.is_shared() {
+            let tests = tests.iter().map(|&test| &job.suite.tests[test]).collect_vec();
+            schedule.follow(&job.runner().itinerary(&tests));
+        }
     }
     loop {
         tokio::select! {
             Some((seat, message)) = messages.recv() => dispatcher.hear(seat, message),
             visit = dispatcher.visits.join_next() => {
                 let Some(visit) = visit else { break };
-                let (seat, outcome) = visit.unwrap_or_else(|error| {
+                let (seat, closed) = visit.unwrap_or_else(|error| {
                     rig.stop.store(true, Ordering::Relaxed);
                     std::panic::resume_unwind(error.into_panic())
                 });
@@ -70,16 +84,17 @@ pub async fn dispatch(
                 while let Ok((seat, message)) = messages.try_recv() {
                     dispatcher.hear(seat, message);
                 }
-                dispatcher.end_visit(seat, outcome);
+                dispatcher.end_visit(seat, &closed);
             }
         }
     }
 
     head.ending = dispatcher.ending();
+    head.rejection = dispatcher.rejection;
     head.duration += started.elapsed();
     let stored = dispatcher.journal.finish(head.ending.clone());
     let jobs = dispatcher.schedules.into_iter().map(|schedule| schedule.job).collect();
-    Outcome { record: RunRecord { head, jobs }, stored }
+    Finished { record: RunRecord { head, jobs }, stored }
 }
 
 /// In the order of the jobs. A stored board that has left the settings has none.
@@ -101,8 +116,12 @@ fn places(jobs: &[Arc<Prepared>], schedules: &[Schedule]) -> Vec<Place> {
 impl Dispatcher<'_> {
     fn is_stopping(&self) -> bool {
         // Verdicts that cannot be stored would only have to be run again.
-        self.rig.stop.fetch_or(self.journal.has_failed(), Ordering::Relaxed)
-            || self.journal.has_failed()
+        let is_out_of_store = self.is_out_of_store();
+        self.rig.stop.fetch_or(is_out_of_store, Ordering::Relaxed) || is_out_of_store
+    }
+
+    fn is_out_of_store(&self) -> bool {
+        self.rig.needs_store && self.journal.has_failed()
     }
 
     fn start_visits(&mut self) {
@@ -181,13 +200,16 @@ impl Dispatcher<'_> {
         }
     }
 
-    fn end_visit(&mut self, seat: Seat, outcome: Result<(), RigError>) {
+    fn end_visit(&mut self, seat: Seat, closed: &Closed) {
         self.places.iter_mut().filter(|it| it.seat == seat).for_each(|it| it.is_taken = false);
-        if let Some(cause) = outcome.err().filter(|cause| !matches!(cause, RigError::Stopped)) {
-            let board = &mut self.schedules[seat.job].job.boards[seat.board];
-            board.set_aside(&cause);
-            self.journal.board(seat.job, seat.board, board);
+        let board = &mut self.schedules[seat.job].job.boards[seat.board];
+        board.close(closed);
+        self.journal.board(seat.job, seat.board, board);
+        if board.set_aside.is_some() {
             (self.observer)(Event::SetAside { job: &self.jobs[seat.job].job.name, board });
+        }
+        if closed.cause.as_ref().is_some_and(RigError::is_settings) {
+            self.rejection.clone_from(&board.set_aside);
         }
         self.start_visits();
     }
@@ -203,7 +225,7 @@ impl Dispatcher<'_> {
                 true => Ending::OutOfBoards,
                 false => Ending::Finished,
             },
-            () if self.journal.has_failed() => Ending::OutOfStore,
+            () if self.is_out_of_store() => Ending::OutOfStore,
             () if self.rig.deadline.is_some_and(|it| it <= Instant::now()) => Ending::OutOfTime,
             () => Ending::Interrupted,
         }

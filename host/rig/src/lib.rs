@@ -1,4 +1,4 @@
-//! Runs jobs on many boards at once.
+//! Runs jobs on boards, many at once. `hil run` is a rig of one board.
 //!
 //! ```text
 //! prepare ─► resume ─► dispatch ◄── requests, results ──► visit (a thread for each board)
@@ -14,6 +14,7 @@ mod dispatch;
 mod prepare;
 mod resume;
 mod schedule;
+mod single;
 mod visit;
 
 use std::path::PathBuf;
@@ -26,8 +27,10 @@ use hil_generate::Suite;
 use hil_link::TargetSettings;
 use hil_model::{Diagnostic, Instance};
 use hil_runner::{Filter, Runner, TestResult};
-use hil_store::{Board, RunHead, RunRecord, Store, StoreError};
+use hil_store::{Board, Journal, Plan, RunHead, RunRecord, Store, StoreError};
 use hil_triage::Triage;
+
+pub use self::single::{Replay, Soaked};
 
 /// The evaluator recurses over the model, as it does on the main thread. Untouched pages cost nothing.
 const STACK_BYTES: usize = 256 << 20;
@@ -40,6 +43,8 @@ pub struct Job {
     pub suite: Suite,
     pub options: hil_runner::Options,
     pub filter: Filter,
+    /// Those of the abstraction that the model, a refinement, leaves out.
+    pub missing_operations: Vec<String>,
     /// For every board. The rig fills in the name and the stop flag.
     pub link: hil_link::Options,
     pub boards: Vec<BoardSettings>,
@@ -59,6 +64,8 @@ pub struct BoardSettings {
 
 pub struct Rig {
     pub store: PathBuf,
+    /// Stop if verdicts cannot be stored. Otherwise go on without the store.
+    pub needs_store: bool,
     /// Go on with the last run of these jobs, if that is unfinished.
     pub resumes: bool,
     /// How often a failed test is run again on the same board.
@@ -104,7 +111,7 @@ pub enum Event<'a> {
     },
 }
 
-pub struct Outcome {
+pub struct Finished {
     /// Whole, even if the store is not.
     pub record: RunRecord,
     pub stored: Result<(), StoreError>,
@@ -130,12 +137,13 @@ impl From<StoreError> for Failure {
 }
 
 impl Rig {
+    /// `head` may be in the store already.
     pub fn run(
         &self,
-        head: RunHead,
+        head: &mut RunHead,
         jobs: Vec<Job>,
         observer: &mut dyn FnMut(Event),
-    ) -> Result<Outcome, Failure> {
+    ) -> Result<Finished, Failure> {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_time()
             .thread_stack_size(STACK_BYTES)
@@ -151,26 +159,49 @@ impl Rig {
                     stop.store(true, Ordering::Relaxed);
                 });
             }
-            let mut store = Store::create(&self.store)?;
-            let (jobs, plans) = prepare::prepare(self, jobs, head.shard, observer).await?;
-            let (record, journal) = match resume::unfinished(&store, &head, &plans)? {
-                Some(id) if self.resumes => resume::resume(store, id, &head, plans)?,
-                _ => {
-                    let record = store.begin(head, plans)?;
-                    let lock = store.lock_run(record.head.id)?;
-                    let journal = store.journal(&record.head, Some(lock));
-                    (record, journal)
-                }
+            let store = match Store::create(&self.store) {
+                Err(error) if self.needs_store => return Err(error.into()),
+                store => store,
             };
+            let (jobs, plans) = prepare::prepare(self, jobs, head.shard, observer).await?;
+            let (record, journal) = self.begin(store, head, plans)?;
             observer(Event::Started { run: &record.head });
             Ok(dispatch::dispatch(self, jobs, record, journal, observer).await)
         })
     }
+
+    fn begin(
+        &self,
+        store: Result<Store, StoreError>,
+        head: &mut RunHead,
+        plans: Vec<Plan>,
+    ) -> Result<(RunRecord, Journal), Failure> {
+        let journal = match store {
+            Ok(mut store) => {
+                if self.resumes
+                    && let Some(id) = resume::unfinished(&store, head, &plans)?
+                {
+                    store.withdraw(head, id)?;
+                    return resume::resume(store, id, head, plans);
+                }
+                let lock = store.begin(head, &plans).and_then(|()| store.lock_run(head.id));
+                lock.map(|lock| store.journal(head, Some(lock)))
+            }
+            Err(error) => Err(error),
+        };
+        let journal = match journal {
+            Err(error) if self.needs_store => return Err(error.into()),
+            journal => journal.unwrap_or_else(Journal::failed),
+        };
+        let jobs = plans.into_iter().map(|plan| plan.job).collect();
+        Ok((RunRecord { head: head.clone(), jobs }, journal))
+    }
 }
 
 impl Job {
-    fn runner<'a>(&'a self, options: &'a hil_runner::Options) -> Runner<'a> {
-        Runner { instance: &self.instance, interface: &self.interface, suite: &self.suite, options }
+    pub fn runner(&self) -> Runner<'_> {
+        let Job { instance, interface, suite, options, .. } = self;
+        Runner { instance, interface, suite, options }
     }
 
     fn link_to(&self, board: &BoardSettings) -> hil_link::Options {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use hil_link::{Image, Kind, RigError};
 use hil_model::Diagnostic;
 use hil_runner::Timetable;
-use hil_store::{Board, Firmware, Plan, Setup, Shard};
+use hil_store::{Board, Firmware, Plan, Problem, Setup, Shard};
 
 use crate::{BoardSettings, Event, Job, Rig};
 
@@ -31,7 +31,7 @@ impl Prepared {
 }
 
 /// What became of each build command. Twins share one, and must not run it under each other.
-type Builds = HashMap<Vec<String>, Option<(String, Option<String>)>>;
+type Builds = HashMap<Vec<String>, Option<Problem>>;
 
 pub async fn prepare(
     rig: &Rig,
@@ -42,10 +42,10 @@ pub async fn prepare(
     // A slip in the last job should not wait for the builds of the others.
     for job in &jobs {
         job.filter.select(&job.instance.model, &job.suite)?;
-        job.boards.iter().try_for_each(|board| check(job, board)).map_err(|cause| Diagnostic {
-            help: cause.help(),
-            ..Diagnostic::error(cause.to_string())
-        })?;
+        job.boards
+            .iter()
+            .try_for_each(|board| check(job, board))
+            .map_err(|it| Problem::from(&it))?;
     }
     let (mut prepared, mut plans, mut builds) = (Vec::new(), Vec::new(), Builds::new());
     for mut job in jobs {
@@ -57,10 +57,12 @@ pub async fn prepare(
         for firmware in job.boards.iter_mut().flat_map(|board| board.target.firmware.values_mut()) {
             firmware.build = None;
         }
-        let (runner, filter) = (job.runner(&job.options), &job.filter);
+        let (runner, filter) = (job.runner(), &job.filter);
         let selected = filter.select(&job.instance.model, &job.suite)?;
         let mut plan = Plan::new(job.name.clone(), &runner, filter, &selected, shard, boards);
         plan.job.head.is_spread = job.is_spread;
+        let missing = job.missing_operations.iter().filter(|name| filter.takes_in(name));
+        plan.job.head.missing_operations = missing.cloned().collect();
         let indices: HashMap<_, _> = job.suite.tests.iter().map(|test| &test.id).zip(0..).collect();
         let tests = plan.job.tests.iter().map(|test| indices[&test.unrun.id]).collect();
         prepared.push(Arc::new(Prepared { job, tests, timetables: Mutex::default() }));
@@ -99,7 +101,7 @@ async fn build(
             match built.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())) {
                 Err(RigError::Stopped) => return board,
                 Ok(_) | Err(RigError::Image { .. }) => {}
-                Err(cause) => board.set_aside(&cause),
+                Err(cause) => board.close(&cause.into()),
             }
             builds.insert(command.clone(), board.set_aside.take());
         }
@@ -109,7 +111,7 @@ async fn build(
         _ if board.set_aside.is_some() => Some(Firmware::Unbuilt),
         Ok(firmware) => firmware,
         Err(cause) => {
-            board.set_aside(&cause);
+            board.close(&cause.into());
             Some(Firmware::Unbuilt)
         }
     };

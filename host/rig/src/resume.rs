@@ -2,7 +2,7 @@
 
 use hil_model::Diagnostic;
 use hil_store::{
-    Board, Ending, Firmware, JobRecord, Journal, Origin, Plan, RunHead, RunRecord, Store,
+    Board, Ending, Firmware, JobRecord, Journal, Origin, Plan, Problem, RunHead, RunRecord, Store,
     StoreError,
 };
 
@@ -47,10 +47,11 @@ pub fn resume(
         return Err(refusal("release of hil".to_owned()).into());
     }
     for (stored, plan) in record.jobs.iter_mut().zip(plans) {
-        update(stored, plan.job).map_err(refusal)?;
+        update(stored, plan.job, record.head.ending == Ending::Open).map_err(refusal)?;
     }
     record.head.resumptions += 1;
     record.head.is_strict |= head.is_strict;
+    (record.head.rejection, record.head.unwritten) = (None, Vec::new());
     let journal = store.journal(&record.head, Some(lock));
     for (job, stored) in record.jobs.iter().enumerate() {
         for (number, board) in stored.boards.iter().enumerate() {
@@ -62,7 +63,7 @@ pub fn resume(
 
 /// Brings the stored boards up to date. Boards may have been added, removed or repaired.
 /// The error names what has changed and must not.
-fn update(stored: &mut JobRecord, fresh: JobRecord) -> Result<(), String> {
+fn update(stored: &mut JobRecord, fresh: JobRecord, was_killed: bool) -> Result<(), String> {
     let name = &fresh.head.name;
     let spread = (stored.head.is_spread != fresh.head.is_spread).then_some("setting `spread`");
     if let Some(what) = stored.head.difference(&fresh.head).or(spread) {
@@ -72,7 +73,8 @@ fn update(stored: &mut JobRecord, fresh: JobRecord) -> Result<(), String> {
         (0..stored.boards.len()).map(|it| has_tests_left(stored, it)).collect();
     for (board, is_needed) in stored.boards.iter_mut().zip(is_needed) {
         let Some(now) = fresh.boards.iter().find(|now| now.name == board.name) else {
-            board.set_aside.get_or_insert(("it is no longer one of the job's boards".into(), None));
+            let message = "it is no longer one of the job's boards".to_owned();
+            board.set_aside.get_or_insert(Problem { message, help: None });
             continue;
         };
         let known =
@@ -87,6 +89,9 @@ fn update(stored: &mut JobRecord, fresh: JobRecord) -> Result<(), String> {
         }
         if is_needed {
             board.set_aside.clone_from(&now.set_aside);
+        } else if was_killed && board.set_aside.is_none() {
+            // It is opened once more, as nobody has seen it reach its safe state.
+            board.info = None;
         }
     }
     let is_new = |now: &Board| stored.boards.iter().all(|board| board.name != now.name);

@@ -6,7 +6,7 @@
 //! | So far | Next |
 //! |---|---|
 //! | Nothing | Any twin runs it |
-//! | Only errors | Another twin runs it, up to [`MAX_ERRORS`] times in all |
+//! | Only interruptions by the rig | Another twin runs it, up to [`MAX_ERRORS`] times in all |
 //! | A failure, and no pass | The same board runs it `retries` times more, and then a twin once |
 //!
 //! Retries come after all first attempts, since they cannot turn a failure into a pass.
@@ -72,7 +72,9 @@ fn need(job: &JobRecord, member: usize, test: usize) -> Need {
     let is = |verdict| move |attempt: &&Attempt| attempt.result.verdict == verdict;
     match (all.iter().position(is(Verdict::Fail)), all.last()) {
         (_, None) => Need::First,
-        (None, Some(last)) if all.iter().all(is(Verdict::Error)) && all.len() < MAX_ERRORS => {
+        (None, Some(last))
+            if all.iter().all(|it| it.result.is_interrupted) && all.len() < MAX_ERRORS =>
+        {
             Need::AfterError { on: last.board }
         }
         (Some(first), _) if !all.iter().any(is(Verdict::Pass)) => {
@@ -104,6 +106,12 @@ impl Schedule {
         let mut schedule = Schedule { job, order: vec![], steps: vec![], retries, teams: vec![] };
         schedule.follow(&listed);
         schedule
+    }
+
+    /// Whether boards may share its tests. One that is alone takes them all at once, and so runs
+    /// them in an order that no timing has a say in.
+    pub fn is_shared(&self) -> bool {
+        self.job.head.is_spread && self.job.boards.len() > 1
     }
 
     /// No board may hold a test.
@@ -196,6 +204,7 @@ impl Schedule {
 
     /// At least one test if there is any for `board`, and beyond that at most `max_steps`.
     pub fn take(&mut self, board: usize, max_steps: usize) -> Batch {
+        let max_steps = if self.is_shared() { max_steps } else { usize::MAX };
         let index = self.enlist(board);
         let team = &self.teams[index];
         let twins = (0..self.job.boards.len()).filter(|&it| self.is_usable(it));

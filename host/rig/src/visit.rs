@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use hil_link::{RigError, Target, TargetInfo};
-use hil_runner::{Meter, TestResult, Verdict};
-use hil_store::{Firmware, Remark, Setup};
+use hil_link::{RigError, TargetInfo};
+use hil_runner::{Closed, Meter, Options, Runner, Session, TestResult, Verdict};
+use hil_store::{Remark, Setup};
 use hil_triage::Player;
 use itertools::Itertools;
 use tokio::sync::{mpsc, oneshot};
@@ -67,12 +67,13 @@ struct Haul<'a> {
 
 impl Visit {
     /// Blocks until the job has nothing more for the board at the moment.
-    pub fn run(self) -> Result<(), RigError> {
-        let mut target = self.open()?;
-        let (job, link) = (&self.prepared.job, &self.prepared.job.link);
-        let firmware = Firmware::read(&self.board.target, &link.machine, &link.base_dir)?;
-        let reported = || Firmware::reported(target.info());
-        let setup = Setup::new(&self.board.target, firmware.unwrap_or_else(reported));
+    pub fn run(self) -> Closed {
+        self.open().map_or_else(Closed::from, |session| session.run(|session| self.work(session)))
+    }
+
+    fn work(&self, session: &mut Session) -> Result<(), RigError> {
+        let job = &self.prepared.job;
+        let setup = Setup::read(&self.board.target, &job.link, session.info())?;
         if self.expected.as_ref().is_some_and(|expected| *expected != setup) {
             return Err(RigError::Other {
                 message: "its firmware or its setup has changed since the run began".to_owned(),
@@ -81,52 +82,40 @@ impl Visit {
                 ),
             });
         }
-        let meter =
-            Meter::with_timetable(job.runner(&job.options), self.prepared.timetable(&setup));
-        self.tell(Message::Arrived(setup, target.info().clone()));
+        let meter = Meter::with_timetable(job.runner(), self.prepared.timetable(&setup));
+        self.tell(Message::Arrived(setup, session.info().clone()));
 
-        let mut options = job.options.clone();
-        options.allow_invalid = self.board.target.allow_invalid;
         let mut haul = Haul { meter, failures: Vec::new() };
-        let ran = self.run_batches(&mut target, options.clone(), &mut haul);
+        let ran = self.run_batches(session, &mut haul);
         self.tell(Message::Remarked(Remark::Coverage(haul.meter.coverage().into())));
-        let shrunk = ran.and_then(|()| {
-            let mut player = Player::new(&job.instance, &job.interface, &options, &mut target);
-            self.board.triage.shrink_each(&mut player, &haul.failures, &mut |shrunk| {
-                self.tell(Message::Remarked(Remark::Shrunk(shrunk.into())));
-            })
-        });
-        match shrunk {
-            Ok(()) | Err(RigError::Stopped) => target.close(),
-            failed => failed,
-        }
+        ran?;
+        let mut player = Player::new(&job.instance, &job.interface, &job.options, session);
+        self.board.triage.shrink_each(&mut player, &haul.failures, &mut |shrunk| {
+            self.tell(Message::Remarked(Remark::Shrunk(shrunk.into())));
+        })
     }
 
-    fn run_batches(
-        &self,
-        target: &mut Target,
-        mut options: hil_runner::Options,
-        haul: &mut Haul,
-    ) -> Result<(), RigError> {
-        let mut max_steps = FIRST_STEPS;
+    fn run_batches(&self, session: &mut Session, haul: &mut Haul) -> Result<(), RigError> {
+        let (runner, mut max_steps) = (self.prepared.job.runner(), FIRST_STEPS);
+        // A retry starts from a reset, as it would if an engineer ran it alone.
+        let unchained = Options { is_chained: false, ..runner.options.clone() };
         while let batch = self.ask(|reply| Message::Idle { max_steps, reply })
             && !batch.tests.is_empty()
         {
-            // A retry starts from a reset, as it would if an engineer ran it alone.
-            options.is_chained = self.prepared.job.options.is_chained && !batch.is_retry;
+            let options = if batch.is_retry { &unchained } else { runner.options };
             let started = Instant::now();
-            self.run_batch(target, &options, &batch, haul)?;
+            self.run_batch(session, Runner { options, ..runner }, &batch, haul)?;
             let pace = BATCH_TIME.div_duration_f64(started.elapsed());
             max_steps = (batch.steps.max(1) as f64 * pace) as usize;
         }
         Ok(())
     }
 
-    fn open(&self) -> Result<Target, RigError> {
+    fn open(&self) -> Result<Session, RigError> {
         let (started, link) = (Instant::now(), self.prepared.job.link_to(&self.board));
         let mut is_first = true;
         loop {
-            match hil_probe::open(&self.board.target, link.clone()) {
+            match Session::open(&self.board.target, link.clone()) {
                 Err(RigError::Locked { .. })
                     if started.elapsed() < self.lock_wait
                         && self.ask(|reply| Message::Locked { is_first, reply }) => {}
@@ -144,38 +133,19 @@ impl Visit {
 
     fn run_batch(
         &self,
-        target: &mut Target,
-        options: &hil_runner::Options,
+        session: &mut Session,
+        runner: Runner,
         batch: &Batch,
         Haul { meter, failures }: &mut Haul,
     ) -> Result<(), RigError> {
-        let runner = self.prepared.job.runner(options);
+        let tests = batch.tests.iter().map(|&test| self.test(test)).collect_vec();
         let mut owed: HashMap<&str, usize> =
-            batch.tests.iter().map(|&test| (&*self.test(test).id, test)).collect();
-        let mut deliver = |result: TestResult| {
+            tests.iter().map(|test| &*test.id).zip(batch.tests.iter().copied()).collect();
+        let outcome = runner.run(session, &tests, Some(meter), &mut |result| {
             let test = owed.remove(&*result.id).expect("the runner reports each test once");
             failures.extend((result.verdict == Verdict::Fail).then(|| result.clone()));
             self.tell(Message::Ran { test, result: Box::new(result) });
-        };
-        // Until the runner returns, these may only mean that the test was cut short.
-        let mut doubtful = Vec::new();
-        let mut tests = batch.tests.iter().map(|&test| self.test(test));
-        let outcome =
-            runner.measure(target, &mut tests, Some(meter), &mut |result| match result.verdict {
-                Verdict::Error | Verdict::Skipped => doubtful.push(result),
-                _ => deliver(result),
-            });
-        match &outcome {
-            Ok(()) => doubtful.into_iter().for_each(deliver),
-            Err(RigError::Stopped) => {}
-            Err(cause) => {
-                let casualty = runner.not_run(self.test(batch.tests[0]), cause).message;
-                let (cut, whole): (Vec<_>, Vec<_>) =
-                    doubtful.into_iter().partition(|result| result.message == casualty);
-                // The first was under way, and may be the cause. The others had not begun.
-                whole.into_iter().chain(cut.into_iter().take(1)).for_each(deliver);
-            }
-        }
+        });
         assert!(outcome.is_err() || owed.is_empty(), "the runner reports every test");
         self.tell(Message::GaveBack(owed.into_values().sorted().collect()));
         outcome

@@ -8,6 +8,8 @@ use hil_model::{
 use hil_solver::{Budget, CallSolver, Hints};
 use itertools::Itertools;
 
+use crate::{Options, Session};
+
 /// The most outcomes of one call that are listed. Beyond that, the solver explains an observation.
 pub const BREADTH: usize = 512;
 /// The most states that are tracked, and that the solver is asked about.
@@ -51,17 +53,37 @@ pub enum Agreement {
 pub struct Tracker<'a> {
     pub instance: &'a Instance,
     pub interface: &'a Interface,
+    pub options: &'a Options,
     pub evaluator: Evaluator<'a>,
     /// Whether the binding has a way to refuse.
     pub can_refuse: bool,
+    pub is_armed: bool,
     initial: Option<Prediction>,
 }
 
+/// What the steps that can be sent to a target depend on.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub can_refuse: bool,
+    pub is_armed: bool,
+}
+
+impl From<&Session> for Abilities {
+    fn from(session: &Session) -> Abilities {
+        Abilities { can_refuse: session.info().can_refuse, is_armed: session.is_armed }
+    }
+}
+
 impl<'a> Tracker<'a> {
-    pub fn new(instance: &'a Instance, interface: &'a Interface, can_refuse: bool) -> Self {
+    pub fn new(
+        instance: &'a Instance,
+        interface: &'a Interface,
+        options: &'a Options,
+        Abilities { can_refuse, is_armed }: Abilities,
+    ) -> Self {
         let mut evaluator = instance.evaluator();
         evaluator.breadth = BREADTH;
-        Tracker { instance, interface, evaluator, can_refuse, initial: None }
+        Tracker { instance, interface, options, evaluator, can_refuse, is_armed, initial: None }
     }
 
     pub fn observable(&self, state: &[Value]) -> Vec<Value> {

@@ -5,7 +5,7 @@ use hil_generate::Kind;
 use hil_model::Diagnostic;
 
 use crate::Runner;
-use crate::belief::Tracker;
+use crate::belief::Abilities;
 use crate::trial::Trial;
 
 /// A suite as source for the firmware.
@@ -21,20 +21,20 @@ pub struct BuiltIn {
 }
 
 impl Runner<'_> {
-    /// Has invalid tests only if the options allow them.
-    pub fn built_in(&self, language: Language) -> Result<BuiltIn, Diagnostic> {
+    /// Has calls that are invalid, or that break the invariant, only if the board `is_armed`.
+    pub fn built_in(&self, language: Language, is_armed: bool) -> Result<BuiltIn, Diagnostic> {
         if self.interface.has_margins() && self.interface.demands.timing.is_none() {
             return Err(Diagnostic::error(
                 "with no host, only a control loop can apply a tolerance",
             )
             .help("give the glue a clock, and the settings a `binding.timing` table"));
         }
-        let mut tracker = Tracker::new(self.instance, self.interface, true);
+        let mut tracker = self.tracker(Abilities { can_refuse: true, is_armed });
         let (mut ids, mut scripts) = (Vec::new(), Vec::new());
         let (mut invalid, mut open, mut needs_refusal) = (0, 0, false);
         for test in &self.suite.tests {
             let is_invalid = self.suite.classes[test.class].kind != Kind::Valid || test.is_injected;
-            if is_invalid && !self.options.allow_invalid {
+            if is_invalid && !is_armed {
                 invalid += 1;
                 continue;
             }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use hil_bind::Interface;
 use hil_generate::Kind;
-use hil_link::{End, Ran, RigError, Target};
+use hil_link::{End, Ran, RigError};
 use hil_model::{Found, Instance, Model, Outcome, State, TraceStep, Value};
 use itertools::Itertools;
 
@@ -13,7 +13,7 @@ use crate::belief::{Belief, Prediction, Stimulus, Tracker};
 use crate::inquiry::Inquiry;
 use crate::judge::Finding;
 use crate::step::Prepared;
-use crate::{Options, TestResult, Verdict};
+use crate::{Options, Session, TestResult, Verdict};
 
 /// The most steps that are sent at once.
 const MAX_WINDOW: usize = 1_024;
@@ -63,10 +63,7 @@ impl Followed<'_> {
     /// Records that the rig failed, or was told to stop, unless the walk had a verdict by then.
     pub fn cut_short(&mut self, cause: &RigError) {
         if self.verdict() == Verdict::Pass {
-            self.finding = match cause {
-                RigError::Stopped => Finding::new(Verdict::Skipped, "the walk was interrupted"),
-                _ => Finding::new(Verdict::Error, format!("the rig failed: {cause}")),
-            };
+            self.finding = Finding::cut_short(cause);
         }
     }
 
@@ -111,22 +108,27 @@ pub struct Follower<'a> {
 type Batch = Vec<(Stimulus, Prepared)>;
 
 impl<'a> Follower<'a> {
-    pub fn new(instance: &'a Instance, interface: &'a Interface, target: &Target) -> Self {
-        Follower { tracker: Tracker::new(instance, interface, target.info().can_refuse), window: 1 }
+    pub fn new(
+        instance: &'a Instance,
+        interface: &'a Interface,
+        options: &'a Options,
+        session: &Session,
+    ) -> Self {
+        Follower { tracker: Tracker::new(instance, interface, options, session.into()), window: 1 }
     }
 
     /// Resets the controller, and makes calls until `guide` has no more or one does not pass. They
     /// are recorded in `walk`, which is empty at first, even if the rig then fails.
     pub fn follow(
         &mut self,
-        target: &mut Target,
+        session: &mut Session,
         guide: &mut Guide,
         walk: &mut Followed,
     ) -> Result<(), RigError> {
         let nowhere = Found { values: Vec::new(), complete: true };
         let reset = (self.tracker.predict(&nowhere, &None))
             .map_err(|it| Finding::new(Verdict::Inconclusive, it.to_string()).at(it.span()))
-            .and_then(|prediction| self.tracker.prepare(&None, prediction));
+            .and_then(|prediction| self.tracker.prepare(&nowhere, &None, prediction));
         let mut batch = match reset {
             Ok(reset) => vec![(None, reset)],
             Err(finding) => {
@@ -151,7 +153,7 @@ impl<'a> Follower<'a> {
             }
             let was_full = batch.len() == self.window;
             if !batch.is_empty() {
-                self.exchange(target, std::mem::take(&mut batch), walk)?;
+                self.exchange(session, std::mem::take(&mut batch), walk)?;
             }
             if started.elapsed() > WINDOW_TIME {
                 self.window = self.window.div_ceil(2);
@@ -166,18 +168,16 @@ impl<'a> Follower<'a> {
     /// invalid test's body is.
     pub fn finish(
         &mut self,
-        target: &mut Target,
-        options: &'a Options,
+        session: &mut Session,
         call: Call,
         walk: &mut Followed<'a>,
     ) -> Result<(), RigError> {
-        let is_armed = options.allow_invalid || !target.info().physical;
         let stimulus = Some(call.clone());
-        match self.prepare_last(options, call, is_armed, walk) {
+        match self.prepare_last(call, walk) {
             Ok(prepared) => {
                 let (made, is_invalid) =
                     (walk.calls.len(), prepared.prediction.outcomes.is_empty());
-                let sent = self.exchange(target, vec![(stimulus, prepared)], walk);
+                let sent = self.exchange(session, vec![(stimulus, prepared)], walk);
                 walk.ends_invalid = is_invalid && walk.calls.len() > made;
                 sent
             }
@@ -188,60 +188,51 @@ impl<'a> Follower<'a> {
         }
     }
 
-    fn prepare_last(
-        &mut self,
-        options: &'a Options,
-        call: Call,
-        is_armed: bool,
-        walk: &mut Followed<'a>,
-    ) -> Result<Prepared, Finding> {
+    fn prepare_last(&mut self, call: Call, walk: &mut Followed<'a>) -> Result<Prepared, Finding> {
         let (stimulus, model) = (Some(call.clone()), &self.tracker.instance.model);
         let unclear = |why: &str| Finding::new(Verdict::Inconclusive, why);
         let belief = walk.beliefs.last().ok_or_else(|| unclear("there was no reset"))?;
         let mut prediction = (self.tracker.predict(belief, &stimulus))
             .map_err(|error| unclear(&error.to_string()).at(error.span()))?;
         if prediction.is_valid() {
-            return self.tracker.prepare(&stimulus, prediction);
+            return self.tracker.prepare(belief, &stimulus, prediction);
         }
         if !prediction.outcomes.is_empty() || !prediction.is_complete {
             return Err(unclear(
                 "whether the last call is valid depends on a choice that cannot be observed",
             ));
         }
-        if !is_armed {
-            let message = "an invalid call goes to a physical target only with `--allow-invalid`";
-            return Err(Finding::new(Verdict::Skipped, message));
-        }
         if let Some(span) = prediction.unspecified_at {
-            let inquiry = Inquiry::new(model, options, call.0, &call.1, &belief.values);
-            let inquiry = walk.inquiry.insert(inquiry);
-            inquiry.bar().map_or(Ok(()), Err)?;
-            if inquiry.asks_only_refusal() {
+            let inquiry =
+                Inquiry::new(model, self.tracker.options, call.0, &call.1, &belief.values);
+            if walk.inquiry.insert(inquiry).asks_only_refusal() {
                 prediction = Prediction::refusal(belief, span);
             }
         }
-        self.tracker.prepare(&stimulus, prediction)
+        self.tracker.prepare(belief, &stimulus, prediction)
     }
 
     fn next(&mut self, belief: &Belief, guide: &mut Guide) -> Option<(Stimulus, Prepared)> {
         (0..PROPOSALS).map_while(|_| guide(&belief.values)).find_map(|call| {
             let stimulus = Some(call);
             let prediction = self.tracker.predict(belief, &stimulus).ok()?;
-            let prepared =
-                prediction.is_valid().then(|| self.tracker.prepare(&stimulus, prediction))?.ok()?;
+            let prepared = prediction
+                .is_valid()
+                .then(|| self.tracker.prepare(belief, &stimulus, prediction))?
+                .ok()?;
             Some((stimulus, prepared))
         })
     }
 
     fn exchange(
         &mut self,
-        target: &mut Target,
+        session: &mut Session,
         batch: Batch,
         walk: &mut Followed,
     ) -> Result<(), RigError> {
         let steps = batch.iter().map(|(_, prepared)| prepared.step.clone()).collect_vec();
         let (mut batch, mut confirmed) = (batch.into_iter(), 0);
-        let ran = target.run(&steps, &mut |passed| confirmed = passed);
+        let ran = session.target.run(&steps, &mut |passed| confirmed = passed);
         let passed = ran.as_ref().map_or(confirmed, |ran| ran.passed);
         for (stimulus, prepared) in batch.by_ref().take(passed) {
             walk.calls.extend(stimulus);
@@ -268,7 +259,7 @@ impl<'a> Follower<'a> {
         walk.calls.extend(stimulus);
         // The target takes its safe state by itself only after a failure that it has judged.
         if matches!(end, End::Reported(_)) && walk.verdict() == Verdict::Fail {
-            target.make_safe()?;
+            session.target.make_safe()?;
         }
         Ok(())
     }

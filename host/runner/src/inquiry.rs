@@ -70,22 +70,6 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    /// Why the call must not be made.
-    pub fn bar(&self) -> Option<Finding> {
-        let waiver = self.applicable.waiver()?;
-        let signature = &waiver.entry.signature;
-        let finding = match &waiver.stale {
-            None => Finding::new(
-                Verdict::Waived,
-                format!("{} ({})", signature.rationale, signature.author),
-            ),
-            Some(_) => {
-                Finding::new(Verdict::NeedsOracle, format!("not run, as {}", staleness(waiver)))
-            }
-        };
-        Some(finding.at(self.span))
-    }
-
     /// Whether refusal is all that is asked. The call is then judged like one with a false guard.
     pub fn asks_only_refusal(&self) -> bool {
         let refuses = |oracle: &&Oracle| {
@@ -244,6 +228,19 @@ impl<'a> Inquiry<'a> {
         };
         finding.at(self.span)
     }
+}
+
+/// The verdict of a call that an entry forbids.
+pub fn waived(applicable: &Applicable) -> Option<Finding> {
+    let waiver = applicable.waiver()?;
+    let signature = &waiver.entry.signature;
+    let finding = match &waiver.stale {
+        None => {
+            Finding::new(Verdict::Waived, format!("{} ({})", signature.rationale, signature.author))
+        }
+        Some(_) => Finding::new(Verdict::NeedsOracle, format!("not run, as {}", staleness(waiver))),
+    };
+    Some(finding.at(applicable.broken.first().map(|clause| clause.span)))
 }
 
 fn staleness(oracle: &Oracle) -> String {

@@ -2,7 +2,7 @@
 
 use hil_bind::Observation;
 use hil_generate::Kind;
-use hil_link::Untimely;
+use hil_link::{RigError, Untimely};
 use hil_model::{Model, Span};
 
 use crate::belief::{Agreement, Belief, Prediction, Stimulus, Tracker};
@@ -13,8 +13,10 @@ use crate::{Difference, TestResult, Timeline, Verdict};
 pub struct Finding {
     pub verdict: Verdict,
     pub message: Option<String>,
+    pub help: Option<&'static str>,
     pub differences: Vec<Difference>,
     pub is_crash: bool,
+    pub is_interrupted: bool,
     pub timeline: Option<Timeline>,
     pub span: Option<Span>,
 }
@@ -23,14 +25,29 @@ impl Finding {
     pub const PASS: Finding = Finding {
         verdict: Verdict::Pass,
         message: None,
+        help: None,
         differences: Vec::new(),
         is_crash: false,
+        is_interrupted: false,
         timeline: None,
         span: None,
     };
 
     pub fn new(verdict: Verdict, message: impl Into<String>) -> Finding {
         Finding { verdict, message: Some(message.into()), ..Finding::PASS }
+    }
+
+    /// An error of the rig's, for which there is evidence.
+    pub fn interrupted(account: impl Into<String>) -> Finding {
+        Finding { is_interrupted: true, ..Finding::new(Verdict::Error, account) }
+    }
+
+    /// For what was under way when the rig failed, or was told to stop.
+    pub fn cut_short(cause: &RigError) -> Finding {
+        match cause {
+            RigError::Stopped => Finding::new(Verdict::Skipped, "the run was interrupted"),
+            _ => Finding::interrupted(format!("the rig failed: {cause}")),
+        }
     }
 
     /// A breach of timing, with what was `wrong` with the observation at that moment, if anything.
@@ -49,6 +66,10 @@ impl Finding {
         Finding { span: span.into(), ..self }
     }
 
+    pub fn help(self, help: &'static str) -> Finding {
+        Finding { help: Some(help), ..self }
+    }
+
     /// The result of a valid test that has made no call.
     pub fn into_result(self, model: &Model, id: String, operation: &str) -> TestResult {
         TestResult {
@@ -58,6 +79,7 @@ impl Finding {
             predicate: String::new(),
             verdict: self.verdict,
             message: self.message,
+            help: self.help.map(str::to_owned),
             calls: Vec::new(),
             is_chained: false,
             injected: None,
@@ -65,6 +87,7 @@ impl Finding {
             differences: self.differences,
             is_blocked: false,
             is_crash: self.is_crash,
+            is_interrupted: self.is_interrupted,
             timeline: self.timeline,
             model_line: self.span.map(|span| model.sources.place(span).into()),
             logs: Vec::new(),

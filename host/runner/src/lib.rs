@@ -3,6 +3,7 @@
 //! A suite says which calls to make. What must come of them is always worked out here, from the
 //! model, over the set of states that agree with everything observed since the last reset.
 
+mod arming;
 mod belief;
 mod built_in;
 mod chain;
@@ -12,10 +13,12 @@ mod difference;
 mod follow;
 mod inquiry;
 mod judge;
+mod model_fault;
 mod pilot;
 mod rehearsal;
 mod results;
 mod selection;
+mod session;
 mod step;
 mod stream;
 mod timeline;
@@ -31,10 +34,12 @@ pub use coverage::{
 pub use follow::{Call, Followed, Follower, Guide};
 use hil_oracle::Oracles;
 pub use hil_oracle::{Behaviour, InvalidCall, Policy, Ruling};
+pub use model_fault::ModelFault;
 pub use pilot::{Pilot, Seen};
 pub use rehearsal::{Obstacle, Scene, Sight};
-pub use results::{ChainFailure, Difference, Line, Run, ShrinkEnding, Shrunk, TestResult, Verdict};
+pub use results::{ChainFailure, Difference, Line, ShrinkEnding, Shrunk, TestResult, Verdict};
 pub use selection::Filter;
+pub use session::{Closed, Session};
 pub use stream::Runner;
 pub use timeline::{Signal, Timeline};
 
@@ -43,8 +48,6 @@ pub struct Options {
     pub oracles: Oracles,
     /// For calls that no oracle speaks about, by the index of the operation.
     pub policies: BTreeMap<usize, Policy>,
-    /// Invalid tests may run although the target's actuators are real.
-    pub allow_invalid: bool,
     /// Tests may be reordered, and go on from where the last one ended.
     pub is_chained: bool,
 }

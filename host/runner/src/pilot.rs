@@ -1,20 +1,18 @@
 //! Drives a target one step at a time, for someone who picks each call after seeing the last.
 
 use hil_bind::{Answer, Interface};
-use hil_link::{End, RigError, Target};
+use hil_link::{End, RigError};
 use hil_model::{Found, Instance, Span, State, Value};
 use hil_oracle::Behaviour;
 use itertools::Itertools;
 
 use crate::belief::{Belief, Prediction, Stimulus, Tracker};
 use crate::judge::Finding;
-use crate::{Difference, Verdict};
+use crate::{Difference, Options, Session, Verdict};
 
 pub struct Pilot<'a> {
     tracker: Tracker<'a>,
-    target: &'a mut Target,
-    /// Whether invalid calls may be sent.
-    is_armed: bool,
+    session: &'a mut Session,
     /// `None` while the controller needs a reset.
     belief: Option<Belief>,
 }
@@ -39,11 +37,11 @@ impl<'a> Pilot<'a> {
     pub fn new(
         instance: &'a Instance,
         interface: &'a Interface,
-        target: &'a mut Target,
-        allow_invalid: bool,
+        options: &'a Options,
+        session: &'a mut Session,
     ) -> Self {
-        let tracker = Tracker::new(instance, interface, target.info().can_refuse);
-        Pilot { tracker, is_armed: allow_invalid || !target.info().physical, target, belief: None }
+        let tracker = Tracker::new(instance, interface, options, (&*session).into());
+        Pilot { tracker, session, belief: None }
     }
 
     /// Makes a call, given by the index of its operation, or else a reset. What the target prints
@@ -59,19 +57,18 @@ impl<'a> Pilot<'a> {
             Ok(prediction) => prediction,
             Err(error) => return skipped(error.to_string()),
         };
-        // With hidden variables, it may be invalid in a state that nobody has ruled out.
-        let is_unspecified = prediction.unspecified_at.is_some();
-        if !self.is_armed && (is_unspecified || !prediction.refusals.is_empty()) {
-            return skipped(
-                "an invalid call goes to a physical target only with `--allow-invalid`".into(),
-            );
-        }
-        let mut prepared = match self.tracker.prepare(&call, prediction) {
+        let mut prepared = match self.tracker.prepare(&belief, &call, prediction) {
             Ok(prepared) => prepared,
-            Err(finding) => return Ok(finding.into()),
+            Err(Finding { verdict: Verdict::Waived, message, .. }) => {
+                return skipped(format!(
+                    "an oracle waives this call: {}",
+                    message.unwrap_or_default()
+                ));
+            }
+            Err(finding) => return Ok(Finding { verdict: Verdict::Skipped, ..finding }.into()),
         };
         self.belief = None;
-        let ran = self.target.run(std::slice::from_ref(&prepared.step), &mut |_| {})?;
+        let ran = self.session.target.run(std::slice::from_ref(&prepared.step), &mut |_| {})?;
         logs.extend(ran.logs.into_iter().map(|log| log.text));
         let seen = match (ran.end, prepared.then.take()) {
             (End::Stopped, _) => return Err(RigError::Stopped),
@@ -80,7 +77,7 @@ impl<'a> Pilot<'a> {
                 let seen = self.judge(&belief, &call, &prepared.prediction, &end);
                 // The target takes its safe state by itself only after a failure that it has judged.
                 if matches!(end, End::Reported(_)) && self.belief.is_none() {
-                    self.target.make_safe()?;
+                    self.session.target.make_safe()?;
                 }
                 seen.unwrap_or_else(Seen::from)
             }

@@ -4,7 +4,7 @@ use hil_generate::{Kind, Test};
 use hil_model::{Outcome, State, Value};
 use itertools::Itertools;
 
-use crate::belief::{Belief, Prediction, Stimulus, Tracker};
+use crate::belief::{Abilities, Belief, Prediction, Stimulus, Tracker};
 use crate::inquiry::Inquiry;
 use crate::{Runner, Verdict};
 
@@ -44,7 +44,9 @@ pub enum Obstacle {
 impl Obstacle {
     pub fn reason(self) -> &'static str {
         match self {
-            Obstacle::NotArmed => "invalid calls are exported only with `--allow-invalid`",
+            Obstacle::NotArmed => {
+                "calls that are invalid or break the invariant are exported only with `--allow-invalid`"
+            }
             Obstacle::Injected => "a script cannot inject a state",
             Obstacle::Waived => "an oracle waives the call",
             Obstacle::NeedsOracle => "the call breaks a precondition, and needs an oracle",
@@ -59,12 +61,17 @@ impl Obstacle {
 impl Runner<'_> {
     /// Starts with the reset. Only the last scene may allow more than one sight: the steps after
     /// it would depend on which it was.
-    pub fn rehearse(&self, test: &Test, can_refuse: bool) -> Result<Vec<Scene>, Obstacle> {
+    pub fn rehearse(
+        &self,
+        test: &Test,
+        can_refuse: bool,
+        is_armed: bool,
+    ) -> Result<Vec<Scene>, Obstacle> {
         let class = &self.suite.classes[test.class];
         if test.is_injected {
             return Err(Obstacle::Injected);
         }
-        if class.kind != Kind::Valid && !self.options.allow_invalid {
+        if class.kind != Kind::Valid && !is_armed {
             return Err(Obstacle::NotArmed);
         }
         let call = |step: &hil_model::TraceStep| Some((step.operation, step.arguments.clone()));
@@ -72,7 +79,7 @@ impl Runner<'_> {
             .chain(test.route.preamble.iter().map(call))
             .chain([Some((class.operation, test.route.arguments.clone()))])
             .chain(test.identification.iter().map(call));
-        let mut tracker = Tracker::new(self.instance, self.interface, can_refuse);
+        let mut tracker = self.tracker(Abilities { can_refuse, is_armed });
         let (mut belief, mut scenes) = (Belief { values: Vec::new(), complete: true }, Vec::new());
         for stimulus in stimuli {
             let is_past_body = scenes.len() > test.route.preamble.len() + 1;
@@ -106,6 +113,11 @@ impl Runner<'_> {
         stimulus: &Stimulus,
     ) -> Result<Prediction, Obstacle> {
         let prediction = tracker.predict(belief, stimulus).or(Err(Obstacle::Undefined))?;
+        tracker.permit(belief, stimulus, &prediction).map_err(|bar| match bar.verdict {
+            Verdict::Waived => Obstacle::Waived,
+            Verdict::NeedsOracle => Obstacle::NeedsOracle,
+            _ => Obstacle::NotArmed,
+        })?;
         let (Some(span), Some((operation, arguments))) = (prediction.unspecified_at, stimulus)
         else {
             return if prediction.is_complete {
@@ -115,17 +127,16 @@ impl Runner<'_> {
             };
         };
         // Hidden variables may leave it open whether the precondition holds.
-        if !prediction.outcomes.is_empty() || !self.options.allow_invalid {
+        if !prediction.outcomes.is_empty() {
             return Err(Obstacle::Undefined);
         }
         let inquiry =
             Inquiry::new(&self.instance.model, self.options, *operation, arguments, &belief.values);
         let is_decided = inquiry.policy.is_some() || inquiry.applicable.current().next().is_some();
-        match inquiry.bar() {
-            Some(finding) if finding.verdict == Verdict::Waived => Err(Obstacle::Waived),
-            None if inquiry.asks_only_refusal() => Ok(Prediction::refusal(belief, span)),
-            None if is_decided => Err(Obstacle::OtherOracle),
-            _ => Err(Obstacle::NeedsOracle),
+        match () {
+            () if inquiry.asks_only_refusal() => Ok(Prediction::refusal(belief, span)),
+            () if is_decided => Err(Obstacle::OtherOracle),
+            () => Err(Obstacle::NeedsOracle),
         }
     }
 }

@@ -1,17 +1,13 @@
 //! What a run has found, in words that need no model to read.
 
-use std::collections::HashMap;
-use std::time::Duration;
-
-use hil_generate::{Kind, Test};
-use hil_link::TargetInfo;
+use hil_generate::Kind;
 use hil_model::Place;
 use hil_oracle::{InvalidCall, Policy, Ruling, Values};
 use serde::{Deserialize, Serialize};
 
-use crate::{Coverage, Timeline};
+use crate::Timeline;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Pass,
@@ -102,6 +98,9 @@ pub struct TestResult {
     pub verdict: Verdict,
     /// Why the verdict is not `pass`.
     pub message: Option<String>,
+    /// What would give it a verdict, where that is not the same for all with this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
     /// The calls that were made, the one that ended the test last.
     pub calls: Vec<String>,
     /// Whether those went on from where another test had ended. If not, they follow a reset.
@@ -120,6 +119,9 @@ pub struct TestResult {
     /// Whether it failed as the controller crashed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_crash: bool,
+    /// Whether it is an error with evidence that the rig cut it short. Only such a one is run again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_interrupted: bool,
     /// For a failure: what the variables did in its last steps.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeline: Option<Timeline>,
@@ -169,62 +171,4 @@ pub enum ShrinkEnding {
     CutShort,
     /// The same calls did not fail in the same way again.
     NotRepeated,
-}
-
-/// One suite on one target.
-#[derive(Clone, Debug, Default)]
-pub struct Run {
-    pub model: String,
-    pub target_name: String,
-    /// `None` if the target could not be reached.
-    pub target: Option<TargetInfo>,
-    /// One for each selected test, whether it ran or not.
-    pub results: Vec<TestResult>,
-    /// Classes of the selected operations that have no test, and no proof that they need none.
-    pub unknown_classes: usize,
-    /// `None` if it was not measured.
-    pub coverage: Option<Coverage>,
-    pub shrunk: Vec<Shrunk>,
-    /// A line for each oracle that is stale.
-    pub stale_oracles: Vec<String>,
-    /// What ended the run early, and what to do about it.
-    pub rig_error: Option<(String, Option<String>)>,
-    pub interrupted: bool,
-    pub duration: Duration,
-}
-
-impl Run {
-    pub fn count(&self, verdict: Verdict) -> usize {
-        self.results.iter().filter(|result| result.verdict == verdict).count()
-    }
-
-    pub fn steps(&self) -> usize {
-        self.results.iter().map(|result| result.steps).sum()
-    }
-
-    /// Puts the results in the order of `tests`, whichever order they ran in.
-    pub fn sort_as(&mut self, tests: &[&Test]) {
-        let places: HashMap<&str, usize> = tests.iter().map(|test| &*test.id).zip(0..).collect();
-        self.results.sort_by_cached_key(|result| places.get(&*result.id).copied());
-    }
-
-    pub fn resets(&self) -> usize {
-        self.results.iter().map(|result| result.resets).sum()
-    }
-
-    /// Tests and classes that neither passed nor failed, and that nobody has signed for.
-    pub fn open(&self) -> usize {
-        let verdicts = [Verdict::NeedsOracle, Verdict::Inconclusive, Verdict::Skipped];
-        self.unknown_classes + verdicts.map(|verdict| self.count(verdict)).iter().sum::<usize>()
-    }
-
-    pub fn exit_status(&self, is_strict: bool) -> u8 {
-        let is_broken =
-            self.rig_error.is_some() || self.interrupted || self.count(Verdict::Error) > 0;
-        match () {
-            () if self.count(Verdict::Fail) > 0 => 1,
-            () if is_broken || self.count(Verdict::Pass) == 0 => 3,
-            () => u8::from(is_strict && self.open() > 0),
-        }
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hil_generate::{Status, Suite, Test};
+use hil_generate::{Kind, Status, Suite, Test};
 use hil_model::{Diagnostic, Model, did_you_mean};
 
 /// A test must match both lists. An empty list matches every test.
@@ -53,6 +53,29 @@ impl Filter {
             .iter()
             .filter(|class| class.status == Status::Unknown && self.is_affected(&class.id));
         unknown.filter(|class| self.matches(model, class.operation, |id| class.id == id)).count()
+    }
+
+    /// The selected operations that no test calls validly, by name.
+    pub fn untested_operations(&self, model: &Model, suite: &Suite) -> Vec<String> {
+        let classes = suite.tests.iter().map(|test| &suite.classes[test.class]);
+        let tested: BTreeSet<usize> = classes
+            .filter(|class| class.kind == Kind::Valid)
+            .map(|class| class.operation)
+            .collect();
+        let untested = (0..model.operations.len()).filter(|it| !tested.contains(it));
+        let names = untested.map(|it| model.operations[it].name.to_string());
+        names.filter(|name| self.takes_in(name)).collect()
+    }
+
+    /// Whether it stands for all that there is to test of this operation.
+    pub fn takes_in(&self, operation: &str) -> bool {
+        let is_listed =
+            self.operations.is_empty() || self.operations.iter().any(|it| it == operation);
+        is_listed && self.tests.is_empty() && self.affected.is_none()
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.operations.is_empty() && self.tests.is_empty() && self.affected.is_none()
     }
 
     fn is_affected(&self, id: &str) -> bool {

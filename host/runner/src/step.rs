@@ -22,10 +22,12 @@ pub type Response = Result<Observation, Behaviour>;
 
 impl Tracker<'_> {
     pub fn prepare(
-        &self,
+        &mut self,
+        belief: &Belief,
         stimulus: &Stimulus,
         prediction: Prediction,
     ) -> Result<Prepared, Finding> {
+        self.permit(belief, stimulus, &prediction)?;
         let (interface, operation) = (self.interface, stimulus.as_ref().map(|call| call.0));
         let too_wide = |error: Unrepresentable| Finding::new(Verdict::Skipped, error.to_string());
         let action = match stimulus {
@@ -63,9 +65,8 @@ impl Tracker<'_> {
             End::Crashed(how) => Err(Behaviour::Crashed { how: how.clone() }),
             End::Restarted(how) => Err(Behaviour::Restarted { how: how.clone() }),
             End::Hung => Err(Behaviour::Hung),
-            End::Rejected(why) | End::Interrupted(why) => {
-                return Err(Finding::new(Verdict::Error, why));
-            }
+            End::Rejected(why) => return Err(Finding::new(Verdict::Error, why)),
+            End::Interrupted(why) => return Err(Finding::interrupted(why)),
             End::Done | End::Stopped => unreachable!("these are not about a step"),
         })
     }

@@ -7,12 +7,12 @@ use hil_generate::{Suite, Test};
 use hil_link::{End, Ran, RigError, Step, Target};
 use hil_model::{Diagnostic, Instance};
 use hil_oracle::Sighting;
-use itertools::Itertools;
 
+use crate::belief::{Abilities, Tracker};
 use crate::course::Course;
 use crate::judge::Finding;
 use crate::trial::Trial;
-use crate::{Meter, Options, TestResult, Verdict};
+use crate::{Meter, Options, Session, TestResult};
 
 /// The most tests that are planned together.
 const BATCH: usize = 16_384;
@@ -27,24 +27,29 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
+    pub(crate) fn tracker(&self, abilities: Abilities) -> Tracker<'a> {
+        Tracker::new(self.instance, self.interface, self.options, abilities)
+    }
+
     /// The result of a test that was never started.
-    pub fn not_run(&self, test: &'a Test, cause: &RigError) -> TestResult {
+    pub fn not_run(&self, test: &'a Test) -> TestResult {
         let trial = Trial::new(*self, test);
-        let finding = trial.finding.clone().unwrap_or_else(|| unfinished(cause));
+        let finding =
+            trial.finding.clone().unwrap_or_else(|| Finding::cut_short(&RigError::Stopped));
         trial.into_result(finding)
     }
 
     /// Runs one invalid test to see what the controller does, and leaves the target safe.
     pub fn observe(
         &self,
-        target: &mut Target,
+        session: &mut Session,
         test: &'a Test,
     ) -> Result<Result<Sighting, Diagnostic>, RigError> {
         let mut results = Vec::new();
-        self.run(target, &mut std::iter::once(test), &mut |result| results.push(result))?;
-        target.make_safe()?;
+        self.run(session, &[test], None, &mut |result| results.push(result))?;
+        session.target.make_safe()?;
         let TestResult { invalid, message, .. } = results.swap_remove(0);
-        let source = format!("{}, just now", target.info().name);
+        let source = format!("{}, just now", session.info().name);
         let sighting =
             invalid.and_then(|call| call.observed).map(|behaviour| Sighting { behaviour, source });
         Ok(sighting.ok_or_else(|| {
@@ -52,48 +57,29 @@ impl<'a> Runner<'a> {
         }))
     }
 
-    /// Reports one result for each test that it has taken from `tests`: in their order, unless they
-    /// are chained. Fails if the rig does, or is told to stop; `tests` may then hold more.
+    /// Reports one result for each test: in their order, unless they are chained. The `meter` is
+    /// shown every step that is confirmed. Fails if the rig does, or is told to stop; the tests
+    /// that had not begun then have no result.
     pub fn run(
         &self,
-        target: &mut Target,
-        tests: &mut dyn Iterator<Item = &'a Test>,
-        report: &mut dyn FnMut(TestResult),
-    ) -> Result<(), RigError> {
-        self.measure(target, tests, None, report)
-    }
-
-    /// As [`run`](Self::run), and shows the `meter` every step that is confirmed.
-    pub fn measure(
-        &self,
-        target: &mut Target,
-        tests: &mut dyn Iterator<Item = &'a Test>,
+        session: &mut Session,
+        tests: &[&'a Test],
         mut meter: Option<&mut Meter>,
         report: &mut dyn FnMut(TestResult),
     ) -> Result<(), RigError> {
-        let is_armed = self.options.allow_invalid || !target.info().physical;
-        while let batch = tests.take(BATCH).collect_vec()
-            && !batch.is_empty()
-        {
-            let mut course = Course::new(*self, batch, target.info().can_refuse, is_armed);
+        for batch in tests.chunks(BATCH) {
+            let mut course = Course::new(*self, batch.to_vec(), (&*session).into());
             let mut outcome = Ok(true);
             while let Ok(true) = outcome {
-                outcome = exchange(target, &mut course, meter.as_deref_mut());
+                outcome = exchange(&mut session.target, &mut course, meter.as_deref_mut());
                 if let Err(cause) = &outcome {
-                    course.abandon(&unfinished(cause));
+                    course.abandon(cause);
                 }
                 course.results().into_iter().for_each(&mut *report);
             }
             outcome?;
         }
         Ok(())
-    }
-}
-
-fn unfinished(cause: &RigError) -> Finding {
-    match cause {
-        RigError::Stopped => Finding::new(Verdict::Skipped, "the run was interrupted"),
-        _ => Finding::new(Verdict::Error, format!("the rig failed: {cause}")),
     }
 }
 

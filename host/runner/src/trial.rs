@@ -12,7 +12,7 @@ use hil_model::{Found, State, Value};
 
 pub use self::plan::{Intent, Role};
 use crate::belief::{Belief, Prediction, Stimulus, Tracker};
-use crate::inquiry::Inquiry;
+use crate::inquiry::{Inquiry, waived};
 use crate::judge::Finding;
 use crate::step::Prepared;
 use crate::timeline::MOMENTS;
@@ -79,7 +79,7 @@ impl<'a> Trial<'a> {
             runner,
             test,
             class,
-            finding: inquiry.as_ref().and_then(Inquiry::bar),
+            finding: inquiry.as_ref().and_then(|it| waived(&it.applicable)),
             inquiry,
             belief: Found { values: Vec::new(), complete: true },
             plan: VecDeque::new(),
@@ -184,14 +184,12 @@ impl<'a> Trial<'a> {
             if let Some(span) = prediction.unspecified_at {
                 let (model, options) = (&self.runner.instance.model, self.runner.options);
                 let inquiry = Inquiry::new(model, options, *operation, arguments, &belief.values);
-                let inquiry = self.inquiry.insert(inquiry);
-                inquiry.bar().map_or(Ok(()), Err)?;
-                if inquiry.asks_only_refusal() {
+                if self.inquiry.insert(inquiry).asks_only_refusal() {
                     prediction = Prediction::refusal(belief, span);
                 }
             }
         }
-        tracker.prepare(stimulus, prediction)
+        tracker.prepare(belief, stimulus, prediction)
     }
 
     fn is_invalid(&self, intent: &Intent) -> bool {

@@ -89,14 +89,14 @@ pub struct Settings {
 impl Settings {
     /// Reads `explicit`, or else the nearest `hil.toml` in or above `folder`.
     pub fn find(explicit: Option<&Path>, folder: &Path) -> Result<Settings, Rejected> {
-        let nearest = || {
+        Settings::locate(explicit, folder).map_or_else(|| Ok(Settings::default()), Settings::read)
+    }
+
+    pub(crate) fn locate(explicit: Option<&Path>, folder: &Path) -> Option<PathBuf> {
+        explicit.map(Path::to_owned).or_else(|| {
             let folder = Path::new(".").join(folder).canonicalize().ok()?;
             folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
-        };
-        explicit
-            .map(Path::to_owned)
-            .or_else(nearest)
-            .map_or_else(|| Ok(Settings::default()), Settings::read)
+        })
     }
 
     fn read(path: PathBuf) -> Result<Settings, Rejected> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU8, NonZeroU32};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -21,7 +21,8 @@ pub struct RigSettings {
     pub budget: Option<Period>,
     /// How often a failed test is run again on the same board.
     pub retries: u8,
-    pub strict: bool,
+    /// In place of the one for all commands.
+    pub strict: Option<bool>,
     /// How long to wait for a board that another process has locked.
     pub lock_wait: Period,
     /// How many runs the store keeps. The default is all.
@@ -35,7 +36,7 @@ impl Default for RigSettings {
         RigSettings {
             budget: None,
             retries: 1,
-            strict: true,
+            strict: None,
             lock_wait: Period(Duration::from_secs(600)),
             keep: None,
             store: PathBuf::from(".hil/runs.sqlite"),
@@ -100,6 +101,15 @@ impl Settings {
     /// Where runs are stored.
     pub fn store(&self) -> PathBuf {
         self.folder().join(&self.rig().store)
+    }
+
+    /// The same for the settings that [`find`](Self::find) gives. If those are wrong, it is the
+    /// default beside them: a run that they stop must be stored too.
+    pub fn store_of(explicit: Option<&Path>, folder: &Path) -> PathBuf {
+        Settings::find(explicit, folder).map(|settings| settings.store()).unwrap_or_else(|_| {
+            let file = Settings::locate(explicit, folder).unwrap_or_default();
+            file.with_file_name(RigSettings::default().store)
+        })
     }
 
     /// The jobs of these names, or else all, in the order of the file.

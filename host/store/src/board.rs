@@ -4,10 +4,13 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use hil_link::{Image, RigError, TargetInfo, TargetSettings};
+use hil_link::{Image, Options, RigError, TargetInfo, TargetSettings};
+use hil_runner::Closed;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+
+use crate::Problem;
 
 /// Hexadecimal digits by which a build is known to people.
 const SHORT_ID: usize = 12;
@@ -21,8 +24,14 @@ pub struct Board {
     pub setup: Option<Setup>,
     /// `None` until it has answered.
     pub info: Option<TargetInfo>,
-    /// Why it was given up, and what to do about it.
-    pub set_aside: Option<(String, Option<String>)>,
+    /// Why it was given up.
+    pub set_aside: Option<Problem>,
+    /// Why it is not known to have been left in its safe state.
+    #[serde(default)]
+    pub unconfirmed: Option<Problem>,
+    /// How its controller misbehaved outside any step.
+    #[serde(default)]
+    pub fault: Option<String>,
 }
 
 /// All that two boards must share for a verdict on one to hold for the other.
@@ -46,8 +55,12 @@ pub enum Firmware {
 }
 
 impl Board {
-    pub fn set_aside(&mut self, cause: &RigError) {
-        self.set_aside = Some((cause.to_string(), cause.help()));
+    /// Takes down how a session with it has ended. Nothing that a later one does clears that.
+    pub fn close(&mut self, Closed { cause, unconfirmed, fault }: &Closed) {
+        let loss = cause.as_ref().filter(|cause| !matches!(cause, RigError::Stopped));
+        self.set_aside = self.set_aside.take().or(loss.or(unconfirmed.as_ref()).map(Problem::from));
+        self.unconfirmed = self.unconfirmed.take().or(unconfirmed.as_ref().map(Problem::from));
+        self.fault = self.fault.take().or(fault.clone());
     }
 
     /// The firmware's build, for people.
@@ -59,8 +72,18 @@ impl Board {
 
 impl Setup {
     pub fn new(target: &TargetSettings, firmware: Firmware) -> Setup {
-        let is_physical = target.is_physical();
-        Setup { firmware, is_physical, is_armed: target.allow_invalid || !is_physical }
+        Setup { firmware, is_physical: target.is_physical(), is_armed: target.is_armed() }
+    }
+
+    /// That of a board which has answered.
+    pub fn read(
+        target: &TargetSettings,
+        link: &Options,
+        info: &TargetInfo,
+    ) -> Result<Setup, RigError> {
+        let image = Firmware::read(target, &link.machine, &link.base_dir)?;
+        let reported = || Firmware::Reported { build_id: info.build_id.clone() };
+        Ok(Setup::new(target, image.unwrap_or_else(reported)))
     }
 }
 
@@ -82,10 +105,6 @@ impl Firmware {
             build_id: format!("{:02x}", build_id.iter().flatten().format("")),
             args: firmware.args.clone(),
         }))
-    }
-
-    pub fn reported(info: &TargetInfo) -> Firmware {
-        Firmware::Reported { build_id: info.build_id.clone() }
     }
 
     /// The build id, or failing that the image's hash. It is empty if there is neither.

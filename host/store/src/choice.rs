@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use hil_model::Diagnostic;
 
-use crate::{Results, RunHead, Shard, Store, merge};
+use crate::{Outcome, RunHead, Shard, Store, merge};
 
-/// By default, the latest run in each store, with the other shards of it that are there.
+/// By default, the latest run of a suite in each store, with the other shards of it that are there.
 #[derive(Clone, Debug, Default)]
 pub struct Choice {
     /// These runs instead.
@@ -18,13 +18,16 @@ pub struct Choice {
 
 impl Choice {
     /// There is at least one store.
-    pub fn results(&self, stores: &[PathBuf]) -> Result<Results, Diagnostic> {
+    pub fn outcome(&self, stores: &[PathBuf]) -> Result<Outcome, Diagnostic> {
         let mut found = Vec::new();
         for path in stores {
             let store = Store::open(path)?;
             let mut heads = store.runs()?;
             heads.retain(|run| self.label.is_none() || run.label == self.label);
             heads.retain(|run| self.shard.is_none_or(|shard| run.shard == shard));
+            if heads.iter().any(|run| run.origin.runs_a_suite()) {
+                heads.retain(|run| run.origin.runs_a_suite());
+            }
             let ids = match self.runs.as_slice() {
                 [] => latest(&heads).iter().map(|run| run.id).collect(),
                 named => named.to_vec(),
@@ -37,7 +40,7 @@ impl Choice {
         match found.len() {
             0 => Err(Diagnostic::error("no stored run has that label or is that shard")
                 .help("`hil history` lists the runs")),
-            1 if self.shard.is_some() => Ok(Results::of(found.remove(0).1)),
+            1 if self.shard.is_some() => Ok(Outcome::of(found.remove(0).1)),
             _ => merge(found),
         }
     }

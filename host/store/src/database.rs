@@ -24,14 +24,14 @@ pub struct Store {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot use the store {}: {problem}", path.display())]
+#[error("cannot use the store {}: {cause}", path.display())]
 pub struct StoreError {
     path: PathBuf,
-    problem: Problem,
+    cause: Cause,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Problem {
+pub(crate) enum Cause {
     #[error("it holds no run")]
     Empty,
     #[error("it has no run {0}")]
@@ -52,46 +52,44 @@ pub(crate) enum Problem {
     Sqlite(rusqlite::Error),
 }
 
-impl From<rusqlite::Error> for Problem {
-    fn from(error: rusqlite::Error) -> Problem {
+impl From<rusqlite::Error> for Cause {
+    fn from(error: rusqlite::Error) -> Cause {
         match error.sqlite_error_code() {
-            Some(ErrorCode::NotADatabase) => Problem::Foreign,
-            Some(ErrorCode::DatabaseCorrupt) | None => Problem::Damaged(error.to_string()),
-            _ => Problem::Sqlite(error),
+            Some(ErrorCode::NotADatabase) => Cause::Foreign,
+            Some(ErrorCode::DatabaseCorrupt) | None => Cause::Damaged(error.to_string()),
+            _ => Cause::Sqlite(error),
         }
     }
 }
 
-impl From<serde_json::Error> for Problem {
-    fn from(error: serde_json::Error) -> Problem {
-        Problem::Damaged(error.to_string())
+impl From<serde_json::Error> for Cause {
+    fn from(error: serde_json::Error) -> Cause {
+        Cause::Damaged(error.to_string())
     }
 }
 
 impl StoreError {
     /// Nothing has been stored there yet.
     pub fn is_empty(&self) -> bool {
-        matches!(self.problem, Problem::Empty)
+        matches!(self.cause, Cause::Empty)
     }
 
     pub fn help(&self) -> &'static str {
-        match &self.problem {
-            Problem::Empty => "check the path; `hil run` and `hil rig` store their runs",
-            Problem::NoSuchRun(_) | Problem::NoSuchJob(_) => {
+        match &self.cause {
+            Cause::Empty => "check the path; `hil run` and `hil rig` store their runs",
+            Cause::NoSuchRun(_) | Cause::NoSuchJob(_) => {
                 "`hil history` lists the jobs and their runs"
             }
-            Problem::InUse(_) => "wait for the hil that runs it, or stop that",
-            Problem::Foreign => {
+            Cause::InUse(_) => "wait for the hil that runs it, or stop that",
+            Cause::Foreign => {
                 "a store is .hil/runs.sqlite, or the file that a run was given with `--store`"
             }
-            Problem::Version(_) => "use the release of hil that wrote it, or another store",
-            Problem::Damaged(_) => "restore it, or move it away to start a new one",
-            Problem::Sqlite(error)
-                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) =>
-            {
+            Cause::Version(_) => "use the release of hil that wrote it, or another store",
+            Cause::Damaged(_) => "restore it, or move it away to start a new one",
+            Cause::Sqlite(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
                 "another program holds a transaction open on it: close that"
             }
-            Problem::Io(_) | Problem::Sqlite(_) => {
+            Cause::Io(_) | Cause::Sqlite(_) => {
                 "check the free space and the permissions, or name another file with `--store`"
             }
         }
@@ -115,7 +113,7 @@ impl Store {
     pub fn open(path: &Path) -> Result<Store, StoreError> {
         let open = || {
             if !path.try_exists()? {
-                return Err(Problem::Empty);
+                return Err(Cause::Empty);
             }
             // Where it may, SQLite writes even for a reader: it undoes what a killed run half did.
             let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
@@ -136,7 +134,7 @@ impl Store {
             let mut connection = connect(path, flags)?;
             let only = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             match check_version(&only) {
-                Err(Problem::Empty) => {
+                Err(Cause::Empty) => {
                     only.execute_batch(include_str!("schema.sql"))?;
                     only.pragma_update(None, "application_id", APPLICATION_ID)?;
                     only.pragma_update(None, "user_version", VERSION)?;
@@ -149,11 +147,11 @@ impl Store {
         Store::new(path, create())
     }
 
-    fn new(path: &Path, connection: Result<Connection, Problem>) -> Result<Store, StoreError> {
+    fn new(path: &Path, connection: Result<Connection, Cause>) -> Result<Store, StoreError> {
         let path = path.to_owned();
         match connection {
             Ok(connection) => Ok(Store { connection, path }),
-            Err(problem) => Err(StoreError { path, problem }),
+            Err(cause) => Err(StoreError { path, cause }),
         }
     }
 
@@ -161,23 +159,23 @@ impl Store {
         &self.path
     }
 
-    pub(crate) fn error(&self, problem: Problem) -> StoreError {
-        StoreError { path: self.path.clone(), problem }
+    pub(crate) fn error(&self, cause: Cause) -> StoreError {
+        StoreError { path: self.path.clone(), cause }
     }
 
     /// Runs `job` on one state of the store, whatever other processes write meanwhile.
     pub(crate) fn read<T>(
         &self,
-        job: impl FnOnce(&Connection) -> Result<T, Problem>,
+        job: impl FnOnce(&Connection) -> Result<T, Cause>,
     ) -> Result<T, StoreError> {
         let read = || job(&*self.connection.unchecked_transaction()?);
-        read().map_err(|problem| self.error(problem))
+        read().map_err(|cause| self.error(cause))
     }
 
     /// Stores all that `job` writes, or none of it.
     pub(crate) fn write<T>(
         &mut self,
-        job: impl FnOnce(&Connection) -> Result<T, Problem>,
+        job: impl FnOnce(&Connection) -> Result<T, Cause>,
     ) -> Result<T, StoreError> {
         let write = |connection: &mut Connection| {
             let only = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -185,11 +183,11 @@ impl Store {
             only.commit()?;
             Ok(value)
         };
-        write(&mut self.connection).map_err(|problem| self.error(problem))
+        write(&mut self.connection).map_err(|cause| self.error(cause))
     }
 }
 
-fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Problem> {
+fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Cause> {
     // SQLite gives a meaning of its own to a bare `:memory:` or `file:`.
     let connection = Connection::open_with_flags(Path::new(".").join(path), flags)?;
     connection.busy_timeout(PATIENCE)?;
@@ -197,13 +195,13 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Problem> {
     Ok(connection)
 }
 
-fn check_version(connection: &Connection) -> Result<(), Problem> {
+fn check_version(connection: &Connection) -> Result<(), Cause> {
     let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \
                  FROM pragma_application_id, pragma_user_version";
     match connection.query_row(query, [], |row| <(i32, i32, i64)>::try_from(row))? {
         (APPLICATION_ID, VERSION, _) => Ok(()),
-        (APPLICATION_ID, version, _) => Err(Problem::Version(version)),
-        (0, 0, 0) => Err(Problem::Empty),
-        _ => Err(Problem::Foreign),
+        (APPLICATION_ID, version, _) => Err(Cause::Version(version)),
+        (0, 0, 0) => Err(Cause::Empty),
+        _ => Err(Cause::Foreign),
     }
 }

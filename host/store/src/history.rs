@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
-use crate::database::Problem;
+use crate::database::Cause;
 use crate::read::{Outline, board_at, missing, outlines, rows};
 use crate::{RunHead, Store, StoreError, Trail, Try};
 
@@ -96,13 +96,14 @@ impl Store {
     /// `names` are of jobs or of their machines. None means all.
     pub fn history(&self, names: &[String], window: usize) -> Result<Vec<JobHistory>, StoreError> {
         let mut all = self.read(outlines)?;
+        all.retain(|it| it.run.origin.runs_a_suite());
         let is_named =
             |it: &Outline, name: &String| [&it.job.head.name, &it.job.head.model].contains(&name);
         if all.is_empty() {
-            return Err(self.error(Problem::Empty));
+            return Err(self.error(Cause::Empty));
         }
         if let Some(name) = names.iter().find(|name| !all.iter().any(|it| is_named(it, name))) {
-            return Err(self.error(Problem::NoSuchJob(name.clone())));
+            return Err(self.error(Cause::NoSuchJob(name.clone())));
         }
         all.retain(|it| names.is_empty() || names.iter().any(|name| is_named(it, name)));
         let mut by_name: BTreeMap<&str, Vec<&Outline>> = BTreeMap::new();
@@ -144,7 +145,7 @@ impl Store {
 fn samples<'a>(
     connection: &Connection,
     outline: &'a Outline,
-) -> Result<Vec<(String, Sample<'a>)>, Problem> {
+) -> Result<Vec<(String, Sample<'a>)>, Cause> {
     let query = "SELECT test, board, verdict = 'fail', steps, micros FROM attempts \
                  WHERE run = ? AND job = ? AND verdict IN ('pass', 'fail') ORDER BY id";
     let mut attempts =

@@ -12,9 +12,10 @@ use flate2::write::GzEncoder;
 use rusqlite::{Connection, Statement, params};
 use serde::Serialize;
 
-use crate::database::Problem;
+use crate::database::Cause;
 use crate::{
-    Attempt, Board, Document, Ending, Plan, Remark, RunHead, RunRecord, Store, StoreError,
+    Attempt, Board, Document, Ending, JobRecord, Plan, Remark, RunHead, RunRecord, Store,
+    StoreError,
 };
 
 /// How long verdicts gather for one transaction. In the pauses, other processes get their turn.
@@ -41,11 +42,17 @@ enum Entry {
 }
 
 impl Store {
-    /// Stores the start of a run.
-    pub fn begin(&mut self, mut head: RunHead, plans: Vec<Plan>) -> Result<RunRecord, StoreError> {
+    /// Stores that a run has started, or what has become of its head since. From then on, no
+    /// earlier run is the latest.
+    pub fn put_head(&mut self, head: &mut RunHead) -> Result<(), StoreError> {
+        head.id = self.write(|connection| put_head(connection, head))?;
+        Ok(())
+    }
+
+    /// Stores a run's jobs, before any of their tests has run.
+    pub fn begin(&mut self, head: &mut RunHead, plans: &[Plan]) -> Result<(), StoreError> {
         head.id = self.write(|connection| {
-            connection.execute("INSERT INTO runs (head) VALUES (?)", [json(&head)])?;
-            let run = connection.last_insert_rowid();
+            let run = put_head(connection, head)?;
             for (job, plan) in plans.iter().enumerate() {
                 let row = params![run, job as i64, json(&plan.job.head)];
                 connection.execute("INSERT INTO jobs VALUES (?, ?, ?)", row)?;
@@ -56,7 +63,38 @@ impl Store {
             }
             Ok(run)
         })?;
-        Ok(RunRecord { head, jobs: plans.into_iter().map(|plan| plan.job).collect() })
+        Ok(())
+    }
+
+    /// Stores a run that is over, all at once.
+    pub fn save(mut self, RunRecord { head, jobs }: &mut RunRecord) -> Result<(), StoreError> {
+        let plan = |job: &JobRecord| {
+            Plan::of(job.head.clone(), job.boards.clone(), job.tests.clone(), job.dossier.clone())
+        };
+        let ending = std::mem::replace(&mut head.ending, Ending::Open);
+        let begun = self.begin(head, &jobs.iter().map(plan).collect::<Vec<_>>());
+        head.ending = ending;
+        let journal = begun.map(|()| self.journal(head, None))?;
+        for (index, job) in jobs.iter().enumerate() {
+            for (number, test) in job.tests.iter().enumerate() {
+                test.attempts.iter().for_each(|it| journal.attempt(index, number, it.clone()));
+            }
+            job.remarks.iter().for_each(|remark| journal.remark(index, remark.clone()));
+        }
+        journal.finish(head.ending.clone())
+    }
+
+    /// Takes back the start of `head`, which has turned out to resume the run `resumed`. The starts
+    /// that were rejected in between go too, so that the resumed run is the latest again.
+    pub fn withdraw(&mut self, head: &mut RunHead, resumed: i64) -> Result<(), StoreError> {
+        let id = std::mem::take(&mut head.id);
+        self.write(|connection| {
+            let starts = "DELETE FROM runs WHERE id NOT IN (SELECT run FROM jobs) \
+                          AND (id = ?1 OR (id > ?2 AND head ->> 'rejection' IS NOT NULL))";
+            connection.execute(starts, [id, resumed])?;
+            connection.execute("UPDATE sqlite_sequence SET seq = seq - 1 WHERE seq = ?", [id])?;
+            Ok(())
+        })
     }
 
     pub fn lock_run(&self, id: i64) -> Result<RunLock, StoreError> {
@@ -64,7 +102,7 @@ impl Store {
         let file = File::create(&path).map_err(|cause| self.error(cause.into()))?;
         match file.try_lock() {
             Ok(()) => Ok(RunLock { path, _file: file }),
-            Err(TryLockError::WouldBlock) => Err(self.error(Problem::InUse(id))),
+            Err(TryLockError::WouldBlock) => Err(self.error(Cause::InUse(id))),
             Err(TryLockError::Error(cause)) => Err(self.error(cause.into())),
         }
     }
@@ -105,18 +143,19 @@ impl Store {
                         Entry::End(ending) => head.ending = ending,
                     }
                 }
-                let row = params![json(&head), head.id];
-                Ok(connection.execute("UPDATE runs SET head = ? WHERE id = ?", row)?)
+                put_head(connection, &head)
             })?;
         }
         Ok(())
     }
 
-    /// Deletes all but the newest `keep` runs, and the documents that only they needed.
+    /// Deletes all that is older than the newest `keep` runs of a suite, and the documents that only
+    /// that needed.
     pub fn forget(&mut self, keep: u32) -> Result<usize, StoreError> {
         self.write(|connection| {
-            let old =
-                "DELETE FROM runs WHERE id NOT IN (SELECT id FROM runs ORDER BY id DESC LIMIT ?)";
+            let old = "DELETE FROM runs WHERE id < (SELECT id FROM runs \
+                       WHERE head ->> 'origin' IN ('run', 'rig') AND id IN (SELECT run FROM jobs) \
+                       ORDER BY id DESC LIMIT 1 OFFSET ? - 1)";
             let forgotten = connection.execute(old, [keep])?;
             let unused = "DELETE FROM documents WHERE hash NOT IN \
                           (SELECT value FROM jobs, json_each(jobs.head, '$.documents'))";
@@ -127,6 +166,11 @@ impl Store {
 }
 
 impl Journal {
+    /// One that stores nothing, for a run that goes on all the same.
+    pub fn failed(error: StoreError) -> Journal {
+        Journal { entries: mpsc::channel().0, writer: thread::spawn(|| Err(error)), lock: None }
+    }
+
     pub fn board(&self, job: usize, number: usize, board: &Board) {
         self.send(Entry::Board { job, number, board: Box::new(board.clone()) });
     }
@@ -165,13 +209,19 @@ pub(crate) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("maps have text keys")
 }
 
+/// Returns the run's number.
+fn put_head(connection: &Connection, head: &RunHead) -> Result<i64, Cause> {
+    let upsert = "INSERT INTO runs VALUES (nullif(?1, 0), ?2) ON CONFLICT DO UPDATE SET head = ?2 RETURNING id";
+    Ok(connection.query_row(upsert, params![head.id, json(head)], |row| row.get(0))?)
+}
+
 fn put_board(
     connection: &Connection,
     run: i64,
     job: usize,
     number: usize,
     board: &Board,
-) -> Result<(), Problem> {
+) -> Result<(), Cause> {
     let row = params![run, job as i64, number as i64, json(board)];
     connection.execute("INSERT OR REPLACE INTO boards VALUES (?, ?, ?, ?)", row)?;
     Ok(())
@@ -183,7 +233,7 @@ fn put_attempt(
     job: usize,
     number: usize,
     Attempt { board, result }: &Attempt,
-) -> Result<(), Problem> {
+) -> Result<(), Cause> {
     let [job, number, board, steps] = [job, number, *board, result.steps].map(|it| it as i64);
     let (verdict, micros) = (result.verdict.name(), result.micros as i64);
     let id = outline.insert(params![run, job, number, result.id, board, verdict, steps, micros])?;
@@ -191,10 +241,7 @@ fn put_attempt(
     Ok(())
 }
 
-fn put_document(
-    connection: &Connection,
-    Document { hash, text }: &Document,
-) -> Result<(), Problem> {
+fn put_document(connection: &Connection, Document { hash, text }: &Document) -> Result<(), Cause> {
     if !connection.prepare("SELECT 1 FROM documents WHERE hash = ?")?.exists([hash])? {
         let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
         gzip.write_all(text.as_bytes())?;

@@ -1,36 +1,38 @@
 //! Stored runs and their history.
 //!
 //! The store holds only facts, and only ever adds to them: what was planned, which boards took
-//! part, and each attempt at a test. Verdicts are worked out from those by [`Results::of`], in the
+//! part, and each attempt at a test. Verdicts are worked out from those by [`Outcome::of`], in the
 //! same way for a run that has just ended, one that was killed, and one from last year. So every
 //! planned test has exactly one verdict, and no retry can overwrite an earlier result.
 
 mod board;
 mod choice;
+mod conclusion;
 mod database;
 mod dossier;
 mod history;
 mod journal;
 mod merge;
+mod outcome;
 mod plan;
+mod problem;
 mod read;
 mod record;
-mod recorder;
-mod results;
 mod shard;
 
 pub use board::{Board, Firmware, Setup};
 pub use choice::Choice;
+pub use conclusion::{Conclusion, Reason};
 pub use database::{Store, StoreError};
 pub use dossier::{ClassEntry, Dossier, Link, OracleEntry, Requirement, SourceText, TemplateEntry};
 pub use history::{Change, Finding, JobHistory, Night, Sighting};
 pub use journal::{Journal, RunLock};
 pub use merge::merge;
+pub use outcome::{JobOutcome, Outcome, Trail, Try};
 pub use plan::{Document, Plan};
+pub use problem::Problem;
 pub use read::{LastResult, last_results};
 pub use record::{
     Attempt, Ending, JobHead, JobRecord, Origin, Remark, RunHead, RunRecord, TestRecord,
 };
-pub use recorder::Recorder;
-pub use results::{JobResults, Results, Trail, Try};
 pub use shard::Shard;

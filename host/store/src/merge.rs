@@ -6,18 +6,22 @@ use hil_model::Diagnostic;
 use hil_runner::Coverage;
 use itertools::Itertools;
 
-use crate::{Firmware, JobRecord, JobResults, Origin, Results, RunRecord};
+use crate::{Firmware, JobOutcome, JobRecord, Origin, Outcome, RunRecord};
 
 /// `shards`, of which there is at least one, each come with the place where they were found.
-pub fn merge(mut shards: Vec<(String, RunRecord)>) -> Result<Results, Diagnostic> {
+pub fn merge(mut shards: Vec<(String, RunRecord)>) -> Result<Outcome, Diagnostic> {
     shards.sort_by_key(|(_, run)| run.head.shard.index);
+    // A shard that never came to its jobs has nothing to merge, and decides for all.
+    if let Some(index) = shards.iter().position(|(_, run)| run.jobs.is_empty()) {
+        return Ok(Outcome::of(shards.swap_remove(index).1));
+    }
     check(&shards)?;
     let is_sharded = shards.len() > 1;
     let results = shards.into_iter().map(|(_, mut run)| {
         for board in run.jobs.iter_mut().flat_map(|job| &mut job.boards).filter(|_| is_sharded) {
             board.name = format!("{} (shard {})", board.name, run.head.shard.index);
         }
-        Results::of(run)
+        Outcome::of(run)
     });
     let mut merged = results.reduce(join).expect("there is at least one shard");
     merged.jobs.iter_mut().try_for_each(put_in_order)?;
@@ -87,7 +91,7 @@ fn firmware(job: &JobRecord) -> BTreeSet<(&str, &[String], bool)> {
     built.map(|it| (it.firmware.id(), it.firmware.args(), it.is_physical)).collect()
 }
 
-fn join(mut all: Results, more: Results) -> Results {
+fn join(mut all: Outcome, more: Outcome) -> Outcome {
     all.is_strict |= more.is_strict;
     all.runs.extend(more.runs);
     for (job, mut more) in all.jobs.iter_mut().zip(more.jobs) {
@@ -99,23 +103,20 @@ fn join(mut all: Results, more: Results) -> Results {
         job.boards.extend(more.boards);
         job.trails.extend(more.trails);
         job.teams = job.teams.max(more.teams);
-        let (run, more) = (&mut job.run, more.run);
-        run.target_name = job.boards.iter().map(|board| &board.name).join(", ");
-        run.target = run.target.take().or(more.target);
-        run.results.extend(more.results);
-        run.shrunk.extend(more.shrunk);
-        run.coverage = run.coverage.take().into_iter().chain(more.coverage).reduce(Coverage::merge);
-        run.rig_error = run.rig_error.take().or(more.rig_error);
-        run.interrupted |= more.interrupted;
-        run.duration = run.duration.max(more.duration);
+        job.results.extend(more.results);
+        job.shrunk.extend(more.shrunk);
+        job.coverage = job.coverage.take().into_iter().chain(more.coverage).reduce(Coverage::merge);
+        job.loss = job.loss.take().or(more.loss);
+        job.unfinished = job.unfinished.or(more.unfinished);
+        job.duration = job.duration.max(more.duration);
     }
     all
 }
 
-fn put_in_order(job: &mut JobResults) -> Result<(), Diagnostic> {
-    let tests = job.run.results.drain(..).zip(job.trails.drain(..));
+fn put_in_order(job: &mut JobOutcome) -> Result<(), Diagnostic> {
+    let tests = job.results.drain(..).zip(job.trails.drain(..));
     let sorted = tests.sorted_by_key(|(_, trail)| trail.position);
-    (job.run.results, job.trails) = sorted.unzip();
+    (job.results, job.trails) = sorted.unzip();
     if job.trails.iter().map(|trail| trail.position).eq(0..job.head.selected) {
         return Ok(());
     }

@@ -1,9 +1,8 @@
 //! What is stored of a job before any test runs.
 
 use hil_generate::{StoredSuite, Test};
-use hil_link::RigError;
 use hil_model::digest;
-use hil_runner::{Filter, Runner, TestResult};
+use hil_runner::{Filter, ModelFault, Runner, TestResult};
 use itertools::Itertools;
 
 use crate::journal::json;
@@ -43,21 +42,22 @@ impl Plan {
     ) -> Plan {
         let (model, suite) = (&*runner.instance.model, runner.suite);
         let record = |position| {
-            let unrun = runner.not_run(selected[position], &RigError::Stopped);
+            let unrun = runner.not_run(selected[position]);
             TestRecord { position, unrun: TestResult { message: None, ..unrun }, attempts: vec![] }
         };
         let steps = selected.iter().map(|test| test.steps()).collect_vec();
+        let fault = |fault: &hil_generate::ModelFault| {
+            let calls = fault.trace.iter().map(|step| (step.operation, step.arguments.clone()));
+            ModelFault::new(model, &fault.clause, None, &calls.collect_vec())
+        };
         let head = JobHead {
-            name,
-            model: model.name.to_string(),
-            model_hash: model.fingerprint(),
-            oracle_hash: runner.options.fingerprint(),
             selection_hash: digest(&selected.iter().map(|test| &test.id).join("\n")),
             selected: selected.len(),
+            is_selection: !filter.is_whole(),
             unknown_classes: filter.unknown_classes(model, suite),
-            stale_oracles: runner.options.oracles.warnings(),
-            is_spread: true,
-            ..JobHead::default()
+            untested_operations: filter.untested_operations(model, suite),
+            model_faults: suite.faults.iter().map(fault).collect(),
+            ..JobHead::new(name, model, runner.options)
         };
         let tests = shard.positions(&steps).into_iter().map(record).collect();
         let mut plan = Plan::of(head, boards, tests, Dossier::new(runner));

@@ -9,7 +9,7 @@ use hil_runner::{TestResult, Verdict};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
-use crate::database::Problem;
+use crate::database::Cause;
 use crate::{
     Attempt, Board, Document, JobHead, JobRecord, RunHead, RunRecord, Store, StoreError, TestRecord,
 };
@@ -41,7 +41,10 @@ pub fn last_results(
     };
     store.read(|connection| {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
-        let jobs = outlines(connection)?.into_iter().rev().filter(|it| it.job.head.model == model);
+        let jobs = outlines(connection)?
+            .into_iter()
+            .rev()
+            .filter(|it| it.job.head.model == model && it.run.origin.runs_a_suite());
         for Outline { run, number, job } in jobs.take(JOBS_RECALLED) {
             for (_, attempt) in attempts(connection, run.id, number, &job)?.into_iter().rev() {
                 let (result, name) = (attempt.result, &job.boards[attempt.board].name);
@@ -62,14 +65,14 @@ impl Store {
     /// Oldest first. There is at least one.
     pub fn runs(&self) -> Result<Vec<RunHead>, StoreError> {
         self.read(|connection| {
-            Some(heads(connection)?).filter(|all| !all.is_empty()).ok_or(Problem::Empty)
+            Some(heads(connection)?).filter(|all| !all.is_empty()).ok_or(Cause::Empty)
         })
     }
 
     pub fn run(&self, id: i64) -> Result<RunRecord, StoreError> {
         self.read(|connection| {
             let head = heads(connection)?.into_iter().find(|head| head.id == id);
-            let head = head.ok_or(Problem::NoSuchRun(id))?;
+            let head = head.ok_or(Cause::NoSuchRun(id))?;
             let mut jobs = bare_jobs(connection, id)?;
             for (number, job) in jobs.iter_mut().enumerate() {
                 let text = |name| {
@@ -111,7 +114,7 @@ pub(crate) struct Outline {
 }
 
 /// Every job of every run, oldest first.
-pub(crate) fn outlines(connection: &Connection) -> Result<Vec<Outline>, Problem> {
+pub(crate) fn outlines(connection: &Connection) -> Result<Vec<Outline>, Cause> {
     let mut all = Vec::new();
     for run in heads(connection)? {
         let jobs = bare_jobs(connection, run.id)?.into_iter().enumerate();
@@ -124,32 +127,32 @@ pub(crate) fn rows<T>(
     connection: &Connection,
     query: &str,
     parameters: impl Params,
-    read: impl FnMut(&Row) -> Result<T, Problem>,
-) -> Result<Vec<T>, Problem> {
+    read: impl FnMut(&Row) -> Result<T, Cause>,
+) -> Result<Vec<T>, Cause> {
     connection.prepare(query)?.query_and_then(parameters, read)?.collect()
 }
 
 /// The index of one of the job's boards.
-pub(crate) fn board_at(row: &Row, column: usize, job: &JobRecord) -> Result<usize, Problem> {
+pub(crate) fn board_at(row: &Row, column: usize, job: &JobRecord) -> Result<usize, Cause> {
     let board = row.get::<_, u32>(column)? as usize;
     (board < job.boards.len()).then_some(board).ok_or_else(|| missing("a board"))
 }
 
-pub(crate) fn missing(what: &str) -> Problem {
-    Problem::Damaged(format!("{what} is missing"))
+pub(crate) fn missing(what: &str) -> Cause {
+    Cause::Damaged(format!("{what} is missing"))
 }
 
-fn parsed<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T, Problem> {
+fn parsed<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T, Cause> {
     let text = row.get_ref(column)?.as_str().map_err(|_| missing("a text"))?;
     Ok(serde_json::from_str(text)?)
 }
 
-fn heads(connection: &Connection) -> Result<Vec<RunHead>, Problem> {
+fn heads(connection: &Connection) -> Result<Vec<RunHead>, Cause> {
     let read = |row: &Row| Ok(RunHead { id: row.get(0)?, ..parsed(row, 1)? });
     rows(connection, "SELECT id, head FROM runs ORDER BY id", [], read)
 }
 
-fn bare_jobs(connection: &Connection, run: i64) -> Result<Vec<JobRecord>, Problem> {
+fn bare_jobs(connection: &Connection, run: i64) -> Result<Vec<JobRecord>, Cause> {
     rows(connection, "SELECT job, head FROM jobs WHERE run = ? ORDER BY job", [run], |row| {
         let query = "SELECT board FROM boards WHERE run = ? AND job = ? ORDER BY number";
         let boards = rows(connection, query, [run, row.get(0)?], |row| parsed::<Board>(row, 0))?;
@@ -164,7 +167,7 @@ fn attempts(
     run: i64,
     number: usize,
     job: &JobRecord,
-) -> Result<Vec<(usize, Attempt)>, Problem> {
+) -> Result<Vec<(usize, Attempt)>, Cause> {
     let query = "SELECT number, board, result FROM attempts LEFT JOIN results ON attempt = id \
                  WHERE run = ? AND job = ? ORDER BY id";
     rows(connection, query, params![run, number as i64], |row| {
@@ -173,12 +176,12 @@ fn attempts(
     })
 }
 
-fn document(connection: &Connection, hash: &str) -> Result<String, Problem> {
+fn document(connection: &Connection, hash: &str) -> Result<String, Cause> {
     let query = "SELECT gzip FROM documents WHERE hash = ?";
     let gzip: Option<Vec<u8>> = connection.query_row(query, [hash], |row| row.get(0)).optional()?;
     let mut text = String::new();
     GzDecoder::new(&*gzip.ok_or_else(|| missing("a document"))?)
         .read_to_string(&mut text)
-        .map_err(|error| Problem::Damaged(error.to_string()))?;
+        .map_err(|error| Cause::Damaged(error.to_string()))?;
     Ok(text)
 }

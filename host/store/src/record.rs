@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use hil_runner::{Coverage, Shrunk, TestResult};
+use hil_model::Model;
+use hil_runner::{Coverage, ModelFault, Options, Shrunk, TestResult};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::{Board, Dossier, Shard};
+use crate::{Board, Dossier, Problem, Shard};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunRecord {
@@ -36,6 +37,15 @@ pub struct RunHead {
     /// Of all its sittings together.
     pub duration: Duration,
     pub ending: Ending,
+    /// The rig's jobs that it was told to leave out.
+    #[serde(default)]
+    pub jobs_left_out: Vec<String>,
+    /// What was wrong with the usage, a model or the settings.
+    #[serde(default)]
+    pub rejection: Option<Problem>,
+    /// The reports that were asked for and could not be written.
+    #[serde(default)]
+    pub unwritten: Vec<Problem>,
 }
 
 /// The command that made a run.
@@ -44,6 +54,15 @@ pub struct RunHead {
 pub enum Origin {
     Run,
     Rig,
+    Soak,
+    Replay,
+}
+
+impl Origin {
+    /// Only such runs have a history, and only they are "the latest".
+    pub fn runs_a_suite(self) -> bool {
+        matches!(self, Origin::Run | Origin::Rig)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,6 +107,9 @@ impl RunHead {
             resumptions: 0,
             duration: Duration::ZERO,
             ending: Ending::Open,
+            jobs_left_out: Vec::new(),
+            rejection: None,
+            unwritten: Vec::new(),
         }
     }
 }
@@ -132,7 +154,20 @@ pub struct JobHead {
     pub selection_hash: String,
     /// How many those are.
     pub selected: usize,
+    /// Whether a filter chose them.
+    #[serde(default)]
+    pub is_selection: bool,
+    /// Classes of the selected operations that have no test, and no proof that they need none.
     pub unknown_classes: usize,
+    /// The selected operations that have no valid call.
+    #[serde(default)]
+    pub untested_operations: Vec<String>,
+    /// Those of the abstraction that the refinement leaves out.
+    #[serde(default)]
+    pub missing_operations: Vec<String>,
+    #[serde(default)]
+    pub model_faults: Vec<ModelFault>,
+    /// A line for each oracle that is stale.
     pub stale_oracles: Vec<String>,
     /// Twins share the tests. Otherwise each board runs them all.
     pub is_spread: bool,
@@ -141,6 +176,19 @@ pub struct JobHead {
 }
 
 impl JobHead {
+    /// What the model and the oracles say of a job, whichever tests it has.
+    pub fn new(name: String, model: &Model, options: &Options) -> JobHead {
+        JobHead {
+            name,
+            model: model.name.to_string(),
+            model_hash: model.fingerprint(),
+            oracle_hash: options.fingerprint(),
+            stale_oracles: options.oracles.warnings(),
+            is_spread: true,
+            ..JobHead::default()
+        }
+    }
+
     /// What keeps the verdicts of the two from being put together, if anything does.
     pub fn difference(&self, other: &JobHead) -> Option<&'static str> {
         let differences = [

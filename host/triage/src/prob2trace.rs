@@ -22,6 +22,8 @@ const WRITTEN_FORMAT: u32 = 5;
 const NEWEST_FORMAT: u32 = 6;
 const SETUP: &str = "$setup_constants";
 const INITIALISE: &str = "$initialise_machine";
+/// The description of that transition, where the failure came before any call.
+const ABOUT_RESET: &str = "The reset itself is under test.";
 
 type Texts = IndexMap<String, String>;
 
@@ -44,6 +46,7 @@ struct Transition {
     name: String,
     params: Option<Texts>,
     dest_state: Option<Texts>,
+    description: Option<String>,
 }
 
 /// `origin` names the file in messages.
@@ -75,7 +78,9 @@ pub fn read(instance: &Instance, origin: &str, bytes: &[u8]) -> Result<Script, D
             ..error
         })?;
     }
-    Script::checked(instance, calls)
+    let is_about_reset =
+        transition_list.iter().any(|it| it.description.as_deref() == Some(ABOUT_RESET));
+    Ok(Script { is_about_reset, ..Script::checked(instance, calls)? })
 }
 
 struct Reader<'a> {
@@ -165,18 +170,20 @@ pub(crate) fn write(
             "destStateNotChanged": kept, "preds": [], "postconditions": [], "description": description,
         })
     };
-    let opening =
-        |name, state| transition(name, [Texts::new(), Texts::new(), state], Vec::new(), "");
+    let opening = |name, state, about| {
+        transition(name, [Texts::new(), Texts::new(), state], Vec::new(), about)
+    };
     let mut constants = instance.constants.iter().map(|constant| match constant {
         Constant::Value(value) => Some(value),
         Constant::Formula(_) => None,
     });
     let mut list = Vec::new();
     if !model.constants.is_empty() {
-        list.push(opening(SETUP, texts(&model.constants, &mut constants)));
+        list.push(opening(SETUP, texts(&model.constants, &mut constants), ""));
     }
     let mut before = start.map_or(&[][..], |start| start);
-    list.push(opening(INITIALISE, texts(&model.variables, &mut before.iter().map(Some))));
+    let about = if steps.is_empty() && others.is_empty() { ABOUT_RESET } else { "" };
+    list.push(opening(INITIALISE, texts(&model.variables, &mut before.iter().map(Some)), about));
     for TraceStep { operation, arguments, outcome } in steps {
         let operation = &model.operations[*operation];
         let mut changes =

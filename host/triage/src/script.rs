@@ -1,11 +1,13 @@
 //! Calls from a reset, and making them on a target.
 
+use std::path::Path;
+
 use hil_b::FormulaReader;
 use hil_bind::Interface;
 use hil_generate::Kind;
-use hil_link::{RigError, Target};
-use hil_model::{Diagnostic, Effect, Instance, Model, State};
-use hil_runner::{Call, Followed, Follower, Options, TestResult, Verdict};
+use hil_link::RigError;
+use hil_model::{Diagnostic, Effect, Evaluator, Found, Instance, Model, Span, State};
+use hil_runner::{Call, Followed, Follower, ModelFault, Options, Session, TestResult, Verdict};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -17,6 +19,8 @@ pub struct Script {
     pub calls: Vec<Call>,
     /// Whether the last call is made even where the model rules it out.
     pub may_end_invalid: bool,
+    /// Whether it was the reset that failed. Any other script without a call tests nothing.
+    pub is_about_reset: bool,
 }
 
 impl Script {
@@ -30,7 +34,7 @@ impl Script {
         let mut reader = FormulaReader::new(&mut model);
         let mut read = |text: &str| -> Result<Call, String> {
             let (operation, arguments) = reader.step("call", text).map_err(|it| it.message)?;
-            let mut evaluator = hil_model::Evaluator::new(reader.model());
+            let mut evaluator = Evaluator::new(reader.model());
             let values = arguments.iter().map(|argument| evaluator.evaluate(argument));
             Ok((operation, values.collect::<Result<_, _>>().map_err(|it| it.to_string())?))
         };
@@ -46,38 +50,19 @@ impl Script {
             )
         };
         let calls = result.calls.iter().map(call).try_collect()?;
-        Ok(Script { calls, may_end_invalid: result.kind == Kind::Invalid })
+        let is_about_reset = result.calls.is_empty() && result.verdict == Verdict::Fail;
+        Ok(Script { calls, may_end_invalid: result.kind == Kind::Invalid, is_about_reset })
     }
 
     /// Checks that the model allows every call but perhaps the last, and notes whether it allows that.
     pub fn checked(instance: &Instance, calls: Vec<Call>) -> Result<Script, Diagnostic> {
-        let (model, mut evaluator) = (&instance.model, instance.evaluator());
-        evaluator.breadth = BREADTH;
-        let mut script = Script { calls, may_end_invalid: false };
-        let Ok(mut states) = evaluator.clone().initial_states() else { return Ok(script) };
-        for (position, (operation, arguments)) in script.calls.iter().enumerate() {
-            let (mut next, mut obstacle) = (Vec::<State>::new(), None);
-            for state in &states.values {
-                evaluator.load_state(state);
-                match evaluator.call(&model.operations[*operation], arguments) {
-                    Ok(Effect::Allowed(outcomes)) => {
-                        states.complete &= outcomes.complete;
-                        next.extend(outcomes.values.into_iter().map(|outcome| outcome.state));
-                    }
-                    Ok(Effect::Refused(clause) | Effect::Unspecified(clause)) => {
-                        obstacle = Some(clause)
-                    }
-                    Err(error) if error.is_limit() => states.complete = false,
-                    Err(error) => obstacle = Some(error.span()),
-                }
-            }
-            states.values = next.into_iter().unique().collect();
-            states.complete &= states.values.len() <= BREADTH;
-            states.values.truncate(BREADTH);
-            match obstacle.filter(|_| states.values.is_empty() && states.complete) {
+        let mut script = Script { calls, ..Script::default() };
+        let Some(mut reached) = Reached::initially(instance) else { return Ok(script) };
+        for (position, call) in script.calls.iter().enumerate() {
+            match reached.advance(call) {
                 Some(_) if position + 1 == script.calls.len() => script.may_end_invalid = true,
                 Some(clause) => {
-                    let call = model.printer().call(*operation, arguments);
+                    let call = instance.model.printer().call(call.0, &call.1);
                     let message =
                         format!("call {} of the trace, {call}, is not valid", position + 1);
                     let help = "only the last call may be one that the model rules out";
@@ -88,13 +73,67 @@ impl Script {
         }
         Ok(script)
     }
+
+    /// The first way in which these calls make the model break its own invariant.
+    pub fn model_fault(&self, instance: &Instance) -> Option<ModelFault> {
+        let (model, mut reached) = (&*instance.model, Reached::initially(instance)?);
+        (0..=self.calls.len()).find_map(|made| {
+            let calls = &self.calls[..made];
+            calls.last().map(|call| reached.advance(call));
+            let Reached { evaluator, states, .. } = &mut reached;
+            let clause = states.values.iter().find_map(|state| {
+                evaluator.load_state(state);
+                model.invariant.iter().find(|clause| evaluator.refutes(clause))
+            })?;
+            Some(ModelFault::new(model, clause, None, calls))
+        })
+    }
+}
+
+/// The states that the calls so far may have led to.
+struct Reached<'a> {
+    model: &'a Model,
+    evaluator: Evaluator<'a>,
+    states: Found<State>,
+}
+
+impl<'a> Reached<'a> {
+    fn initially(instance: &'a Instance) -> Option<Self> {
+        let mut evaluator = instance.evaluator();
+        evaluator.breadth = BREADTH;
+        let states = evaluator.clone().initial_states().ok()?;
+        Some(Reached { model: &instance.model, evaluator, states })
+    }
+
+    /// Returns the condition that rules the call out, if one does so in every state.
+    fn advance(&mut self, (operation, arguments): &Call) -> Option<Span> {
+        let Reached { model, evaluator, states } = self;
+        let (mut next, mut obstacle) = (Vec::<State>::new(), None);
+        for state in &states.values {
+            evaluator.load_state(state);
+            match evaluator.call(&model.operations[*operation], arguments) {
+                Ok(Effect::Allowed(outcomes)) => {
+                    states.complete &= outcomes.complete;
+                    next.extend(outcomes.values.into_iter().map(|outcome| outcome.state));
+                }
+                Ok(Effect::Refused(clause) | Effect::Unspecified(clause)) => {
+                    obstacle = Some(clause)
+                }
+                Err(error) if error.is_limit() => states.complete = false,
+                Err(error) => obstacle = Some(error.span()),
+            }
+        }
+        states.values = next.into_iter().unique().collect();
+        states.complete &= states.values.len() <= BREADTH;
+        states.values.truncate(BREADTH);
+        obstacle.filter(|_| states.values.is_empty() && states.complete)
+    }
 }
 
 pub struct Player<'a, 't> {
     pub instance: &'a Instance,
-    options: &'a Options,
     follower: Follower<'a>,
-    target: &'t mut Target,
+    session: &'t mut Session,
 }
 
 impl<'a, 't> Player<'a, 't> {
@@ -102,9 +141,9 @@ impl<'a, 't> Player<'a, 't> {
         instance: &'a Instance,
         interface: &'a Interface,
         options: &'a Options,
-        target: &'t mut Target,
+        session: &'t mut Session,
     ) -> Self {
-        Player { instance, options, follower: Follower::new(instance, interface, target), target }
+        Player { instance, follower: Follower::new(instance, interface, options, session), session }
     }
 
     /// Leaves out the calls that are not valid where they come. The walk does not pass then, though
@@ -115,31 +154,33 @@ impl<'a, 't> Player<'a, 't> {
             _ => (&script.calls[..], None),
         };
         let (mut walk, mut calls) = (Followed::empty(), valid.iter().cloned());
-        self.follower.follow(self.target, &mut |_| calls.next(), &mut walk)?;
+        self.follower.follow(self.session, &mut |_| calls.next(), &mut walk)?;
         if let Some(last) = last.filter(|_| walk.verdict() == Verdict::Pass) {
-            self.follower.finish(self.target, self.options, last.clone(), &mut walk)?;
+            self.follower.finish(self.session, last.clone(), &mut walk)?;
         }
         let made = script.calls.iter().zip(&walk.calls).take_while(|(a, b)| a == b).count();
         if let Some((operation, arguments)) = script.calls.get(made) {
             let call = self.instance.model.printer().call(*operation, arguments);
             walk.doubt(format!(
-                "call {}, {call}, was left out: it is not known to be valid where the controller was",
+                "call {}, {call}, was left out: it is not known to be valid and safe where the controller was",
                 made + 1
             ));
+        }
+        if script.calls.is_empty() && !script.is_about_reset {
+            walk.doubt("the trace has no call".to_owned());
         }
         Ok(walk)
     }
 
-    /// The walk as a `.prob2trace` file.
-    pub fn trace(&mut self, walk: &Followed, description: &str) -> String {
+    /// Writes the walk as a `.prob2trace` file, or says why it cannot.
+    pub fn save(&mut self, walk: &Followed, description: &str, path: &Path) -> Result<(), String> {
         let (start, steps) = self.follower.trace(walk).unzip();
         let steps = steps.unwrap_or_default();
-        crate::prob2trace::write(
-            self.instance,
-            start.as_ref(),
-            &steps,
-            &walk.calls[steps.len()..],
-            description,
-        )
+        let others = &walk.calls[steps.len()..];
+        let text =
+            crate::prob2trace::write(self.instance, start.as_ref(), &steps, others, description);
+        let folder = Path::new(".").join(path.parent().unwrap_or(path));
+        (std::fs::create_dir_all(folder).and_then(|()| std::fs::write(path, text)))
+            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))
     }
 }

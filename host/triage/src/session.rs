@@ -65,14 +65,13 @@ impl Triage {
         let (mut shrunk, walk) = shrink(player, result, script, self.time)?;
         let description =
             format!("{}: {}", result.id, shrunk.result.message.as_deref().unwrap_or_default());
-        let (text, shown) = (player.trace(&walk, &description), path.display().to_string());
-        let folder = Path::new(".").join(path.parent().unwrap_or(path));
-        match std::fs::create_dir_all(folder).and_then(|()| std::fs::write(path, text)) {
+        match player.save(&walk, &description, path) {
             Ok(()) => {
+                let shown = path.display().to_string();
                 shrunk.replay = Some(format!("{} {}", self.replay, shell_words::quote(&shown)));
                 shrunk.trace = Some(shown);
             }
-            Err(cause) => shrunk.unsaved = Some(format!("cannot write {shown}: {cause}")),
+            Err(why) => shrunk.unsaved = Some(why),
         }
         Ok(shrunk)
     }

@@ -5,6 +5,7 @@ mod node;
 use hil_model::{
     Comparison, Effect, Evaluator, Expr, Instance, Outcome, Span, State, TraceStep, Value,
 };
+use hil_runner::ModelFault;
 use hil_solver::{Budget, CallSolver, Goal, Validity};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -55,8 +56,8 @@ pub struct Flowgraph<'a> {
     pub dice: Dice,
     /// In steps of the evaluator. Callers stop when it is 0.
     pub work_left: u64,
-    /// The first clause of the invariant that a call would have broken. No walk makes such a call.
-    pub broken_clause: Option<&'a Expr>,
+    /// The first call that would have broken the invariant. No walk makes such a call.
+    pub model_fault: Option<ModelFault>,
     evaluator: Evaluator<'a>,
     nodes: Vec<Node<'a>>,
     /// With the number of questions that it has been asked.
@@ -75,7 +76,7 @@ impl<'a> Flowgraph<'a> {
             instance,
             dice,
             work_left: u64::MAX,
-            broken_clause: None,
+            model_fault: None,
             evaluator,
             nodes,
             solver: None,
@@ -106,7 +107,7 @@ impl<'a> Flowgraph<'a> {
             outcomes.complete && outcomes.values.iter().map(|it| &it.state).all_equal();
         let (before, after) = outcomes.values.split_at(self.dice.below(outcomes.values.len()));
         let mut candidates = after.iter().chain(before).take(OUTCOMES_TRIED);
-        let outcome = candidates.find(|it| self.is_sound(state, operation, it))?.clone();
+        let outcome = candidates.find(|it| self.is_sound(state, operation, arguments, it))?.clone();
         Some(Edge {
             step: TraceStep { operation, arguments: arguments.to_vec(), outcome },
             is_certain,
@@ -114,20 +115,29 @@ impl<'a> Flowgraph<'a> {
     }
 
     /// Whether its numbers fit a binding, and it breaks no clause that held before.
-    fn is_sound(&mut self, before: &State, operation: usize, outcome: &Outcome) -> bool {
+    fn is_sound(
+        &mut self,
+        before: &State,
+        operation: usize,
+        arguments: &[Value],
+        outcome: &Outcome,
+    ) -> bool {
         if !outcome.state.iter().chain(outcome.results.iter().flatten()).all(fits_a_word) {
             return false;
         }
         let mut is_false = |state: &State, clause: &Expr| {
             self.evaluator.load_state(state);
-            self.evaluator.holds(clause).map_or_else(|error| !error.is_limit(), |holds| !holds)
+            self.evaluator.refutes(clause)
         };
         let broken = self.nodes[operation].clauses.iter().find(|(clause, variables)| {
             variables.iter().any(|&index| before[index] != outcome.state[index])
                 && is_false(&outcome.state, clause)
                 && !is_false(before, clause)
         });
-        self.broken_clause = self.broken_clause.or(broken.map(|(clause, _)| *clause));
+        if let (Some((clause, _)), None) = (broken, &self.model_fault) {
+            let (model, call) = (&self.instance.model, (operation, arguments.to_vec()));
+            self.model_fault = Some(ModelFault::new(model, clause, Some(before), &[call]));
+        }
         broken.is_none()
     }
 

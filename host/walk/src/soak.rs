@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use hil_bind::Interface;
-use hil_link::{RigError, Target};
-use hil_model::{Diagnostic, Instance, Model, State};
-use hil_runner::{Followed, Follower, Run, TestResult, Verdict};
+use hil_generate::{Class, Kind, find_route};
+use hil_link::RigError;
+use hil_model::{Instance, Model, State};
+use hil_runner::{Followed, Follower, ModelFault, Options, Session, TestResult, Verdict};
 
 use crate::dice::Dice;
 use crate::flowgraph::Flowgraph;
@@ -54,7 +55,7 @@ impl Tally {
 }
 
 pub struct Soak<'a> {
-    pub plan: Plan,
+    plan: Plan,
     pub tally: Tally,
     instance: &'a Instance,
     interface: &'a Interface,
@@ -77,14 +78,14 @@ impl<'a> Soak<'a> {
         }
     }
 
-    pub fn model(&self) -> &'a Model {
+    fn model(&self) -> &'a Model {
         &self.instance.model
     }
 
     /// `progress` is told the number of steps so far, often. Fails if the rig does, or on `stop`.
     pub fn run(
         &mut self,
-        target: &mut Target,
+        session: &mut Session,
         stop: &AtomicBool,
         progress: &mut dyn FnMut(u64),
     ) -> Result<(), RigError> {
@@ -93,7 +94,9 @@ impl<'a> Soak<'a> {
             plan.steps.is_some_and(|limit| steps >= limit)
                 || plan.time.is_some_and(|limit| started.elapsed() >= limit)
         };
-        let (mut follower, mut futile) = (Follower::new(self.instance, self.interface, target), 0);
+        // A walk makes no call that an oracle would judge.
+        let (options, mut futile) = (Options::default(), 0);
+        let mut follower = Follower::new(self.instance, self.interface, &options, session);
         while !is_over(self.tally.steps()) && futile < FUTILE_WALKS {
             let (graph, mut steps) = (&mut self.graph, self.tally.steps());
             let mut wanderer = Wanderer::new(graph, steps, plan.length);
@@ -107,7 +110,7 @@ impl<'a> Soak<'a> {
                 wanderer.step(graph, state).map(|edge| (edge.step.operation, edge.step.arguments))
             };
             let mut walk = Followed::empty();
-            let mut outcome = follower.follow(target, &mut guide, &mut walk);
+            let mut outcome = follower.follow(session, &mut guide, &mut walk);
             if stop.load(Ordering::Relaxed) {
                 outcome = outcome.and(Err(RigError::Stopped));
             }
@@ -153,20 +156,34 @@ impl<'a> Soak<'a> {
         }
     }
 
-    /// Gives `run` one result for all the walks that passed, and one for each other verdict.
-    pub fn summarise(&self, run: &mut Run) {
+    /// One for all the walks that passed, and one for each other verdict.
+    pub fn results(&self) -> Vec<TestResult> {
         let passed = (self.passed_steps > 0).then(|| TestResult {
             steps: self.passed_steps,
-            micros: run.duration.as_micros() as u64,
             ..Followed::empty().result(self.model(), "walks".to_owned())
         });
-        run.results = passed.into_iter().chain(self.examples.values().cloned()).collect();
+        passed.into_iter().chain(self.examples.values().cloned()).collect()
     }
 
-    /// Of a fault in the model that the walks have kept away from.
-    pub fn warning(&self) -> Option<Diagnostic> {
-        let message = "some calls would break this clause of the invariant, so no walk made them";
-        let warning = Diagnostic::warning(message).at(self.graph.broken_clause?.span());
-        Some(warning.help("`hil gen` and `hil explore` look for a trace"))
+    /// One that the walks have come upon, and kept away from.
+    pub fn model_fault(&self) -> Option<ModelFault> {
+        self.graph.model_fault.clone()
+    }
+
+    /// Those that no walk has called, unless the soak was only too short for them.
+    pub fn untested_operations(&self) -> Vec<String> {
+        let starts = self.instance.evaluator().initial_states().map(|it| it.values);
+        let (model, start) = (self.model(), starts.unwrap_or_default().into_iter().next());
+        let is_untested = |&index: &usize| {
+            let calls =
+                Class::new(model, index, Kind::Valid, Vec::new(), model.operations[index].span);
+            self.tally.calls[index] == 0
+                && start
+                    .as_ref()
+                    .and_then(|start| find_route(self.instance, start, &calls))
+                    .is_none()
+        };
+        let untested = (0..model.operations.len()).filter(is_untested);
+        untested.map(|index| model.operations[index].name.to_string()).collect()
     }
 }

@@ -6,20 +6,20 @@ mod model;
 mod oracle;
 mod project;
 mod rig;
-mod suite;
+pub mod suite;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use hil_model::{Diagnostic, Instance, Rejected, Severity};
-use hil_settings::Project;
+use hil_settings::{Project, Settings};
 
 use crate::arguments::{Bounds, ModelArguments};
 use crate::output::Output;
 
 pub const RIG_FAILED: u8 = 3;
 
-type Status = Result<u8, Rejected>;
+pub type Status = Result<u8, Rejected>;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -62,6 +62,11 @@ fn load(
     let project = Project::load(&arguments.model, config, Bounds::defaults(arguments.bounds))?;
     output.diagnostics(&project.warnings, &project.model.sources);
     Ok(project)
+}
+
+/// The store of the project that `model` is in.
+fn usual_store(model: &ModelArguments, config: Option<&Path>) -> PathBuf {
+    Settings::store_of(config, model.model.parent().unwrap_or(&model.model))
 }
 
 /// Gives the constants values, and warns of each that had to be picked.

@@ -91,6 +91,11 @@ impl<'a> Evaluator<'a> {
         self.test(predicate)
     }
 
+    /// Whether `predicate` is false or ill defined. One that is too costly to evaluate is neither.
+    pub fn refutes(&mut self, predicate: &Expr) -> bool {
+        self.holds(predicate).map_or_else(|error| !error.is_limit(), |holds| !holds)
+    }
+
     /// The first clause of the invariant that is false in the loaded state.
     pub fn broken_clause(&mut self) -> EvalResult<Option<&'a Expr>> {
         for clause in &self.model.invariant {

@@ -1,6 +1,6 @@
 //! The findings of a job.
 
-use hil_store::JobResults;
+use hil_store::JobOutcome;
 use itertools::Itertools;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
@@ -15,16 +15,15 @@ const MAX_FINDINGS: usize = 200;
 const MAX_CALLS: usize = 100;
 const MAX_TESTS: usize = 50;
 
-pub fn all(job: &JobResults) -> Value {
-    let all = findings(&job.run);
+pub fn all(job: &JobOutcome) -> Value {
+    let all = findings(job);
     let shown = all.iter().take(MAX_FINDINGS).map(|it| finding(job, it)).collect_vec();
     context! { count => all.len(), shown }
 }
 
-fn finding(job: &JobResults, finding: &Finding) -> Value {
+fn finding(job: &JobOutcome, finding: &Finding) -> Value {
     let (example, trail) = (&finding.example, &job.trails[finding.index]);
-    let tests =
-        finding.cause.tests.iter().take(MAX_TESTS).map(|&it| job.run.results[it].id.clone());
+    let tests = finding.cause.tests.iter().take(MAX_TESTS).map(|&it| job.results[it].id.clone());
     let earlier = example.calls.len().saturating_sub(MAX_CALLS);
     let rerun = Some(job.rerun(trail)).filter(|command| !command.is_empty());
     context! {

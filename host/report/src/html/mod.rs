@@ -7,16 +7,16 @@ mod findings;
 mod model;
 
 use hil_runner::Verdict;
-use hil_store::{JobHistory, JobResults, Results};
+use hil_store::{JobHistory, JobOutcome, Outcome};
 use itertools::Itertools;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Error, UndefinedBehavior, Value, context};
 
 use crate::matrix::{self, Row, Traced};
+use crate::reasons::{self, closing_lines, headline, scope};
 use crate::rig::text::{board_notes, kind};
 use crate::rig::{date, history};
-use crate::run::{notes, outcome_word};
 
 const TEMPLATES: [(&str, &str); 6] = [
     ("page.html", include_str!("../../templates/page.html")),
@@ -32,36 +32,27 @@ pub const NIGHTS: usize = 14;
 const MAX_ROWS: usize = 500;
 const MAX_NAMED: usize = 5;
 
-/// `histories` are those of the store that the results come from.
-pub fn page(results: &Results, histories: &[JobHistory]) -> String {
+/// `histories` are those of the store that the outcome comes from.
+pub fn page(outcome: &Outcome, histories: &[JobHistory]) -> String {
     let run = |run: &hil_store::RunHead| {
         context! {
             id => run.id, host => &*run.host, tool => &*run.tool, started => date(run.started),
             seconds => format!("{:.1}", run.duration.as_secs_f64()), label => run.label.clone(),
-            shard => run.shard.to_string(), cause => run.ending.cause(),
+            shard => run.shard.to_string(), cause => run.ending.cause().filter(|_| !outcome.jobs.is_empty()),
         }
     };
-    let job = |job: &JobResults| {
-        self::job(job, results, histories.iter().find(|it| it.name == job.head.name))
+    let job = |job: &JobOutcome| {
+        self::job(job, outcome, histories.iter().find(|it| it.name == job.head.name))
     };
     render(context! {
-        verdict => outcome_word(results.exit_status()),
-        subject => results.jobs.iter().map(|job| &job.head.name).join(", "),
-        counts => counts(|verdict| results.count(verdict)),
-        is_strict => results.is_strict,
-        fails_as_strict => results.exit_status() == 1 && results.count(Verdict::Fail) == 0,
-        runs => results.runs.iter().map(run).collect_vec(),
-        jobs => results.jobs.iter().map(job).collect_vec(),
-    })
-}
-
-/// What stands in the file until the run has results, in case it never does.
-pub fn unfinished() -> String {
-    let nothing = || Vec::<Value>::new();
-    render(context! {
-        verdict => outcome_word(3), subject => "the run did not finish; its output says why",
-        is_strict => false, fails_as_strict => false,
-        counts => nothing(), runs => nothing(), jobs => nothing(),
+        verdict => outcome.conclusion().headline(),
+        headline => headline(outcome.conclusion(), scope(outcome, &outcome.jobs)),
+        subject => outcome.jobs.iter().map(|job| &job.head.name).join(", "),
+        counts => counts(|verdict| outcome.count(verdict)),
+        is_strict => outcome.is_strict,
+        closing => paragraphs(&closing_lines(outcome)).collect_vec(),
+        runs => outcome.runs.iter().map(run).collect_vec(),
+        jobs => outcome.jobs.iter().map(job).collect_vec(),
     })
 }
 
@@ -85,12 +76,11 @@ fn render(context: Value) -> String {
 }
 
 fn counts(count: impl Fn(Verdict) -> usize) -> Vec<Value> {
-    let all = Verdict::ALL.into_iter().map(|verdict| (verdict, count(verdict)));
-    let shown = all.filter(|&(it, count)| count > 0 || matches!(it, Verdict::Pass | Verdict::Fail));
+    let shown = crate::run::counts(count).into_iter();
     shown.map(|(verdict, count)| context! { verdict => verdict.name(), count }).collect()
 }
 
-fn job(job: &JobResults, results: &Results, history: Option<&JobHistory>) -> Value {
+fn job(job: &JobOutcome, outcome: &Outcome, history: Option<&JobHistory>) -> Value {
     let board = |board: &hil_store::Board| {
         let firmware = board.setup.as_ref().map(|setup| &setup.firmware);
         let image = firmware.and_then(|firmware| match firmware {
@@ -105,22 +95,27 @@ fn job(job: &JobResults, results: &Results, history: Option<&JobHistory>) -> Val
     };
     let flaky =
         (job.flaky() > 0).then(|| format!("{} flaky: they both failed and passed", job.flaky()));
-    let notes = board_notes(job) + &notes(&job.run);
+    let notes = board_notes(job) + &reasons::lines(job);
     context! {
         name => &*job.head.name,
         head => Serde(&job.head),
-        verdict => if job.is_elsewhere() { "IN OTHER SHARDS" } else { outcome_word(job.run.exit_status(results.is_strict)) },
-        counts => counts(|verdict| job.run.count(verdict)),
-        steps => job.run.steps(),
-        notes => notes.lines().map(str::to_owned).chain(flaky).collect_vec(),
+        verdict => if job.is_elsewhere() { "IN OTHER SHARDS" } else { job.conclusion(outcome.is_strict).headline() },
+        counts => counts(|verdict| job.count(verdict)),
+        steps => job.steps(),
+        notes => paragraphs(&notes).chain(flaky).collect_vec(),
         boards => job.boards.iter().map(board).collect_vec(),
         findings => findings::all(job),
         requirements => matrix::trace(job).iter().map(requirement).collect_vec(),
         model => model::describe(job),
         oracles => oracles(job),
-        trends => history.map(|history| trends(history, results)),
+        trends => history.map(|history| trends(history, outcome)),
         tests => tests(job),
     }
+}
+
+/// Lines for a terminal, each with the help that follows it.
+fn paragraphs(lines: &str) -> impl Iterator<Item = String> {
+    lines.replace("\n  help: ", "; ").lines().map(str::to_owned).collect_vec().into_iter()
 }
 
 fn requirement(traced: &Traced) -> Value {
@@ -133,6 +128,7 @@ fn requirement(traced: &Traced) -> Value {
         name => &*traced.requirement.name,
         places => Serde(&traced.requirement.places),
         verdict => traced.verdict(),
+        faults => traced.faults.iter().map(|it| reasons::model_fault(it)).collect_vec(),
         classes => traced.rows.iter().map(|row| &row.class.id).unique().count(),
         tests => traced.tests().count(),
         passed => traced.tests().filter(|row| row.outcome() == "pass").count(),
@@ -142,8 +138,8 @@ fn requirement(traced: &Traced) -> Value {
 }
 
 /// Each with the number of tests that it has judged or held back.
-fn oracles(job: &JobResults) -> Vec<Value> {
-    let uses = job.run.results.iter().flat_map(|it| &it.oracles).map(|it| &it.place).counts();
+fn oracles(job: &JobOutcome) -> Vec<Value> {
+    let uses = job.results.iter().flat_map(|it| &it.oracles).map(|it| &it.place).counts();
     let entry = |oracle: &hil_store::OracleEntry| {
         context! { entry => Serde(oracle), tests => uses.get(&oracle.ruling.place).copied().unwrap_or(0) }
     };
@@ -151,9 +147,9 @@ fn oracles(job: &JobResults) -> Vec<Value> {
 }
 
 /// Oldest first. What has changed is told only where this run is the latest.
-fn trends(history: &JobHistory, results: &Results) -> Value {
+fn trends(history: &JobHistory, outcome: &Outcome) -> Value {
     let is_own = |night: &hil_store::Night| {
-        results.runs.iter().any(|it| (it.id, it.started) == (night.run.id, night.run.started))
+        outcome.runs.iter().any(|it| (it.id, it.started) == (night.run.id, night.run.started))
     };
     let most =
         history.nights.iter().map(|night| night.passed + night.failed).max().unwrap_or(0).max(1);
@@ -172,7 +168,7 @@ fn trends(history: &JobHistory, results: &Results) -> Value {
 }
 
 /// As JSON, for the page's script to show a few at a time: a browser cannot lay out 100,000 rows.
-fn tests(job: &JobResults) -> Value {
+fn tests(job: &JobOutcome) -> Value {
     let row = |(result, trail): (&hil_runner::TestResult, &hil_store::Trail)| {
         let kind = if result.injected.is_some() { "injected" } else { result.kind.name() };
         let board = trail.board.map_or("", |board| &job.boards[board].name);

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use hil_generate::Status;
 use hil_runner::{Point, PointKind, Verdict};
-use hil_store::{ClassEntry, JobResults, SourceText, TemplateEntry};
+use hil_store::{ClassEntry, JobOutcome, SourceText, TemplateEntry};
 use itertools::Itertools;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
@@ -13,8 +13,8 @@ use minijinja::{Value, context};
 const MAX_MISSED: usize = 4;
 const MAX_LINES: usize = 20_000;
 
-pub fn describe(job: &JobResults) -> Value {
-    let (dossier, coverage) = (&job.dossier, job.run.coverage.as_ref());
+pub fn describe(job: &JobOutcome) -> Value {
+    let (dossier, coverage) = (&job.dossier, job.coverage.as_ref());
     let ratio = |(name, it): (&str, hil_runner::Ratio)| context! { name, covered => it.covered, total => it.total };
     let timed = coverage.into_iter().flat_map(|it| &it.by_operation).map(|it| {
         let best =
@@ -39,10 +39,10 @@ pub fn describe(job: &JobResults) -> Value {
     }
 }
 
-fn source(job: &JobResults, SourceText { path, text }: &SourceText) -> Value {
-    let points = job.run.coverage.iter().flat_map(|it| &it.points).filter(|it| it.file == *path);
+fn source(job: &JobOutcome, SourceText { path, text }: &SourceText) -> Value {
+    let points = job.coverage.iter().flat_map(|it| &it.points).filter(|it| it.file == *path);
     let by_line = points.into_group_map_by(|point| point.line);
-    let failures = job.run.results.iter().filter(|result| result.verdict == Verdict::Fail);
+    let failures = job.results.iter().filter(|result| result.verdict == Verdict::Fail);
     let blamed = failures
         .flat_map(|it| it.differences.iter().flat_map(|it| &it.assigned_at).chain(&it.model_line));
     let blamed: HashSet<usize> = blamed.filter(|it| it.file == *path).map(|it| it.line).collect();
@@ -79,9 +79,9 @@ fn miss(Point { kind, text, .. }: &Point) -> String {
 }
 
 /// A tested class shows the gravest verdict of its tests, and any other its status.
-fn trees(job: &JobResults) -> Vec<Value> {
+fn trees(job: &JobOutcome) -> Vec<Value> {
     let verdicts: HashMap<&str, Verdict> =
-        job.run.results.iter().map(|it| (&*it.id, it.verdict)).collect();
+        job.results.iter().map(|it| (&*it.id, it.verdict)).collect();
     let standing = |class: &ClassEntry| {
         let own = class.tests.iter().filter_map(|test| verdicts.get(&**test));
         let gravest = own.min_by_key(|&&it| (it != Verdict::Fail, it == Verdict::Pass));

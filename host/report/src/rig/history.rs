@@ -100,7 +100,7 @@ fn story(change: &Change) -> (String, String) {
 
 pub fn json(jobs: &[JobHistory]) -> Value {
     let night = |night: &Night| {
-        let mut run = super::json::run(&night.run);
+        let mut run = crate::json::run_head(&night.run);
         run["builds"] = json!(night.builds);
         run["passed"] = night.passed.into();
         run["failed"] = night.failed.into();

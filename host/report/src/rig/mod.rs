@@ -1,16 +1,12 @@
 //! The results of a rig or of stored runs, and their history.
 
 pub mod history;
-mod json;
-mod junit;
 pub(crate) mod text;
 
 use std::time::{Duration, SystemTime};
 
-use hil_store::{JobResults, Trail};
+use hil_store::{JobOutcome, Trail};
 
-pub use self::json::json;
-pub use self::junit::xml;
 pub use self::text::{event, summary};
 
 /// The last second that has a year of four digits.
@@ -23,7 +19,7 @@ pub fn date(seconds: u64) -> String {
 }
 
 /// A line for each attempt, where there is more to say than the final verdict.
-pub(crate) fn attempt_lines(job: &JobResults, trail: &Trail) -> Vec<String> {
+pub(crate) fn attempt_lines(job: &JobOutcome, trail: &Trail) -> Vec<String> {
     let tries = trail.tries.iter();
     let is_eventful = trail.tries.len() > job.teams || !trail.blamed.is_empty();
     let line = |attempt: &hil_store::Try| {

@@ -3,7 +3,7 @@
 use hil_link::{RigError, TargetSettings};
 use hil_runner::TestResult;
 use hil_store::{
-    Board, Ending, Firmware, JobHead, JobResults, Origin, Results, RunHead, RunRecord, Shard,
+    Board, Ending, Firmware, JobHead, JobOutcome, Origin, Outcome, RunHead, RunRecord, Shard,
     TestRecord,
 };
 use proptest::prelude::*;
@@ -18,6 +18,7 @@ fn result(test: usize, verdict: Verdict) -> TestResult {
     let fields = json!({
         "id": format!("t{test}"), "operation": "op", "kind": "valid", "predicate": "", "verdict": verdict,
         "calls": [], "differences": [], "logs": [], "steps": 1, "micros": 1,
+        "is_interrupted": verdict == Verdict::Error,
     });
     from_value(fields).unwrap()
 }
@@ -74,7 +75,7 @@ fn run(
     retries: usize,
     turns: &[(usize, Turn)],
     mut answer: impl FnMut(usize, usize) -> Verdict,
-) -> JobResults {
+) -> JobOutcome {
     let (mut schedule, boards) = (schedule(builds.len(), retries), builds.len());
     let mut held = vec![VecDeque::new(); boards];
     let rounds = (0..boards).cycle().map(|board| (board, Turn::Runs)).take(100 * TESTS * boards);
@@ -95,21 +96,21 @@ fn run(
             (Turn::Dies, Some(test)) => {
                 schedule.record(test, Attempt { board, result: result(test, Verdict::Error) });
                 schedule.give_back(board, &Vec::from(std::mem::take(&mut held[board])));
-                schedule.job.boards[board].set_aside(&RigError::Echo { link: "it".to_owned() });
+                schedule.job.boards[board].close(&RigError::Echo { link: "it".to_owned() }.into());
             }
         }
     }
     assert!((0..boards).all(|board| held[board].is_empty() && !schedule.has_work_for(board)));
     let head =
         RunHead { ending: Ending::Finished, ..RunHead::new(Origin::Rig, Shard::WHOLE, None, true) };
-    Results::of(RunRecord { head, jobs: vec![schedule.job] }).jobs.remove(0)
+    Outcome::of(RunRecord { head, jobs: vec![schedule.job] }).jobs.remove(0)
 }
 
 fn fails_if(condition: bool) -> Verdict {
     if condition { Verdict::Fail } else { Verdict::Pass }
 }
 
-fn tries(results: &JobResults, test: usize) -> Vec<(usize, Verdict)> {
+fn tries(results: &JobOutcome, test: usize) -> Vec<(usize, Verdict)> {
     results.trails[test].tries.iter().map(|it| (it.board, it.verdict)).collect()
 }
 
@@ -136,7 +137,7 @@ fn a_twin_that_passes_names_the_faulty_board_and_clears_nothing() {
     let results = run(&["a"; 2], 1, &[], |board, test| fails_if(board == 0 && test == 0));
     assert_eq!(tries(&results, 0), [(0, Fail), (0, Fail), (1, Pass)]);
     assert_eq!(
-        (results.run.count(Fail), results.flaky(), results.blame(0), results.blame(1)),
+        (results.count(Fail), results.flaky(), results.blame(0), results.blame(1)),
         (1, 0, 1, 0)
     );
 }
@@ -154,8 +155,8 @@ fn a_failure_and_then_a_pass_is_flaky_and_still_a_failure() {
     let results =
         run(&["a"; 2], 3, &[], |_, test| fails_if(test == 0 && std::mem::take(&mut is_first)));
     assert_eq!(tries(&results, 0), [(0, Verdict::Fail), (0, Verdict::Pass)]);
-    assert_eq!((results.run.results[0].verdict, results.flaky()), (Verdict::Fail, 1));
-    assert_eq!(results.run.exit_status(false), 1);
+    assert_eq!((results.results[0].verdict, results.flaky()), (Verdict::Fail, 1));
+    assert_eq!(results.conclusion(false).exit_status(), 1);
 }
 
 #[test]
@@ -168,13 +169,23 @@ fn an_error_is_tried_on_other_twins_and_not_for_ever() {
     let results =
         run(&["a"; 2], 1, &[], |_, test| if test == 0 { Verdict::Error } else { Verdict::Pass });
     assert_eq!(tries(&results, 0), [0, 1, 0].map(|board| (board, Verdict::Error)));
-    assert_eq!(results.run.exit_status(false), 3);
+    assert_eq!(results.conclusion(false).exit_status(), 3);
+}
+
+#[test]
+fn an_error_with_no_evidence_against_the_rig_is_not_run_again() {
+    let mut schedule = schedule(2, 1);
+    arrive(&mut schedule, 0, "a");
+    let test = schedule.take(0, 1).tests[0];
+    let result = TestResult { is_interrupted: false, ..result(test, Verdict::Error) };
+    schedule.record(test, Attempt { board: 0, result });
+    assert!(need(&schedule.job, 0, test) == Need::Nothing);
 }
 
 #[test]
 fn a_board_of_another_build_stands_in_for_nobody() {
     let results = run(&["a", "b"], 1, &[(1, Turn::Dies)], |_, _| Verdict::Pass);
-    assert_eq!(results.run.count(Verdict::Error), TESTS);
+    assert_eq!(results.count(Verdict::Error), TESTS);
 }
 
 fn turns(choices: &'static [Turn]) -> impl Strategy<Value = Vec<(usize, Turn)>> {
@@ -189,7 +200,7 @@ proptest! {
     fn no_order_of_events_changes_a_verdict(turns in turns(&[Turn::Killed]), retries in 0..3usize) {
         let answer = |board, test| fails_if(test % 9 == 0 || (board == 3 && test % 4 == 0));
         let results = run(&["a", "a", "a", "b"], retries, &turns, answer);
-        let verdicts = results.run.results.iter().map(|result| result.verdict).collect_vec();
+        let verdicts = results.results.iter().map(|result| result.verdict).collect_vec();
         prop_assert_eq!(verdicts, (0..TESTS).map(|test| answer(3, test)).collect_vec());
         prop_assert_eq!((0..4).map(|board| results.blame(board)).collect_vec(), [0, 0, 0, 8]);
         prop_assert_eq!(results.flaky(), 0);
@@ -202,6 +213,6 @@ proptest! {
         for test in 0..TESTS {
             prop_assert_eq!(tries(&results, test).iter().filter(|it| it.1 == Verdict::Pass).count(), 1);
         }
-        prop_assert_eq!(results.run.exit_status(true), 0);
+        prop_assert_eq!(results.conclusion(true).exit_status(), 0);
     }
 }

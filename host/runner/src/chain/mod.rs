@@ -99,11 +99,6 @@ impl<'a> Planner<'a> {
         self.pending.insert(index);
     }
 
-    /// The tests that have not been planned.
-    pub fn abandon(&mut self) -> Vec<&'a Test> {
-        std::mem::take(&mut self.pending).into_iter().map(|index| self.test(index)).collect()
-    }
-
     /// An operation that has failed is called only by the tests whose own steps have it.
     pub fn avoid(&mut self, operation: usize) {
         self.finder.avoid(operation);

@@ -5,10 +5,11 @@ mod verdicts;
 use std::collections::VecDeque;
 
 use hil_generate::{Kind, Test};
-use hil_link::{End, Ran, Step};
+use hil_link::{End, Ran, RigError, Step};
 
 use self::verdicts::{First, Verdicts};
-use crate::belief::{Stimulus, Tracker};
+use crate::arming::not_armed;
+use crate::belief::{Abilities, Stimulus, Tracker};
 use crate::chain::{History, Planner, Position};
 use crate::coverage::Meter;
 use crate::judge::Finding;
@@ -59,17 +60,16 @@ pub struct Course<'a> {
 }
 
 impl<'a> Course<'a> {
-    pub fn new(runner: Runner<'a>, tests: Vec<&'a Test>, can_refuse: bool, is_armed: bool) -> Self {
+    pub fn new(runner: Runner<'a>, tests: Vec<&'a Test>, abilities: Abilities) -> Self {
         let (mut verdicts, mut chained, mut alone) =
             (Verdicts::new(runner), Vec::new(), VecDeque::new());
         for test in tests {
             let is_valid = runner.suite.classes[test.class].kind == Kind::Valid;
             let mut trial = Trial::new(runner, test);
-            if (!is_valid || test.is_injected) && !is_armed {
-                let sort = if is_valid { "injected" } else { "invalid" };
-                let message =
-                    format!("{sort} tests run on a physical target only with `--allow-invalid`");
-                trial.finding.get_or_insert(Finding::new(Verdict::Skipped, message));
+            // Its preamble would move the actuators for nothing.
+            if (!is_valid || test.is_injected) && !abilities.is_armed {
+                let tests = if is_valid { "injected tests run" } else { "invalid tests run" };
+                trial.finding.get_or_insert(not_armed(tests));
             }
             match trial.finding.clone() {
                 _ if !runner.options.is_chained || test.is_injected => {
@@ -81,7 +81,7 @@ impl<'a> Course<'a> {
         }
         Course {
             runner,
-            tracker: Tracker::new(runner.instance, runner.interface, can_refuse),
+            tracker: runner.tracker(abilities),
             planner: Planner::new(runner, &chained),
             alone,
             flights: VecDeque::new(),
@@ -222,18 +222,18 @@ impl<'a> Course<'a> {
         }
     }
 
-    /// Gives every test that has no result this one.
-    pub fn abandon(&mut self, finding: &Finding) {
-        for flight in self.flights.drain(..).chain(self.alone.drain(..)) {
-            let riders = flight.planned.into_iter().flat_map(|(_, riders)| riders);
-            riders.for_each(|rider| self.planner.give_back(rider));
-            let finding = flight.trial.finding.clone().unwrap_or_else(|| finding.clone());
-            self.verdicts.close(flight.trial, finding, flight.first);
+    /// Settles the tests that have failed already and, if the rig has failed, the one under way,
+    /// which may be the cause. The others get no result.
+    pub fn abandon(&mut self, cause: &RigError) {
+        let mut casualty = (!matches!(cause, RigError::Stopped)).then(|| Finding::cut_short(cause));
+        for Flight { trial, first, .. } in self.flights.drain(..).chain(self.alone.drain(..)) {
+            let has_failed = first.as_ref().is_some_and(First::has_failed);
+            let finding = (trial.finding.clone().or_else(|| casualty.take()))
+                .or_else(|| has_failed.then(|| Finding::cut_short(cause)));
+            if let Some(finding) = finding {
+                self.verdicts.close(trial, finding, first);
+            }
         }
-        let unstarted = self.planner.abandon().into_iter();
-        self.verdicts.ready.extend(
-            unstarted.map(|test| Trial::new(self.runner, test).into_result(finding.clone())),
-        );
         self.verdicts.release();
     }
 }

@@ -15,6 +15,12 @@ pub struct First {
     borrowed: Option<usize>,
 }
 
+impl First {
+    pub fn has_failed(&self) -> bool {
+        self.result.verdict == Verdict::Fail
+    }
+}
+
 pub struct Verdicts<'a> {
     runner: Runner<'a>,
     pub ready: Vec<TestResult>,
@@ -80,7 +86,7 @@ impl<'a> Verdicts<'a> {
         result.steps += first.result.steps;
         result.resets += first.result.resets;
         result.micros += first.result.micros;
-        if first.result.verdict != Verdict::Fail {
+        if !first.has_failed() {
             return self.ready.push(result);
         }
         let TestResult { message, calls, differences, .. } = first.result.clone();

@@ -15,6 +15,7 @@ pub fn prepare(tracker: &Tracker, state: &State) -> Result<Prepared, Finding> {
     let skipped = |why: String| Finding::new(Verdict::Skipped, why);
     let injection = tracker.interface.encode_injection(state).ok_or_else(|| {
         skipped("its state must be injected, and `binding.inject` is not set".to_owned())
+            .help("set it, or generate the suite again")
     })?;
     let (operation, arguments, expect) = injection.map_err(|error| skipped(error.to_string()))?;
     let shown = Observation { state: tracker.observable(state), answer: Answer::None };
@@ -35,9 +36,11 @@ pub fn failure(tracker: &Tracker, end: &End) -> Finding {
     match end {
         End::Mismatch(bytes) if tracker.interface.is_refused_injection(bytes) => {
             Finding::new(Verdict::Skipped, "the controller cannot hold the state to be injected")
+                .help("let the glue's `inject` take that state, or rule it out in the invariant")
         }
         End::Crashed(how) | End::Restarted(how) => broken(&format!("did not return: {how}")),
-        End::Rejected(why) | End::Interrupted(why) => Finding::new(Verdict::Error, why),
+        End::Rejected(why) => Finding::new(Verdict::Error, why),
+        End::Interrupted(why) => Finding::interrupted(why),
         End::Hung => broken("hung"),
         _ => broken("left another state than it was given"),
     }

@@ -23,7 +23,7 @@ pub struct Dossier {
     pub classes: Vec<ClassEntry>,
     /// Each comes directly before the templates below it.
     pub templates: Vec<TemplateEntry>,
-    /// What a limit left out, and how the model breaks its own invariant, in words.
+    /// What a limit left out, in words.
     pub caveats: Vec<String>,
     pub oracles: Vec<OracleEntry>,
     /// By the name of the operation.
@@ -80,11 +80,6 @@ impl Dossier {
         };
         let is_hidden = |(index, _): &(usize, _)| !interface.observable().contains(index);
         let hidden = model.variables.iter().enumerate().filter(is_hidden);
-        let faults = suite.faults.iter().map(|fault| {
-            let calls = fault.trace.iter().map(|it| printer.call(it.operation, &it.arguments));
-            let calls = ["INITIALISATION".to_owned()].into_iter().chain(calls).join("; ");
-            format!("the model breaks `{}` of its invariant: {calls}", printer.expr(&fault.clause))
-        });
         let oracles = options.oracles.all().iter();
         let policies = options.policies.iter();
         Dossier {
@@ -93,9 +88,7 @@ impl Dossier {
             hidden: hidden.map(|(_, &symbol)| printer.name(symbol).to_owned()).collect(),
             classes: classes(model, suite),
             templates: templates(model, suite),
-            caveats: faults
-                .chain(suite.omissions.iter().map(|it| format!("left out of {it}")))
-                .collect(),
+            caveats: suite.omissions.iter().map(|it| format!("left out of {it}")).collect(),
             oracles: oracles
                 .map(|it| OracleEntry {
                     subject: it.entry.subject.to_string(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hil_generate::{Class, Suite, Test};
+use hil_generate::{Class, Status, Suite, Test};
 use hil_model::{Effect, Instance, Span};
 use hil_runner::{Line, Probes};
 use itertools::Itertools;
@@ -45,8 +45,17 @@ pub fn trace(instance: &Instance, suite: &Suite) -> Vec<Requirement> {
         let of_tests = tests.flat_map(|(test, _)| {
             test.classes().map(|class| Link { class, test: Some(test.id.clone()) })
         });
+        let clauses = model.invariant.iter().filter(|clause| is_labelled(&clause.span()));
+        let mentioned: BTreeSet<_> = clauses.flat_map(hil_model::Expr::free_symbols).collect();
         let is_about = |class: &Class| {
-            [class.span, model.operations[class.operation].span].iter().any(is_labelled)
+            let operation = &model.operations[class.operation];
+            // Without a member, there is no telling which parts of the operation a class would run.
+            let may_bear = || {
+                spans.iter().any(|&label| operation.span.contains(label))
+                    || !operation.body.writes().is_disjoint(&mentioned)
+            };
+            [class.span, operation.span].iter().any(is_labelled)
+                || (class.status == Status::Unknown && may_bear())
         };
         let untested = suite.classes.iter().positions(is_about).filter(|it| !tested.contains(it));
         let links = of_tests.chain(untested.map(|class| Link { class, test: None }));

@@ -1,6 +1,6 @@
 //! What is stored comes back, and what is not a store is left alone.
 
-use hil_store::{Results, last_results};
+use hil_store::{Outcome, last_results};
 use rusqlite::Connection;
 
 use super::*;
@@ -16,13 +16,13 @@ fn every_planned_test_has_one_verdict_and_a_killed_run_cannot_pass() {
     let killed = |script| {
         let mut night = night("a", script);
         night.head.ending = Ending::Open;
-        Results::of(Shelf::with([night]).open().run(1).unwrap())
+        Outcome::of(Shelf::with([night]).open().run(1).unwrap())
     };
     let results = killed("p fp ep ee fe -");
-    let verdicts: Vec<_> = results.jobs[0].run.results.iter().map(|it| it.verdict).collect();
+    let verdicts: Vec<_> = results.jobs[0].results.iter().map(|it| it.verdict).collect();
     assert_eq!(verdicts, [Pass, Fail, Pass, Error, Fail, Skipped]);
     assert_eq!((results.jobs[0].flaky(), results.jobs[0].not_run()), (1, 1));
-    assert_eq!(killed("p p").exit_status(), 3);
+    assert_eq!(killed("p p").conclusion().exit_status(), 3);
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn a_finished_run_that_has_lost_a_row_cannot_pass() {
         .unwrap()
         .execute("DELETE FROM attempts WHERE test = 't1'", [])
         .unwrap();
-    assert_eq!(Results::of(shelf.open().run(1).unwrap()).exit_status(), 3);
+    assert_eq!(Outcome::of(shelf.open().run(1).unwrap()).conclusion().exit_status(), 3);
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn forgetting_keeps_the_newest_runs_whole() {
         ["runs", "boards", "results", "documents"].map(|it| count(&shelf, it)),
         [1, 1, 2, 2]
     );
-    assert_eq!(Results::of(shelf.open().run(3).unwrap()).count(Verdict::Fail), 2);
+    assert_eq!(Outcome::of(shelf.open().run(3).unwrap()).count(Verdict::Fail), 2);
 }
 
 #[test]

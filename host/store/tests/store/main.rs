@@ -58,7 +58,7 @@ impl Shelf {
         shelf
     }
 
-    fn add(&self, Night { head, job, build, script }: Night) {
+    fn add(&self, Night { mut head, job, build, script }: Night) {
         let words: Vec<&str> = script.split(' ').collect();
         let positions = head.shard.positions(&vec![1; words.len()]);
         let test = |&position: &usize| TestRecord {
@@ -73,8 +73,8 @@ impl Shelf {
             Plan::of(job, vec![board], positions.iter().map(test).collect(), Default::default());
 
         let mut store = Store::create(&self.path).unwrap();
-        let begun = store.begin(head.clone(), vec![plan]).unwrap();
-        let journal = store.journal(&begun.head, None);
+        store.begin(&mut head, &[plan]).unwrap();
+        let journal = store.journal(&head, None);
         for (number, &position) in positions.iter().enumerate() {
             for letter in words[position].trim_matches('-').chars() {
                 let (verdict, micros) = match letter {

@@ -1,6 +1,6 @@
 //! Splitting a suite, and putting it together again.
 
-use hil_store::{Choice, Results};
+use hil_store::{Choice, Outcome};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -55,9 +55,9 @@ fn shard(text: &str, script: &'static str) -> Night {
     night
 }
 
-fn merged(shelves: &[Shelf]) -> Result<Results, String> {
+fn merged(shelves: &[Shelf]) -> Result<Outcome, String> {
     let paths: Vec<_> = shelves.iter().map(|shelf| shelf.path.clone()).collect();
-    Choice::default().results(&paths).map_err(|error| error.message)
+    Choice::default().outcome(&paths).map_err(|error| error.message)
 }
 
 #[track_caller]
@@ -86,16 +86,19 @@ fn shards_that_do_not_belong_together_are_refused() {
 #[test]
 fn with_more_shards_than_tests_the_empty_ones_fail_alone_and_pass_together() {
     let shelves = ["3/3", "1/3", "2/3"].map(|text| Shelf::with([shard(text, "p p")]));
-    assert_eq!(Results::of(shelves[0].open().run(1).unwrap()).exit_status(), 3);
+    assert_eq!(Outcome::of(shelves[0].open().run(1).unwrap()).conclusion().exit_status(), 3);
     let results = merged(&shelves).unwrap();
-    assert_eq!((results.count(Verdict::Pass), results.exit_status()), (2, 0));
+    assert_eq!((results.count(Verdict::Pass), results.conclusion().exit_status()), (2, 0));
 }
 
 #[test]
 fn an_unfinished_shard_keeps_the_whole_from_passing() {
     let mut killed = shard("2/2", "p -");
     killed.head.ending = Ending::Open;
-    assert_eq!(merged(&[Shelf::with([shard("1/2", "p p"), killed])]).unwrap().exit_status(), 3);
+    assert_eq!(
+        merged(&[Shelf::with([shard("1/2", "p p"), killed])]).unwrap().conclusion().exit_status(),
+        3
+    );
 }
 
 #[test]
@@ -112,5 +115,5 @@ fn under_a_label_a_shard_may_be_run_again() {
         night
     };
     let shelf = Shelf::with([("1/2", "e e"), ("2/2", "p p"), ("1/2", "p p")].map(labelled));
-    assert_eq!(merged(&[shelf]).unwrap().exit_status(), 0);
+    assert_eq!(merged(&[shelf]).unwrap().conclusion().exit_status(), 0);
 }

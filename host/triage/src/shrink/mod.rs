@@ -95,7 +95,7 @@ impl Shrinker<'_, '_, '_> {
         if size(&calls) >= size(&self.best.calls) || !self.tried.insert(hash) {
             return Ok(false);
         }
-        let script = Script { calls, may_end_invalid: self.best.ends_invalid };
+        let script = Script { calls, may_end_invalid: self.best.ends_invalid, ..Script::default() };
         let walk = self.player.play(&script).map_err(Halt::Rig)?;
         let is_taken = self.fails_alike(&walk);
         if is_taken {

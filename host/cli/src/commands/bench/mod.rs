@@ -1,12 +1,8 @@
 //! The commands for one board on the bench.
 
 mod doctor;
-mod job;
-mod progress;
 mod replay;
-mod rerun;
 mod run;
-mod session;
 mod soak;
 mod ticker;
 
@@ -14,9 +10,6 @@ use std::path::Path;
 
 use clap::Subcommand;
 
-pub use self::job::{Job, adapt};
-pub use self::rerun::command_line;
-pub use self::session::{ShrinkArguments, stop_on_signal};
 use super::Status;
 use crate::output::Output;
 

@@ -3,16 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hil_model::{Diagnostic, Instance, Rejected, did_you_mean};
-use hil_runner::{Followed, Options, Run, Verdict};
+use hil_model::{Diagnostic, Instance, did_you_mean};
+use hil_rig::{BoardSettings, Replay};
 use hil_settings::Project;
-use hil_triage::{Player, Script, prob2trace};
+use hil_store::Origin;
+use hil_triage::{Script, prob2trace};
 
-use super::session::attend;
-use super::{ShrinkArguments, adapt, command_line, stop_on_signal};
-use crate::arguments::ModelArguments;
-use crate::commands::{Status, load};
-use crate::output::{Output, read_file, write_file};
+use crate::arguments::{ModelArguments, StrictArguments};
+use crate::commands::{Status, load, usual_store};
+use crate::job::{Job, ShrinkArguments};
+use crate::output::{Output, read_file};
+use crate::progress::announce;
+use crate::recording::{RecordArguments, Recording};
+use crate::reports::ReportArguments;
+use crate::rerun::command_line;
+use crate::signals::stop_on_signal;
 use crate::target::TargetArguments;
 
 #[derive(Args)]
@@ -40,49 +45,51 @@ pub struct ReplayArguments {
     #[arg(long)]
     allow_invalid: bool,
     #[command(flatten)]
+    strict: StrictArguments,
+    #[command(flatten)]
     target: TargetArguments,
+    #[command(flatten)]
+    reports: ReportArguments,
 }
 
 pub fn replay(arguments: &ReplayArguments, config: Option<&Path>, output: &Output) -> Status {
-    let project = load(&arguments.model, config, output)?;
-    let (settings, mut link) =
-        arguments.target.resolve(&project.settings, Some(&project.model.name))?;
-    let instance = project.pin_down()?;
-    let interface = project.interface(&instance)?;
-    let (id, script) =
-        script(arguments, &project, &instance).map_err(|it| instance.model.sources.reject(it))?;
-    let mut options =
-        if script.may_end_invalid { oracles(&project, &instance)? } else { Options::default() };
-    options.allow_invalid = arguments.allow_invalid || settings.allow_invalid;
-    adapt(&project, &interface, &mut link);
-    link.stop = stop_on_signal(output);
+    let store = usual_store(&arguments.model, config);
+    Recording::new(Origin::Replay, &RecordArguments::default(), store, &arguments.reports, output)
+        .of(|recording| {
+            let project = load(&arguments.model, config, output)?;
+            recording.head.is_strict = arguments.strict.or(project.settings.is_strict());
+            let (mut target, mut link) =
+                arguments.target.resolve(&project.settings, Some(&project.model.name))?;
+            target.allow_invalid |= arguments.allow_invalid;
+            let mut job = Job::without_suite(project)?;
+            let (id, script) = script(arguments, &job.project, &job.instance)
+                .map_err(|error| job.instance.model.sources.reject(error))?;
+            if script.may_end_invalid {
+                job.options = job.project.judging(&job.instance)?;
+            }
+            link.stop = stop_on_signal(output);
+            announce(&target, &link, output);
 
-    let armed = if arguments.allow_invalid { " --allow-invalid" } else { "" };
-    let again =
-        command_line("replay", &arguments.model, config, arguments.target.words().into_iter());
-    let triage = arguments.shrinking.triage(&project.settings.store(), again + armed);
-    let (mut run, mut saved) = (Run::default(), Ok(()));
-    let cause = attend((&settings, &link), &mut run, output, |target, run| {
-        let mut player = Player::new(&instance, &interface, &options, target);
-        let walk = player.play(&script)?;
-        run.results.push(walk.result(&instance.model, id.clone()));
-        if arguments.shrink && walk.verdict() == Verdict::Fail {
-            let path = arguments.save.clone().unwrap_or_else(|| triage.path(&instance.model, &id));
-            let shrunk = triage.shrink(&mut player, &run.results[0], script, &path)?;
-            saved = shrunk.unsaved.clone().map_or(Ok(()), |why| Err(Diagnostic::error(why)));
-            run.shrunk.push(shrunk);
-        } else if let Some(path) = &arguments.save {
-            saved = write_file(path, &player.trace(&walk, &id));
-        }
-        Ok(())
-    })?;
-    if let Some(cause) = cause.filter(|_| run.results.is_empty()) {
-        let mut walk = Followed::empty();
-        walk.cut_short(&cause);
-        run.results.push(walk.result(&instance.model, id));
-    }
-    output.result(|| hil_report::run::replayed(&run), || hil_report::json::run(&run));
-    Ok(output.after(run.exit_status(false), saved))
+            let armed = if arguments.allow_invalid { " --allow-invalid" } else { "" };
+            let again = command_line(
+                "replay",
+                &arguments.model,
+                config,
+                arguments.target.words().into_iter(),
+            );
+            let triage = arguments.shrinking.triage(&recording.store, again + armed);
+            let board =
+                BoardSettings { name: link.name.clone(), target, rerun: String::new(), triage };
+            let replay =
+                Replay { id, script, shrinks: arguments.shrink, save: arguments.save.clone() };
+            let record = job.on_board(link, board).replay(recording.head.clone(), replay);
+            recording.save_and_conclude(record, |outcome| {
+                output.result(
+                    || hil_report::run::replayed(outcome),
+                    || hil_report::json::run(outcome),
+                );
+            })
+        })
 }
 
 /// The calls to make, and a name for them.
@@ -109,10 +116,4 @@ fn script(
             .help(help.as_deref().unwrap_or("`hil report` names the tests that failed"))
     })?;
     Ok((id, Script::of(instance, &last.result)?))
-}
-
-/// An entry may speak of one class, so they are read against the suite.
-fn oracles(project: &Project, instance: &Instance) -> Result<Options, Rejected> {
-    let (instance, suite) = project.suite(instance)?;
-    project.run_options(&instance, &suite)
 }

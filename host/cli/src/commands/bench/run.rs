@@ -1,20 +1,25 @@
 //! `hil run`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
-use hil_runner::{Filter, Meter, Run};
+use hil_model::Rejected;
+use hil_rig::{BoardSettings, Rig};
+use hil_runner::Filter;
 use hil_store::Origin;
-use hil_triage::Player;
 
-use super::progress::Progress;
-use super::session::attend;
-use super::{Job, ShrinkArguments, command_line, stop_on_signal};
-use crate::arguments::ModelArguments;
-use crate::commands::rig::{EvidenceArguments, RecordArguments, Recording};
+use crate::arguments::{ModelArguments, StrictArguments};
+use crate::commands::rig::run_jobs;
 use crate::commands::suite::{StrategyArguments, diff_with};
-use crate::commands::{Status, load};
-use crate::output::{Output, write_file};
+use crate::commands::{Status, load, usual_store};
+use crate::job::{Job, ShrinkArguments};
+use crate::output::Output;
+use crate::progress::announce;
+use crate::recording::{RecordArguments, Recording};
+use crate::reports::ReportArguments;
+use crate::rerun::command_line;
+use crate::signals::stop_on_signal;
 use crate::target::TargetArguments;
 
 #[derive(Args)]
@@ -41,14 +46,8 @@ pub struct RunArguments {
     /// Run each test from a reset, in the order of the suite
     #[arg(long)]
     pub no_chain: bool,
-    /// Exit with 1 for anything that is needs-oracle, inconclusive, skipped or unknown
-    #[arg(long)]
-    pub strict: bool,
-    /// Also write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    pub junit: Option<PathBuf>,
     #[command(flatten)]
-    pub evidence: EvidenceArguments,
+    pub strict: StrictArguments,
     #[command(flatten)]
     pub shrinking: ShrinkArguments,
     /// Show every test that does not pass, not only one for each finding
@@ -57,79 +56,61 @@ pub struct RunArguments {
     #[command(flatten)]
     pub target: TargetArguments,
     #[command(flatten)]
+    pub reports: ReportArguments,
+    #[command(flatten)]
     pub record: RecordArguments,
 }
 
 pub fn run(arguments: &RunArguments, config: Option<&Path>, output: &Output) -> Status {
-    let write_junit = |xml: &dyn Fn() -> String| {
-        arguments.junit.iter().try_for_each(|path| write_file(path, &xml()))
-    };
-    write_junit(&hil_report::junit::unfinished)?;
-    arguments.evidence.void()?;
-    let project = load(&arguments.model, config, output)?;
-    let (mut settings, mut link) =
-        arguments.target.resolve(&project.settings, Some(&project.model.name))?;
-    let mut job = Job::new(project, arguments.suite.as_deref(), &arguments.strategy, output)?;
-    settings.allow_invalid |= arguments.allow_invalid;
-    job.options.allow_invalid = settings.allow_invalid;
-    job.options.is_chained &= !arguments.no_chain;
-    let Job { project, instance, interface, suite, options } = &job;
-    output.progress(&hil_report::suite::totals(&instance.model, suite));
+    let store = usual_store(&arguments.model, config);
+    Recording::new(Origin::Run, &arguments.record, store, &arguments.reports, output).of(
+        |recording| {
+            let project = load(&arguments.model, config, output)?;
+            recording.head.is_strict = arguments.strict.or(project.settings.is_strict());
+            let (mut target, link) =
+                arguments.target.resolve(&project.settings, Some(&project.model.name))?;
+            target.allow_invalid |= arguments.allow_invalid;
+            let mut job =
+                Job::new(project, arguments.suite.as_deref(), &arguments.strategy, output)?;
+            job.options.is_chained &= !arguments.no_chain;
+            output.progress(&hil_report::suite::totals(&job.instance.model, &job.suite));
+            let filter = filter(arguments, &job)?;
+
+            announce(&target, &link, output);
+            let [rerun, replay] = commands(arguments, config);
+            let triage = arguments.shrinking.triage(&recording.store, replay);
+            let board = BoardSettings { name: link.name.clone(), target, rerun, triage };
+            let rig = Rig {
+                store: recording.store.clone(),
+                needs_store: false,
+                resumes: false,
+                retries: 0,
+                deadline: None,
+                lock_wait: Duration::ZERO,
+                stop: stop_on_signal(output),
+            };
+            let job = hil_rig::Job { filter, ..job.on_board(link, board) };
+            run_jobs(&rig, vec![job], recording, |outcome| {
+                output.result(
+                    || hil_report::run::summary(outcome, arguments.verbose),
+                    || hil_report::json::run(outcome),
+                );
+            })
+        },
+    )
+}
+
+fn filter(arguments: &RunArguments, job: &Job) -> Result<Filter, Rejected> {
+    let Job { project, instance, interface, suite, options } = job;
     let diff = arguments.affected_since.as_ref().map(|old| {
         let new = hil_triage::Version { instance, interface: Some(interface), suite, options };
         diff_with(old, arguments.model.bounds, (project, new), &arguments.strategy)
     });
-    let filter = Filter {
+    Ok(Filter {
         operations: arguments.operation.clone(),
         tests: arguments.test.clone(),
         affected: diff.transpose()?.map(|diff| diff.affected),
-    };
-    let (runner, [rerun, replay]) = (job.runner(), commands(arguments, config));
-    let head = arguments.record.head(Origin::Run, arguments.strict);
-    let (mut recording, tests) =
-        Recording::begin(&arguments.record, head, &job, &filter, &link.name, &rerun)?;
-    let store = arguments.record.store(&project.settings);
-    job.adapt(&mut link);
-    link.stop = stop_on_signal(output);
-
-    let mut run = Run {
-        unknown_classes: filter.unknown_classes(&instance.model, suite),
-        stale_oracles: options.oracles.warnings(),
-        ..Run::default()
-    };
-    let mut waiting = tests.iter().copied();
-    let attended = attend((&settings, &link), &mut run, output, |target, run| {
-        recording.arrive(&settings, &link, target.info());
-        let mut progress = Progress::new(output, tests.len(), &rerun, arguments.verbose);
-        let mut meter = Meter::new(runner);
-        let outcome = runner.measure(target, &mut waiting, Some(&mut meter), &mut |result| {
-            progress.show(&result);
-            recording.result(&result);
-            run.results.push(result);
-        });
-        progress.finish();
-        run.coverage = Some(meter.coverage());
-        run.sort_as(&tests);
-        outcome?;
-        let mut player = Player::new(instance, interface, options, target);
-        let triage = arguments.shrinking.triage(&store, replay);
-        triage.shrink_each(&mut player, &run.results, &mut |shrunk| run.shrunk.push(shrunk))
-    });
-    let (results, stored) = recording.finish(&run, output);
-    if let Some(cause) = attended? {
-        run.results.extend(waiting.map(|test| runner.not_run(test, &cause)));
-        run.sort_as(&tests);
-    }
-    output.result(
-        || {
-            hil_report::findings::text(&run, &rerun)
-                + &hil_report::run::summary(&run, arguments.strict)
-        },
-        || hil_report::json::run(&run),
-    );
-    let written = write_junit(&|| hil_report::junit::xml(&run, &rerun, arguments.strict))
-        .and(arguments.evidence.write(&results, &store));
-    Ok(output.after(output.after(run.exit_status(arguments.strict), stored), written))
+    })
 }
 
 /// Those that run one test, less its id, and that replay a trace, less its path.

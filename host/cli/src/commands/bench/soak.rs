@@ -1,20 +1,24 @@
 //! `hil soak`.
 
 use std::num::NonZeroU64;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
-use hil_runner::{Options, Run};
-use hil_triage::Player;
-use hil_walk::{Plan, Soak};
+use hil_rig::{BoardSettings, Soaked};
+use hil_store::Origin;
+use hil_walk::Plan;
 
-use super::session::attend;
 use super::ticker::Ticker;
-use super::{ShrinkArguments, adapt, command_line, stop_on_signal};
-use crate::arguments::ModelArguments;
-use crate::commands::{Status, load};
-use crate::output::{Output, write_file};
+use crate::arguments::{ModelArguments, StrictArguments};
+use crate::commands::{Status, load, usual_store};
+use crate::job::{Job, ShrinkArguments};
+use crate::output::Output;
+use crate::progress::announce;
+use crate::recording::{RecordArguments, Recording};
+use crate::reports::ReportArguments;
+use crate::rerun::command_line;
+use crate::signals::stop_on_signal;
 use crate::target::TargetArguments;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
@@ -40,14 +44,12 @@ pub struct SoakArguments {
     walk_steps: u32,
     #[command(flatten)]
     shrinking: ShrinkArguments,
-    /// Exit with 1 if a walk is inconclusive
-    #[arg(long)]
-    strict: bool,
-    /// Also write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    #[command(flatten)]
+    strict: StrictArguments,
     #[command(flatten)]
     target: TargetArguments,
+    #[command(flatten)]
+    reports: ReportArguments,
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
@@ -58,16 +60,6 @@ fn duration(text: &str) -> Result<Duration, String> {
 }
 
 pub fn soak(arguments: &SoakArguments, config: Option<&Path>, output: &Output) -> Status {
-    let write_junit = |xml: &str| arguments.junit.iter().try_for_each(|path| write_file(path, xml));
-    write_junit(&hil_report::junit::unfinished())?;
-    let project = load(&arguments.model, config, output)?;
-    let (settings, mut link) =
-        arguments.target.resolve(&project.settings, Some(&project.model.name))?;
-    let instance = project.pin_down()?;
-    let interface = project.interface(&instance)?;
-    adapt(&project, &interface, &mut link);
-    link.stop = stop_on_signal(output);
-
     let plan = Plan {
         // Short enough to type, and exact in any reader of JSON.
         seed: arguments.seed.unwrap_or_else(|| fastrand::u32(..).into()),
@@ -79,35 +71,41 @@ pub fn soak(arguments: &SoakArguments, config: Option<&Path>, output: &Output) -
         let flags = own.iter().cloned().chain(arguments.target.words());
         command_line(name, &arguments.model, config, flags)
     };
-    let triage = arguments.shrinking.triage(&project.settings.store(), command("replay", &[]));
-    let (mut soak, mut run) = (Soak::new(&instance, &interface, plan), Run::default());
-    output.progress(&format!("seed {}\n", plan.seed));
-    let cause = attend((&settings, &link), &mut run, output, |target, run| {
-        let mut ticker = Ticker::new(output);
-        let outcome = soak.run(target, &link.stop, &mut |steps| ticker.show(steps));
-        ticker.finish();
-        outcome?;
-        soak.summarise(run);
-        // A walk makes no call that an oracle would judge.
-        let options = Options::default();
-        let mut player = Player::new(&instance, &interface, &options, target);
-        triage.shrink_each(&mut player, &run.results, &mut |shrunk| run.shrunk.push(shrunk))
-    })?;
-    cause.iter().filter(|_| run.target.is_none()).for_each(|cause| soak.not_started(cause));
-    soak.summarise(&mut run);
-    output.diagnostics(soak.warning().as_slice(), &instance.model.sources);
+    let store = usual_store(&arguments.model, config);
+    Recording::new(Origin::Soak, &RecordArguments::default(), store, &arguments.reports, output).of(
+        |recording| {
+            let project = load(&arguments.model, config, output)?;
+            recording.head.is_strict = arguments.strict.or(project.settings.is_strict());
+            let (target, mut link) =
+                arguments.target.resolve(&project.settings, Some(&project.model.name))?;
+            let job = Job::without_suite(project)?;
+            link.stop = stop_on_signal(output);
+            output.progress(&format!("seed {}\n", plan.seed));
+            announce(&target, &link, output);
+            let triage = arguments.shrinking.triage(&recording.store, command("replay", &[]));
+            let board =
+                BoardSettings { name: link.name.clone(), target, rerun: String::new(), triage };
+            let (job, mut ticker) = (job.on_board(link, board), Ticker::new(output));
+            let Soaked { record, tally, steps_to_repeat } =
+                job.soak(recording.head.clone(), plan, &mut |steps| ticker.show(steps));
+            ticker.finish();
 
-    let length = (arguments.walk_steps != WALK_STEPS).then_some(arguments.walk_steps.into());
-    let numbers = [
-        ("--seed", Some(plan.seed)),
-        ("--steps", Some(soak.steps_to_repeat())),
-        ("--walk-steps", length),
-    ];
-    let again = command("soak", &numbers.map(|(flag, it)| (flag, it.map(|it| it.to_string()))));
-    output.result(
-        || hil_report::soak::summary(&soak, &run, &again, arguments.strict),
-        || hil_report::soak::json(&soak, &run),
-    );
-    let written = write_junit(&hil_report::junit::xml(&run, "", arguments.strict));
-    Ok(output.after(run.exit_status(arguments.strict), written))
+            let length =
+                (arguments.walk_steps != WALK_STEPS).then_some(arguments.walk_steps.into());
+            let numbers = [
+                ("--seed", Some(plan.seed)),
+                ("--steps", Some(steps_to_repeat)),
+                ("--walk-steps", length),
+            ];
+            let again =
+                command("soak", &numbers.map(|(flag, it)| (flag, it.map(|it| it.to_string()))));
+            let model = &job.instance.model;
+            recording.save_and_conclude(record, |outcome| {
+                output.result(
+                    || hil_report::soak::summary(outcome, model, &tally, &again),
+                    || hil_report::soak::json(outcome, model, &tally, plan.seed),
+                );
+            })
+        },
+    )
 }

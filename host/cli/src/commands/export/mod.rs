@@ -6,10 +6,10 @@ use clap::{ArgGroup, Args, Subcommand, ValueEnum};
 use hil_export::{Mapping, Template};
 use serde_json::json;
 
-use super::bench::Job;
 use super::suite::StrategyArguments;
 use super::{Status, load};
 use crate::arguments::ModelArguments;
+use crate::job::Job;
 use crate::output::{Output, read_file, write_file};
 
 #[derive(Subcommand)]
@@ -73,9 +73,9 @@ impl Command {
         };
         let mut project = load(&arguments.model, config, output)?;
         project.own.hidden.extend_from_slice(mapping.hidden());
-        let mut job = Job::new(project, arguments.suite.as_deref(), &arguments.strategy, output)?;
-        job.options.allow_invalid = arguments.allow_invalid;
-        let export = hil_export::export(job.runner(), &mapping, &template)?;
+        let job = Job::new(project, arguments.suite.as_deref(), &arguments.strategy, output)?;
+        let export =
+            hil_export::export(job.runner(), &mapping, &template, arguments.allow_invalid)?;
         write_file(&arguments.out, &export.text)?;
         output.result(
             || format!("{}wrote {}\n", export.summary(), arguments.out.display()),

@@ -4,17 +4,19 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use clap::Args;
-use hil_animate::{Blame, Failure, Request, Session};
+use hil_animate::{Blame, Request, Session};
 use hil_model::{Diagnostic, Sources};
 use hil_report::inert;
-use hil_runner::Pilot;
+use hil_runner::{Closed, Pilot};
+use hil_store::Problem;
 use serde_json::json;
 
 use super::prompt::Prompt;
 use crate::arguments::ModelArguments;
-use crate::commands::bench::adapt;
 use crate::commands::{RIG_FAILED, Status, choose, load};
+use crate::job::Job;
 use crate::output::{Output, write_file};
+use crate::signals::stop_on_signal;
 use crate::target::TargetArguments;
 
 const MAX_SCRIPT_BYTES: u64 = 8 << 20;
@@ -33,47 +35,63 @@ pub struct AnimateArguments {
 
 pub fn animate(arguments: &AnimateArguments, config: Option<&Path>, output: &Output) -> Status {
     let project = load(&arguments.model, config, output)?;
-    let reject = |error| project.model.sources.reject(error);
     let script = (!io::stdin().is_terminal() || output.is_json).then(read_script).transpose()?;
-    if !arguments.target.is_named() {
-        let instance = choose(&project, output)?;
-        return Ok(converse(
-            Session::new(&instance, None).map_err(reject)?,
-            &instance.model,
-            script,
-            output,
-        ));
+    if arguments.target.is_named() {
+        return on_target(arguments, Job::without_suite(project)?, script, output);
     }
-    let instance = project.pin_down()?;
-    let interface = project.interface(&instance)?;
-    let (settings, mut link) =
+    let instance = choose(&project, output)?;
+    let session = Session::new(&instance, None).map_err(|it| project.model.sources.reject(it))?;
+    Ok(converse(session, &instance.model, script, output))
+}
+
+fn on_target(
+    arguments: &AnimateArguments,
+    job: Job,
+    script: Option<String>,
+    output: &Output,
+) -> Status {
+    let Job { project, instance, interface, .. } = &job;
+    let options = project.judging(instance)?;
+    let (mut settings, link) =
         arguments.target.resolve(&project.settings, Some(&project.model.name))?;
-    adapt(&project, &interface, &mut link);
-    output.progress(&format!("starting {}\n", inert(&link.name)));
-    let outcome = hil_probe::open(&settings, link).and_then(|mut target| {
-        let is_armed = arguments.allow_invalid || settings.allow_invalid;
-        let pilot = Pilot::new(&instance, &interface, &mut target, is_armed);
-        let session = Session::new(&instance, Some(pilot));
-        let status = session.map(|session| converse(session, &instance.model, script, output));
-        // After a crash there is nothing left to confirm the safe state.
-        target
-            .close()
-            .or_else(|cause| if status == Ok(0) { Err(cause) } else { Ok(()) })
-            .map(|()| status)
-    });
-    match outcome {
-        Ok(status) => status.map_err(reject),
-        Err(cause) if cause.is_settings() => Err(Failure::from(cause).diagnostic.into()),
-        Err(cause) => {
-            let is_answered = matches!(cause, hil_link::RigError::Unconfirmed { .. });
-            let error = Failure::from(cause).diagnostic;
-            output.diagnostics(std::slice::from_ref(&error), &Sources::default());
-            if !is_answered {
-                output.result(String::new, || hil_report::json::rejection(&error.into()));
-            }
-            Ok(RIG_FAILED)
-        }
+    settings.allow_invalid |= arguments.allow_invalid;
+    let mut link = job.link(link);
+    // A prompt would not notice the request. There a signal ends `hil`, and the harness takes over.
+    if script.is_some() {
+        link.stop = stop_on_signal(output);
     }
+    output.progress(&format!("starting {}\n", inert(&link.name)));
+    let mut status = None;
+    let closed = hil_runner::Session::open(&settings, link).map_or_else(Closed::from, |target| {
+        target.run(|target| {
+            let session =
+                Session::new(instance, Some(Pilot::new(instance, interface, &options, target)));
+            status =
+                Some(session.map(|session| converse(session, &instance.model, script, output)));
+            Ok(())
+        })
+    });
+    if let Some(cause) = &closed.cause {
+        let error = Diagnostic::from(Problem::from(cause));
+        if cause.is_settings() {
+            return Err(error.into());
+        }
+        output.diagnostics(std::slice::from_ref(&error), &Sources::default());
+        output.result(String::new, || hil_report::json::rejection(&error.into()));
+    }
+    let fault = closed
+        .fault
+        .map(|account| Diagnostic::error(format!("the controller failed as it ended: {account}")));
+    let unconfirmed = closed.unconfirmed.as_ref().map(|cause| Problem::from(cause).into());
+    output.diagnostics(
+        &Vec::from_iter(fault.iter().chain(&unconfirmed).cloned()),
+        &Sources::default(),
+    );
+    Ok(match status.transpose().map_err(|it| instance.model.sources.reject(it))? {
+        Some(0) if fault.is_some() => 1,
+        Some(status) if status != 0 || unconfirmed.is_none() => status,
+        _ => RIG_FAILED,
+    })
 }
 
 fn read_script() -> Result<String, Diagnostic> {

@@ -78,5 +78,9 @@ pub fn explore(arguments: &ExploreArguments, config: Option<&Path>, output: &Out
     }
     output.result(|| exploration::summary(model, found), || exploration::json(model, found));
     let is_refused = exploration::refusal(model, found).is_some();
-    Ok(if is_refused { crate::REJECTED } else { found.counterexample().is_some().into() })
+    Ok(if is_refused {
+        hil_store::Conclusion::Rejected.exit_status()
+    } else {
+        found.counterexample().is_some().into()
+    })
 }

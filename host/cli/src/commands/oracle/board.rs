@@ -1,13 +1,13 @@
 //! What the board does in a class: as the last run found, or as it does now.
 
-use hil_link::{RigError, Target};
+use hil_link::RigError;
 use hil_model::{Diagnostic, Rejected};
 use hil_oracle::{Case, InvalidCall, Sighting};
-use hil_runner::{Options, Runner};
-use hil_store::{LastResult, last_results};
+use hil_runner::{Options, Runner, Session};
+use hil_store::{LastResult, Problem, last_results};
 
 use super::arguments::BoardArguments;
-use crate::commands::bench::Job;
+use crate::job::Job;
 use crate::output::Output;
 
 pub struct Board<'a> {
@@ -17,11 +17,11 @@ pub struct Board<'a> {
     /// The invalid calls of stored runs, newest first, and what came of them.
     recalled: Vec<(InvalidCall, String)>,
     /// Opened when it is first needed.
-    target: Option<Result<Target, Diagnostic>>,
+    target: Option<Result<Session, Diagnostic>>,
 }
 
 fn failure(cause: RigError) -> Diagnostic {
-    Diagnostic { help: cause.help(), ..Diagnostic::error(cause.to_string()) }
+    Problem::from(&cause).into()
 }
 
 impl<'a> Board<'a> {
@@ -59,13 +59,13 @@ impl<'a> Board<'a> {
             return Ok(sighting);
         }
         let Board { job, arguments, output, .. } = *self;
-        let (settings, mut link) =
+        let (mut settings, link) =
             arguments.target.resolve(&job.project.settings, Some(&job.instance.model.name))?;
-        let allow_invalid = arguments.allow_invalid || settings.allow_invalid;
-        if settings.is_physical() && !(now && allow_invalid) {
+        settings.allow_invalid |= arguments.allow_invalid;
+        if settings.is_physical() && !(now && settings.is_armed()) {
             let message =
                 format!("no run has made this call, and {} is a physical target", link.name);
-            let help = match allow_invalid {
+            let help = match settings.is_armed() {
                 true => "ask for it to be run: `r` at the prompt, or `--now`",
                 false => "if the call is safe to make, give `--now --allow-invalid`",
             };
@@ -76,12 +76,11 @@ impl<'a> Board<'a> {
         }
         let target = self.target.get_or_insert_with(|| {
             output.progress(&format!("starting {}\n", hil_report::inert(&link.name)));
-            job.adapt(&mut link);
-            hil_probe::open(&settings, link).map_err(failure)
+            Session::open(&settings, job.link(link)).map_err(failure)
         });
         let target = target.as_mut().map_err(|error| error.clone())?;
         let oracles = case.oracles.clone();
-        let options = Options { oracles, allow_invalid, ..job.options.clone() };
+        let options = Options { oracles, ..job.options.clone() };
         let sighting = Runner { options: &options, ..job.runner() }.observe(target, case.test);
         sighting.map_err(|cause| {
             self.target = None;

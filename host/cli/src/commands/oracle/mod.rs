@@ -15,8 +15,8 @@ use hil_report::oracles as report;
 use self::arguments::{Action, OracleArguments, Scope, SetArguments, ShowArguments};
 use self::board::Board;
 use self::terminal::Terminal;
-use super::bench::Job;
 use super::{Status, load};
+use crate::job::Job;
 use crate::output::Output;
 
 #[derive(Subcommand)]

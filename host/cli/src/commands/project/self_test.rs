@@ -9,9 +9,9 @@ use serde_json::json;
 use super::Language;
 use super::bind::check_is_generated;
 use crate::arguments::ModelArguments;
-use crate::commands::bench::Job;
 use crate::commands::suite::StrategyArguments;
 use crate::commands::{Status, load};
+use crate::job::Job;
 use crate::output::{Output, is_current, write_file};
 
 #[derive(Args)]
@@ -39,9 +39,9 @@ pub struct SelfTestArguments {
 
 pub fn self_test(arguments: &SelfTestArguments, config: Option<&Path>, output: &Output) -> Status {
     let SelfTestArguments { model, lang, out, suite, strategy, allow_invalid, check } = arguments;
-    let mut job = Job::new(load(model, config, output)?, suite.as_deref(), strategy, output)?;
-    job.options.allow_invalid = *allow_invalid;
-    let BuiltIn { source, tests, bytes, invalid, open } = job.runner().built_in((*lang).into())?;
+    let job = Job::new(load(model, config, output)?, suite.as_deref(), strategy, output)?;
+    let BuiltIn { source, tests, bytes, invalid, open } =
+        job.runner().built_in((*lang).into(), *allow_invalid)?;
     if !check {
         check_is_generated(out)?;
         write_file(out, &source)?;

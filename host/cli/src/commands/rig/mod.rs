@@ -1,9 +1,6 @@
 //! The commands for rigs and their stored runs.
 
-mod evidence;
 mod history;
-mod progress;
-mod record;
 mod report;
 mod run;
 
@@ -11,8 +8,7 @@ use std::path::Path;
 
 use clap::Subcommand;
 
-pub use self::evidence::EvidenceArguments;
-pub use self::record::{RecordArguments, Recording};
+pub use self::run::run_jobs;
 use super::Status;
 use crate::output::Output;
 
@@ -21,7 +17,7 @@ pub enum Command {
     /// Run the jobs in hil.toml on all their boards at once
     Rig(run::RigArguments),
     /// Report a stored run, or merge the shards of one
-    Report(report::ReportArguments),
+    Report(report::StoredArguments),
     /// Show what is newly failing, fixed, flaky or slower
     History(history::HistoryArguments),
 }

@@ -4,16 +4,16 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hil_model::Diagnostic;
 use hil_settings::Settings;
-use hil_store::{Choice, Results, Shard};
+use hil_store::{Choice, Origin, RunHead, Shard};
 
-use super::EvidenceArguments;
+use crate::arguments::StrictArguments;
 use crate::commands::Status;
-use crate::output::{Output, write_file};
+use crate::output::Output;
+use crate::reports::ReportArguments;
 
 #[derive(Args)]
-pub struct ReportArguments {
+pub struct StoredArguments {
     /// Stores, such as one from each shard's host [default: the project's own]
     #[arg(value_name = "STORE")]
     stores: Vec<PathBuf>,
@@ -29,48 +29,17 @@ pub struct ReportArguments {
     /// Report this shard alone
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Exit with 1 for anything that is left open, even if the run was not strict
-    #[arg(long)]
-    strict: bool,
     #[command(flatten)]
-    form: FormArguments,
-}
-
-/// How results are to be shown.
-#[derive(Args)]
-pub struct FormArguments {
-    /// Also write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    #[command(flatten)]
-    evidence: EvidenceArguments,
+    strict: StrictArguments,
     /// Show every test that does not pass, not only one for each finding
     #[arg(long, short)]
     verbose: bool,
+    #[command(flatten)]
+    reports: ReportArguments,
 }
 
-impl FormArguments {
-    pub fn void(&self) -> Result<(), Diagnostic> {
-        self.junit
-            .iter()
-            .try_for_each(|path| write_file(path, &hil_report::junit::unfinished()))?;
-        self.evidence.void()
-    }
-
-    /// Returns the exit status.
-    pub fn show(&self, results: &Results, store: &Path, output: &Output) -> u8 {
-        output.result(
-            || hil_report::rig::summary(results, self.verbose),
-            || hil_report::rig::json(results),
-        );
-        let written =
-            self.junit.iter().try_for_each(|path| write_file(path, &hil_report::rig::xml(results)));
-        output.after(results.exit_status(), written.and(self.evidence.write(results, store)))
-    }
-}
-
-pub fn report(arguments: &ReportArguments, config: Option<&Path>, output: &Output) -> Status {
-    arguments.form.void()?;
+pub fn report(arguments: &StoredArguments, config: Option<&Path>, output: &Output) -> Status {
+    arguments.reports.void(&RunHead::new(Origin::Rig, Shard::WHOLE, None, true))?;
     let mut stores = [&arguments.stores[..], &arguments.store].concat();
     if stores.is_empty() {
         stores.push(Settings::find(config, Path::new("."))?.store());
@@ -80,9 +49,14 @@ pub fn report(arguments: &ReportArguments, config: Option<&Path>, output: &Outpu
         label: arguments.label.clone(),
         shard: arguments.shard,
     };
-    let mut results = choice.results(&stores)?;
-    results.is_strict |= arguments.strict;
     // The process is about to end, which frees a large run much faster.
-    let results = ManuallyDrop::new(results);
-    Ok(arguments.form.show(&results, &stores[0], output))
+    let mut outcome = ManuallyDrop::new(choice.outcome(&stores)?);
+    outcome.is_strict = arguments.strict.or(outcome.is_strict);
+    arguments.reports.publish(&mut outcome, &stores[0], output, |outcome| {
+        output.result(
+            || hil_report::rig::summary(outcome, arguments.verbose),
+            || hil_report::json::rig(outcome),
+        );
+    });
+    Ok(outcome.conclusion().exit_status())
 }

@@ -4,21 +4,23 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use hil_model::{Diagnostic, Rejected};
-use hil_rig::{BoardSettings, Failure, Outcome, Rig};
+use hil_model::{Diagnostic, Rejected, Severity, Sources};
+use hil_rig::{BoardSettings, Failure, Finished, Rig};
 use hil_runner::Filter;
 use hil_settings::Settings;
 use hil_settings::rig::{JobBoard, JobSettings, Period};
-use hil_store::{Origin, Results, Store};
+use hil_store::{Ending, Origin, Outcome, Store};
 
-use super::RecordArguments;
-use super::progress::Progress;
-use super::report::FormArguments;
-use crate::arguments::{Bounds, ModelArguments};
-use crate::commands::bench::{Job, ShrinkArguments, command_line, stop_on_signal};
+use crate::arguments::{Bounds, ModelArguments, StrictArguments};
 use crate::commands::suite::StrategyArguments;
 use crate::commands::{RIG_FAILED, Status, load};
+use crate::job::{Job, ShrinkArguments};
 use crate::output::Output;
+use crate::progress::Progress;
+use crate::recording::{RecordArguments, Recording};
+use crate::reports::ReportArguments;
+use crate::rerun::command_line;
+use crate::signals::stop_on_signal;
 
 #[derive(Args)]
 pub struct RigArguments {
@@ -34,12 +36,8 @@ pub struct RigArguments {
     /// How often to run a failed test again. It stays failed, but may prove flaky [default: 1]
     #[arg(long, value_name = "N")]
     retries: Option<u8>,
-    /// Exit with 1 for anything that is needs-oracle, inconclusive, skipped or unknown [default]
-    #[arg(long, conflicts_with = "no_strict")]
-    strict: bool,
-    /// Let what is left open pass, though it is still counted
-    #[arg(long)]
-    no_strict: bool,
+    #[command(flatten)]
+    strict: StrictArguments,
     /// Run invalid tests on physical targets too. They may move actuators in forbidden ways
     #[arg(long)]
     allow_invalid: bool,
@@ -47,60 +45,92 @@ pub struct RigArguments {
     #[arg(long)]
     bounds: Option<Bounds>,
     #[command(flatten)]
-    form: FormArguments,
-    #[command(flatten)]
     shrinking: ShrinkArguments,
+    /// Show every test that does not pass, not only one for each finding
+    #[arg(long, short)]
+    verbose: bool,
+    #[command(flatten)]
+    reports: ReportArguments,
     #[command(flatten)]
     record: RecordArguments,
 }
 
 pub fn rig(arguments: &RigArguments, config: Option<&Path>, output: &Output) -> Status {
-    let started = Instant::now();
-    arguments.form.void()?;
-    let settings = Settings::find(config, Path::new("."))?;
-    let config = config.map_or_else(|| settings.folder().join("hil.toml"), Path::to_owned);
-    let (mut staffed, own) = (Vec::new(), settings.rig());
-    for (name, job) in settings.jobs(&arguments.jobs)? {
-        staffed.push((name, job, settings.boards(job)?));
-    }
-    let mut jobs = Vec::new();
-    for (name, job, boards) in staffed {
-        jobs.push(self::job(arguments, &config, name, job, boards, output)?);
-    }
+    let (started, here) = (Instant::now(), Path::new("."));
+    let store = Settings::store_of(config, here);
+    Recording::new(Origin::Rig, &arguments.record, store, &arguments.reports, output).of(
+        |recording| {
+            let settings = Settings::find(config, here)?;
+            let config = config.map_or_else(|| settings.folder().join("hil.toml"), Path::to_owned);
+            let (own, chosen) = (settings.rig(), settings.jobs(&arguments.jobs)?);
+            recording.head.is_strict =
+                arguments.strict.or(own.strict.unwrap_or(settings.is_strict()));
+            let all = settings.jobs(&[])?.into_iter().map(|(name, _)| name.to_owned());
+            recording.head.jobs_left_out =
+                all.filter(|name| chosen.iter().all(|it| it.0 != name)).collect();
+            // A slip in the last job should not wait for the suites of the others.
+            let boards: Vec<_> =
+                chosen.iter().map(|(_, job)| settings.boards(job)).collect::<Result<_, _>>()?;
+            let mut jobs = Vec::new();
+            for ((name, job), boards) in chosen.into_iter().zip(boards) {
+                jobs.push(self::job(arguments, &config, name, job, boards, recording)?);
+            }
 
-    let rig = Rig {
-        store: arguments.record.store(&settings),
-        resumes: arguments.resume,
-        retries: arguments.retries.unwrap_or(own.retries).into(),
-        deadline: arguments.budget.or(own.budget).and_then(|budget| started.checked_add(budget.0)),
-        lock_wait: own.lock_wait.0,
-        stop: stop_on_signal(output),
-    };
-    let is_strict = arguments.strict || (own.strict && !arguments.no_strict);
-    let mut progress = Progress::new(output, arguments.resume);
-    let head = arguments.record.head(Origin::Rig, is_strict);
-    let outcome = rig.run(head, jobs, &mut |event| progress.show(event));
+            let rig = Rig {
+                store: recording.store.clone(),
+                needs_store: true,
+                resumes: arguments.resume,
+                retries: arguments.retries.unwrap_or(own.retries).into(),
+                deadline: arguments
+                    .budget
+                    .or(own.budget)
+                    .and_then(|budget| started.checked_add(budget.0)),
+                lock_wait: own.lock_wait.0,
+                stop: stop_on_signal(output),
+            };
+            let status = run_jobs(&rig, jobs, recording, |outcome| {
+                output.result(
+                    || hil_report::rig::summary(outcome, arguments.verbose),
+                    || hil_report::json::rig(outcome),
+                );
+                if outcome.runs[0].ending != Ending::Finished {
+                    output.progress("the same command with `--resume` finishes this run\n");
+                }
+            });
+            if let Some(Err(error)) =
+                own.keep.map(|keep| Store::open(&rig.store)?.forget(keep.get()))
+            {
+                let warning = Diagnostic { severity: Severity::Warning, ..error.into() };
+                output.diagnostics(&[warning], &Sources::default());
+            }
+            status
+        },
+    )
+}
+
+/// `show` prints the outcome.
+pub fn run_jobs(
+    rig: &Rig,
+    jobs: Vec<hil_rig::Job>,
+    recording: &mut Recording,
+    show: impl FnOnce(&Outcome),
+) -> Status {
+    let output = recording.output;
+    let mut progress = Progress::new(output, recording.head.origin, rig.resumes);
+    let finished = rig.run(&mut recording.head, jobs, &mut |event| progress.show(event));
     drop(progress);
-    let Outcome { record, stored } = match outcome {
-        Ok(outcome) => outcome,
-        Err(Failure::Refused(error)) => return Err(error.into()),
+    match finished {
+        Ok(Finished { record, stored }) => recording.conclude(record, stored, show),
+        Err(Failure::Refused(error)) => Err(error.into()),
         Err(Failure::Broken(error)) => {
+            recording.head.unwritten.push(error.clone().into());
+            recording.stop_short();
             let rejected = Rejected::from(error);
             output.diagnostics(&rejected.diagnostics, &rejected.sources);
             output.result(String::new, || hil_report::json::rejection(&rejected));
-            return Ok(RIG_FAILED);
+            Ok(RIG_FAILED)
         }
-    };
-
-    let is_resumable = stored.is_err() || record.head.ending != hil_store::Ending::Finished;
-    let status = arguments.form.show(&Results::of(record), &rig.store, output);
-    let forget = |keep: std::num::NonZeroU32| Store::open(&rig.store)?.forget(keep.get()).map(drop);
-    let stored = stored.and_then(|()| own.keep.map_or(Ok(()), forget));
-    let status = output.after(status, stored.map_err(Diagnostic::from));
-    if is_resumable {
-        output.progress("the same command with `--resume` finishes this run\n");
     }
-    Ok(status)
 }
 
 fn job(
@@ -109,8 +139,9 @@ fn job(
     name: &str,
     settings: &JobSettings,
     boards: Vec<JobBoard>,
-    output: &Output,
+    recording: &Recording,
 ) -> Result<hil_rig::Job, Rejected> {
+    let output = recording.output;
     let in_folder = |path: &PathBuf| config.parent().unwrap_or(config).join(path);
     let model = ModelArguments { model: in_folder(&settings.model), bounds: arguments.bounds };
     let stored = settings.suite.as_ref().map(in_folder);
@@ -124,7 +155,6 @@ fn job(
         ("--suite", stored.map(|path| path.display().to_string())),
         ("--level", level.map(|level| format!("{level:?}").to_lowercase())),
     ];
-    let store = arguments.record.store(&job.project.settings);
     let board = |JobBoard { name, target_name, mut target }| {
         target.allow_invalid |= arguments.allow_invalid;
         let command = |name, own: &[(&'static str, Option<String>)]| {
@@ -132,25 +162,17 @@ fn job(
             let armed = if arguments.allow_invalid { " --allow-invalid" } else { "" };
             command_line(name, &model, Some(config), flags) + armed
         };
-        let triage = arguments.shrinking.triage(&store, command("replay", &[]));
+        let triage = arguments.shrinking.triage(&recording.store, command("replay", &[]));
         BoardSettings { name, target, rerun: command("run", &suite) + " --test", triage }
     };
-    let mut link = hil_link::Options {
+    let link = hil_link::Options {
         base_dir: job.project.settings.folder(),
         machine: job.instance.model.name.to_string(),
         ..Default::default()
     };
-    job.adapt(&mut link);
-    let Job { instance, interface, suite, options, .. } = job;
     Ok(hil_rig::Job {
-        name: name.to_owned(),
-        instance,
-        interface,
-        suite,
-        options,
         filter: Filter { operations: settings.operations.clone(), ..Filter::default() },
-        link,
-        boards: boards.into_iter().map(board).collect(),
         is_spread: settings.is_spread(),
+        ..job.on(name.to_owned(), link, boards.into_iter().map(board).collect())
     })
 }

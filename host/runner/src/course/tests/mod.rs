@@ -110,7 +110,6 @@ impl Bench {
             policies: (0..model.model.operations.len())
                 .filter_map(|it| Some((it, self.policy?)))
                 .collect(),
-            allow_invalid: true,
             is_chained: !self.is_unchained,
         };
         let runner =
@@ -118,8 +117,14 @@ impl Bench {
         let name = |test: &Test| &*model.model.operations[suite.classes[test.class].operation].name;
         let is_run = |test: &&Test| self.only.is_none_or(|only| only == name(test));
         let tests = suite.tests.iter().filter(is_run).collect_vec();
-        let (mut course, mut meter) =
-            (Course::new(runner, tests.clone(), !self.cannot_refuse, true), Meter::new(runner));
+        let (mut course, mut meter) = (
+            Course::new(
+                runner,
+                tests.clone(),
+                Abilities { can_refuse: !self.cannot_refuse, is_armed: true },
+            ),
+            Meter::new(runner),
+        );
         let (instance, state) = (instance(&edited), State::default());
         let mut controller =
             Controller { bench: self, instance, interface: &interface, state, log: Vec::new() };

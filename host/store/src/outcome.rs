@@ -1,30 +1,43 @@
-//! Works out each test's one verdict from its attempts.
+//! The one value that a run ends in, with each test's one verdict worked out from its attempts.
 
-use hil_runner::{Coverage, Run, TestResult, Verdict};
+use std::time::Duration;
+
+use hil_link::TargetInfo;
+use hil_runner::{Coverage, Shrunk, TestResult, Verdict};
 use itertools::{Either, Itertools};
 
-use crate::{Board, Dossier, Ending, JobHead, JobRecord, Remark, RunHead, RunRecord, TestRecord};
+use crate::{
+    Board, Dossier, Ending, JobHead, JobRecord, Problem, Remark, RunHead, RunRecord, TestRecord,
+};
 
 /// What one run has found, or all the shards of one.
 #[derive(Clone, Debug)]
-pub struct Results {
+pub struct Outcome {
     /// One for each shard.
     pub runs: Vec<RunHead>,
-    pub jobs: Vec<JobResults>,
+    pub jobs: Vec<JobOutcome>,
     pub is_strict: bool,
 }
 
 #[derive(Clone, Debug)]
-pub struct JobResults {
+pub struct JobOutcome {
     pub head: JobHead,
-    /// The final result of each test.
-    pub run: Run,
+    /// The final result of each selected test, whether it ran or not.
+    pub results: Vec<TestResult>,
     /// How each of those came about.
     pub trails: Vec<Trail>,
     pub boards: Vec<Board>,
     /// How many different setups there were, each of which ran every test.
     pub teams: usize,
     pub dossier: Dossier,
+    /// `None` if it was not measured.
+    pub coverage: Option<Coverage>,
+    pub shrunk: Vec<Shrunk>,
+    /// Why all the boards of one setup were set aside.
+    pub loss: Option<Problem>,
+    /// Why the run stopped before its boards were done.
+    pub unfinished: Option<&'static str>,
+    pub duration: Duration,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -49,34 +62,23 @@ pub struct Try {
     pub message: Option<String>,
 }
 
-impl Results {
-    pub fn of(RunRecord { head, jobs }: RunRecord) -> Results {
-        let jobs = jobs.into_iter().map(|job| JobResults::of(job, &head)).collect();
-        Results { jobs, is_strict: head.is_strict, runs: vec![head] }
+impl Outcome {
+    pub fn of(RunRecord { head, jobs }: RunRecord) -> Outcome {
+        let jobs = jobs.into_iter().map(|job| JobOutcome::of(job, &head)).collect();
+        Outcome { jobs, is_strict: head.is_strict, runs: vec![head] }
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {
-        self.jobs.iter().map(|job| job.run.count(verdict)).sum()
-    }
-
-    pub fn exit_status(&self) -> u8 {
-        // With more shards than tests, a job may have nothing to say here.
-        let jobs = || self.jobs.iter().filter(|job| !job.is_elsewhere());
-        let is_broken = jobs().count() == 0 || jobs().any(|job| job.run.exit_status(false) == 3);
-        match () {
-            () if self.count(Verdict::Fail) > 0 => 1,
-            () if is_broken => 3,
-            () => jobs().map(|job| job.run.exit_status(self.is_strict)).max().unwrap_or(3),
-        }
+        self.jobs.iter().map(|job| job.count(verdict)).sum()
     }
 }
 
-impl JobResults {
-    fn of(mut job: JobRecord, head: &RunHead) -> JobResults {
+impl JobOutcome {
+    fn of(mut job: JobRecord, head: &RunHead) -> JobOutcome {
         let teams = job.teams();
         let lost = teams.iter().map(|team| loss(&job.boards, team)).collect_vec();
         let absences = lost.iter().map(|loss| absence(*loss, &head.ending)).collect_vec();
-        let rig_error = lost.into_iter().flatten().next().cloned();
+        let loss = lost.into_iter().flatten().next().cloned();
         let tests = std::mem::take(&mut job.tests).into_iter();
         let (results, trails) = tests.map(|test| settle(test, &job, &teams, &absences)).unzip();
         let (coverages, shrunk): (Vec<_>, _) =
@@ -84,36 +86,50 @@ impl JobResults {
                 Remark::Coverage(coverage) => Either::Left(*coverage),
                 Remark::Shrunk(shrunk) => Either::Right(*shrunk),
             });
-        let run = Run {
-            coverage: coverages.into_iter().reduce(Coverage::merge),
-            shrunk,
-            model: job.head.model.clone(),
-            target_name: job.boards.iter().map(|board| &board.name).join(", "),
-            target: job.boards.iter().find_map(|board| board.info.clone()),
-            results,
-            unknown_classes: job.head.unknown_classes,
-            stale_oracles: job.head.stale_oracles.clone(),
-            rig_error,
-            interrupted: head.ending.cause().is_some(),
-            duration: head.duration,
-        };
-        JobResults {
+        JobOutcome {
             head: job.head,
-            run,
+            results,
             trails,
             boards: job.boards,
             teams: teams.len(),
             dossier: job.dossier,
+            coverage: coverages.into_iter().reduce(Coverage::merge),
+            shrunk,
+            loss,
+            unfinished: head.ending.cause(),
+            duration: head.duration,
         }
     }
 
     /// It has tests, and they are all in other shards.
     pub fn is_elsewhere(&self) -> bool {
-        self.run.results.is_empty() && self.head.selected > 0
+        self.results.is_empty() && self.head.selected > 0
+    }
+
+    /// How many tests the whole suite has.
+    pub fn suite_size(&self) -> usize {
+        self.dossier.classes.iter().flat_map(|class| &class.tests).unique().count()
+    }
+
+    /// The first board that answered.
+    pub fn target(&self) -> Option<&TargetInfo> {
+        self.boards.iter().find_map(|board| board.info.as_ref())
+    }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.results.iter().filter(|result| result.verdict == verdict).count()
+    }
+
+    pub fn steps(&self) -> usize {
+        self.results.iter().map(|result| result.steps).sum()
+    }
+
+    pub fn resets(&self) -> usize {
+        self.results.iter().map(|result| result.resets).sum()
     }
 
     pub fn tests(&self) -> impl Iterator<Item = (&TestResult, &Trail)> {
-        self.run.results.iter().zip(&self.trails)
+        self.results.iter().zip(&self.trails)
     }
 
     pub fn flaky(&self) -> usize {
@@ -165,15 +181,15 @@ impl Trail {
 }
 
 /// Why a team is lost, if all its boards are.
-fn loss<'a>(boards: &'a [Board], team: &[usize]) -> Option<&'a (String, Option<String>)> {
+fn loss<'a>(boards: &'a [Board], team: &[usize]) -> Option<&'a Problem> {
     let causes: Option<Vec<_>> = team.iter().map(|&it| boards[it].set_aside.as_ref()).collect();
     causes?.first().copied()
 }
 
 /// The verdict and message of a test that a team has not run.
-fn absence(loss: Option<&(String, Option<String>)>, ending: &Ending) -> (Verdict, String) {
+fn absence(loss: Option<&Problem>, ending: &Ending) -> (Verdict, String) {
     match (loss, ending.cause()) {
-        (Some((cause, _)), _) => (Verdict::Error, format!("the rig failed: {cause}")),
+        (Some(loss), _) => (Verdict::Error, format!("the rig failed: {}", loss.message)),
         (None, Some(cause)) => (Verdict::Skipped, cause.to_owned()),
         (None, None) => (Verdict::Error, "the run has no result for it".to_owned()),
     }
