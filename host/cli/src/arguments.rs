@@ -11,7 +11,7 @@ use crate::commands::Command;
 #[command(
     name = "hil",
     version,
-    after_help = "Exit status: 0 passed; 1 a test failed; 2 bad usage, model or settings; 3 the rig failed, or nothing passed."
+    after_help = "Exit status: 0 passed; 1 a test failed, or something is open; 2 bad usage, model or settings; 3 the rig failed, or nothing passed."
 )]
 pub struct Cli {
     #[command(subcommand)]

@@ -69,7 +69,10 @@ impl<'a> Progress<'a> {
                 if self.failures > FAILURES_SHOWN {
                     return;
                 }
-                event(job, &board.name, &format!("{} fails", result.id))
+                match self.is_single {
+                    true => hil_report::run::headline(result) + "\n",
+                    false => event(job, &board.name, &format!("{} fails", result.id)),
+                }
             }
             Event::Attempted { .. } => return,
             Event::Progress { done, total } => {

@@ -106,5 +106,5 @@ fn a_port_for_which_the_settings_name_an_image_must_hold_it() {
         folder.hil(&format!("run door.mch --port {port} --level quick --operation set_evacuation"))
     };
     run("door").exits(3).says("is another build");
-    run("forgets-interlock").exits(0);
+    run("forgets-interlock").exits(1).says("traction_enabled is wrong");
 }
