@@ -5,7 +5,6 @@ mod node;
 use hil_model::{
     Comparison, Effect, Evaluator, Expr, Instance, Outcome, Span, State, TraceStep, Value,
 };
-use hil_runner::ModelFault;
 use hil_solver::{Budget, CallSolver, Goal, Validity};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -49,6 +48,13 @@ pub struct Odds {
     pub misses: u64,
 }
 
+/// A call after which a clause of the invariant is false.
+pub struct Breach<'a> {
+    pub clause: &'a Expr,
+    pub before: State,
+    pub call: (usize, Vec<Value>),
+}
+
 pub struct Flowgraph<'a> {
     /// By the index of the operation.
     pub odds: Vec<Odds>,
@@ -57,7 +63,7 @@ pub struct Flowgraph<'a> {
     /// In steps of the evaluator. Callers stop when it is 0.
     pub work_left: u64,
     /// The first call that would have broken the invariant. No walk makes such a call.
-    pub model_fault: Option<ModelFault>,
+    pub breach: Option<Breach<'a>>,
     evaluator: Evaluator<'a>,
     nodes: Vec<Node<'a>>,
     /// With the number of questions that it has been asked.
@@ -76,7 +82,7 @@ impl<'a> Flowgraph<'a> {
             instance,
             dice,
             work_left: u64::MAX,
-            model_fault: None,
+            breach: None,
             evaluator,
             nodes,
             solver: None,
@@ -134,9 +140,9 @@ impl<'a> Flowgraph<'a> {
                 && is_false(&outcome.state, clause)
                 && !is_false(before, clause)
         });
-        if let (Some((clause, _)), None) = (broken, &self.model_fault) {
-            let (model, call) = (&self.instance.model, (operation, arguments.to_vec()));
-            self.model_fault = Some(ModelFault::new(model, clause, Some(before), &[call]));
+        if let (Some((clause, _)), None) = (broken, &self.breach) {
+            let call = (operation, arguments.to_vec());
+            self.breach = Some(Breach { clause, before: before.clone(), call });
         }
         broken.is_none()
     }

@@ -167,7 +167,9 @@ impl<'a> Soak<'a> {
 
     /// One that the walks have come upon, and kept away from.
     pub fn model_fault(&self) -> Option<ModelFault> {
-        self.graph.model_fault.clone()
+        let breach = self.graph.breach.as_ref()?;
+        let calls = std::slice::from_ref(&breach.call);
+        Some(ModelFault::new(self.model(), breach.clause, Some(&breach.before), calls))
     }
 
     /// Those that no walk has called, unless the soak was only too short for them.
