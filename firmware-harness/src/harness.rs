@@ -38,7 +38,7 @@ pub type Harness<
 /// A [`Harness`] whose observations are kept in an `O` and its frames in an `F`. The C library is
 /// built before their sizes are known, so it borrows them.
 pub struct Server<O, F, const WINDOW: usize> {
-    firmware: Firmware,
+    pub(crate) firmware: Firmware,
     inbox: DeframerIn<F>,
     session: Session<O, F, WINDOW>,
     silence: Silence,

@@ -18,7 +18,9 @@
 //! ```
 
 #![no_std]
-#![forbid(unsafe_code)]
+// A host process maps its recorder from a file. Nothing that runs on a board is unsafe.
+#![cfg_attr(not(feature = "std"), forbid(unsafe_code))]
+#![cfg_attr(feature = "std", deny(unsafe_code))]
 #![warn(missing_docs)]
 #![cfg_attr(not(test), deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::panic))]
 
@@ -49,6 +51,8 @@ pub use port::Port;
 pub use recorder::Recorder;
 pub use set::{SET_OVERFLOW, Set};
 pub use slate::{MARK, Progress, Slate};
+#[cfg(feature = "std")]
+pub use stdio::RECORDER_VARIABLE;
 pub use timed::{Clock, ControlLoop, Timed, Watchable};
 pub use wire::{Cause, Reject, frame_size};
 

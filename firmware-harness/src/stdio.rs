@@ -1,13 +1,19 @@
 //! The harness as a host process, with standard input and output for a wire.
 
+use std::boxed::Box;
+use std::fs::File;
 use std::io::{self, BufRead, Write};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
 use std::time::{Duration, Instant};
 use std::vec::Vec;
+use std::{env, thread};
 
-use crate::{Binding, Harness};
+use memmap2::MmapRaw;
 
+use crate::{Binding, Harness, Recorder};
+
+/// Names a file that outlives the process, in which it keeps its [`Recorder`]. The host sets it.
+pub const RECORDER_VARIABLE: &str = "HIL_RECORDER";
 /// How often an idle process checks whether the host has fallen silent.
 const IDLE: Duration = Duration::from_millis(20);
 
@@ -17,6 +23,7 @@ impl<const OBSERVATION: usize, const FRAME: usize, const WINDOW: usize>
     /// Serves the host until it closes either stream, and leaves the controller in its safe state.
     /// The controller may print to standard output and error: the host keeps that as its log.
     pub fn serve_stdio(&mut self, binding: &mut impl Binding) {
+        self.firmware.recorder = self.firmware.recorder.or_else(map_recorder);
         let input = read_in_background();
         let started = Instant::now();
         loop {
@@ -39,6 +46,16 @@ impl<const OBSERVATION: usize, const FRAME: usize, const WINDOW: usize>
         self.sent(self.outgoing().len());
         stdout.flush()
     }
+}
+
+/// Lets the next process tell the host in which step this one ended.
+#[allow(unsafe_code)]
+fn map_recorder() -> Option<&'static Recorder> {
+    let file = File::options().read(true).write(true).open(env::var_os(RECORDER_VARIABLE)?).ok()?;
+    let map = MmapRaw::map_raw(&file).ok().filter(|map| map.len() >= size_of::<Recorder>())?;
+    // SAFETY: the map is long enough, starts on a page, and is never unmapped. A recorder is all
+    // atomics, for which any bits are valid.
+    Some(unsafe { &*Box::leak(Box::new(map)).as_mut_ptr().cast() })
 }
 
 /// Standard input has no read with a timeout.

@@ -211,6 +211,18 @@ fn a_probe_unplugged_between_tests_is_found_again_and_blames_no_step() {
 }
 
 #[test]
+fn a_probe_unplugged_during_flashing_is_given_up() {
+    let desk = Desk::new();
+    let settings = desk.settings("door-rtt");
+    let image = Image::read(&settings.firmware["door"].image).unwrap();
+    let mut probe = ProbeLink::attach(&settings, &image, &door().options()).unwrap();
+    // probe-rs can still write, and waits for ever for an answer.
+    desk.cables.recv().unwrap().shutdown(Shutdown::Write).unwrap();
+    let error = probe.flash().unwrap_err();
+    assert!(error.to_string().contains("the probe has stopped answering"), "{error}");
+}
+
+#[test]
 fn logs_are_decoded_and_go_to_the_test_that_caused_them() {
     let desk = Desk::new();
     let script = door().call("set_speed 7").call("set_speed 8").reset().reset().call("set_speed 9");

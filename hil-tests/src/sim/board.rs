@@ -122,6 +122,11 @@ impl Board {
         }
     }
 
+    /// Restarts it outside any step.
+    pub fn restart(&self, cause: Cause) {
+        self.chip().start(cause);
+    }
+
     /// Changes the firmware that it will start next.
     pub fn flash(&self, build_id: &'static [u8]) {
         self.chip().hardware.build_id = build_id;

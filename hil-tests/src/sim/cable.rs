@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use hil_link::{Exit, Link, Profile, RigError};
+use hil_link::{Child, Exit, Link, Profile, RigError};
 
 /// Bytes travel in groups of this many, so every frame arrives split.
 const GROUP: usize = 8;
@@ -203,6 +203,14 @@ impl Link for Cable {
 
     fn profile(&self) -> Profile {
         Profile { byte_time: self.down.byte_time, ..self.far_end.profile() }
+    }
+
+    fn process(&mut self) -> Option<&mut Child> {
+        self.far_end.process()
+    }
+
+    fn hang_up(&mut self) -> bool {
+        self.far_end.hang_up()
     }
 
     fn exit(&mut self) -> Option<Exit> {

@@ -3,6 +3,7 @@
 mod authoring;
 mod charts;
 mod conforming;
+mod crashes;
 mod diff;
 mod examples;
 mod export;

@@ -110,8 +110,9 @@ fn pulled(time: Duration, step: Duration) -> (Board, Target) {
 #[test]
 fn a_cable_pulled_for_good_leaves_the_target_safe_by_itself() {
     let (board, mut target) = pulled(3600 * SECOND, SECOND / 2);
-    let error = target.run(&Counter::test(1..100), &mut |_| {}).unwrap_err();
-    assert_says(&error, "stopped answering");
+    // Nothing tells this from a hang.
+    assert_eq!(run(&mut target, &Counter::test(1..100)).end, End::Hung);
+    assert_says(target.run(&[reset()], &mut |_| {}).unwrap_err(), "stopped answering");
     // It stops working through its queue after a second of silence.
     let journal = board.journal();
     assert!(journal.len() <= 17 && journal.ends_with(&[Call::SafeState]), "{journal:?}");
@@ -129,6 +130,16 @@ fn a_cable_pulled_for_seconds_interrupts_one_test() {
     let (_, mut target) = pulled(5 * SECOND, Duration::ZERO);
     assert_interrupted(&run(&mut target, &Counter::test(1..100)).end, "did not happen again");
     assert_eq!(verdict(&mut target, &Counter::test(1..100)), (100, End::Done));
+}
+
+#[test]
+fn a_silence_on_a_line_that_loses_most_frames_is_not_the_controllers() {
+    for seed in 0..10 {
+        let board = unlucky_once(Hardware::default(), Event::Takes(3 * SECOND));
+        let cable = Cable::usb(board).damaging(0.5, &[Damage::LoseFrame], seed);
+        let mut target = open(cable).unwrap();
+        assert_interrupted(&run(&mut target, &Counter::test([13])).end, "loses most frames");
+    }
 }
 
 #[test]

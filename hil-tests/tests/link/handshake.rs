@@ -182,7 +182,8 @@ fn firmware_that_changes_at_a_reset() {
     let board = unlucky(Hardware { build_id: b"\x01", ..Hardware::default() }, Event::Hangs);
     let mut target = connect(&board);
     board.flash(b"\x02");
-    assert_says(target.run(&Counter::test([13]), &mut |_| {}).unwrap_err(), "another build");
+    assert_eq!(run(&mut target, &Counter::test([13])).end, End::Hung);
+    assert_says(target.run(&[reset()], &mut |_| {}).unwrap_err(), "another build");
 }
 
 #[test]
@@ -203,7 +204,7 @@ fn a_board_left_hanging_by_an_earlier_run_is_reset() {
     let board = unlucky(Hardware::default(), Event::Hangs);
     let mut far_end = board.clone();
     let no_reset_line = impostor(move |request| exchange(&mut far_end, request));
-    assert!(open(no_reset_line).unwrap().run(&Counter::test([13]), &mut |_| {}).is_err());
+    assert_eq!(run(&mut open(no_reset_line).unwrap(), &Counter::test([13])).end, End::Hung);
     assert_eq!(verdict(&mut connect(&board), &[reset()]), (1, End::Done));
 }
 

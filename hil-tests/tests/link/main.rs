@@ -1,6 +1,7 @@
 //! The real host against the real harness, on a bench where everything goes wrong.
 //! All but `qemu` and `serial` run in virtual time.
 
+mod closing;
 mod crashes;
 mod damage;
 mod handshake;
@@ -39,6 +40,16 @@ fn unlucky(hardware: Hardware, event: Event) -> Board {
     Board::new(hardware, Counter::default(), move |call| {
         (call == Call::Add(13)).then(|| event.clone())
     })
+}
+
+/// The same, but only the first time.
+fn unlucky_once(hardware: Hardware, event: Event) -> Board {
+    let mut once = Some(event);
+    Board::new(hardware, Counter::default(), move |call| once.take_if(|_| call == Call::Add(13)))
+}
+
+fn without_recorder() -> Hardware {
+    Hardware { recorder: false, ..Hardware::default() }
 }
 
 fn count(board: &Board, call: Call) -> usize {

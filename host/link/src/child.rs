@@ -1,16 +1,14 @@
-//! Child processes that cannot outlive `hil`.
+//! Child processes that cannot outlive `hil` for long.
 
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
-
+use crate::group::{Grace, Group};
 use crate::{Options, RigError, text};
 
 /// How often to look whether a process has ended.
@@ -18,21 +16,29 @@ const POLL: Duration = Duration::from_millis(5);
 /// How much of a program's output an error quotes: enough for a compiler's last diagnostic.
 const TAIL_LINES: usize = 20;
 const TAIL_BYTES: u64 = 16 * 1024;
+/// How long an emulator runs on after `hil` has died: twice the silence that makes its firmware safe.
+const EMULATOR_GRACE: Duration = Duration::from_secs(4);
 
-/// A process in a group of its own, so that Ctrl-C reaches only `hil`, which can then make the
-/// target safe. The whole group is killed when this is dropped, or when `hil` dies.
+/// A process in a group of its own, which is killed when this is dropped, and ended when `hil` dies.
 #[derive(Debug)]
 pub struct Child {
     process: process::Child,
-    /// The group's leader. It waits for a pipe that only `hil` holds, and which even `kill -9`
-    /// closes. Unlike `PR_SET_PDEATHSIG`, that covers grandchildren and is not tied to a thread.
-    guard: process::Child,
+    group: Group,
     output: Option<File>,
 }
 
 impl Child {
     /// Starts `argv` in `dir` with no input, keeping its [`output`](Self::output).
     pub fn start(argv: &[String], dir: &Path) -> Result<Self, RigError> {
+        Self::start_with(argv, dir, Grace::default())
+    }
+
+    /// The same for an emulator, whose firmware gets time for its safe state if `hil` dies.
+    pub fn start_emulator(argv: &[String], dir: &Path) -> Result<Self, RigError> {
+        Self::start_with(argv, dir, Grace { time: EMULATOR_GRACE, output: None })
+    }
+
+    fn start_with(argv: &[String], dir: &Path, grace: Grace) -> Result<Self, RigError> {
         let (program, arguments) = argv.split_first().map_or(("", argv), |(p, a)| (p, a));
         let start = || {
             let output = tempfile::tempfile()?;
@@ -44,7 +50,7 @@ impl Child {
             };
             command.args(arguments).stdin(Stdio::null());
             command.stdout(output.try_clone()?).stderr(output.try_clone()?);
-            let mut child = Self::spawn(command, dir)?;
+            let mut child = Self::spawn(command, dir, grace)?;
             child.output = Some(output);
             Ok(child)
         };
@@ -52,21 +58,15 @@ impl Child {
     }
 
     /// Starts `command` in `dir`, with the streams that it has been given.
-    pub(crate) fn spawn(mut command: Command, dir: &Path) -> io::Result<Self> {
-        let mut guard = Command::new("/bin/sh")
-            .args(["-c", "read _; kill -s KILL 0"])
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
+    pub(crate) fn spawn(mut command: Command, dir: &Path, grace: Grace) -> io::Result<Self> {
         // The folder of a bare `hil.toml` is the empty path, which `chdir` refuses.
         command.current_dir(Path::new(".").join(dir));
-        command.process_group(Pid::from_child(&guard).as_raw_pid());
-        match command.spawn() {
-            Ok(process) => Ok(Self { process, guard, output: None }),
-            Err(error) => guard.wait().and(Err(error)),
-        }
+        let (group, process) = Group::spawn(command, grace)?;
+        Ok(Self { process, group, output: None })
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.process.id()
     }
 
     /// Waits up to `limit` for the process to end.
@@ -96,25 +96,24 @@ impl Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        // The guard has not been waited for, so its id cannot have gone to another group.
-        // Errors only say that the processes have gone already.
-        let _ = kill_process_group(Pid::from_child(&self.guard), Signal::KILL);
+        // Errors only say that the process has gone already.
         let _ = self.process.kill();
         let _ = self.process.wait();
-        let _ = self.guard.wait();
     }
 }
 
-/// Runs a command from `hil.toml` to its end.
+/// Runs a command from `hil.toml` to its end. One that must be cut short may clean up first.
 pub(crate) fn run(argv: &[String], limit: Duration, options: &Options) -> Result<(), RigError> {
+    options.check_stop()?;
     let mut child = Child::start(argv, &options.base_dir)?;
     let started = Instant::now();
     let outcome = loop {
-        options.check_stop()?;
+        options.check_stop().inspect_err(|_| child.group.terminate(&mut child.process))?;
         match child.wait_for(POLL) {
             Some(status) if status.success() => return Ok(()),
             Some(status) => break format!("failed with {status}"),
             None if started.elapsed() > limit => {
+                child.group.terminate(&mut child.process);
                 break format!("did not end within {} s", limit.as_secs());
             }
             None => {}

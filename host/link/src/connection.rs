@@ -4,15 +4,22 @@ use std::io;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use hil_harness::wire::{Answer, Command, Reply, SessionId};
+use hil_harness::wire::{Answer, Command, Reply, SessionId, State};
 
 use crate::logbook::Logbook;
 use crate::protocol::timers::{self, FIRST_PING, KEEP_ALIVE, Stopwatch, Timers};
 use crate::protocol::{self, Inbox, Progress, Received, Session, Transfer};
+use crate::scheduler::Overtime;
 use crate::{End, Link, Options, RigError, Step};
 
 /// How long to wait for the answer to `Close`, beyond the deadline of a step that may be running.
 const CLOSING: Duration = Duration::from_millis(500);
+/// The bytes of a short request and its answer, with room to spare.
+const EXCHANGE_BYTES: u32 = 40;
+/// A line is judged when its lost pings outnumber the answered ones by this many, or the reverse.
+/// One that loses half of all frames each way then passes for sound once in 6,500 times.
+const PING_LEAD: i32 = 8;
+const MAX_PINGS: usize = 64;
 
 /// What has crossed a link.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,6 +53,14 @@ pub(crate) enum Loss {
     /// It was the target that stopped hearing the host.
     Abandoned,
     Disconnected(io::Error),
+}
+
+/// What a target says of a session that has ended.
+pub(crate) struct Closed {
+    /// A step ran in it, so the harness has called the safe state.
+    pub was_driven: bool,
+    /// It ended because the target was running, and did not hear the host.
+    pub was_abandoned: bool,
 }
 
 /// A link, with what has been read from it.
@@ -177,6 +192,7 @@ impl Connection {
         let deadline = self.deadline(transfer.session);
         let watched = transfer.longest_watch();
         let mut timers = Timers::start(self.link.now(), deadline, self.link.profile());
+        let mut overtime = Overtime::default();
         loop {
             if self.options.check_stop().is_err() && !transfer.is_complete() {
                 return Ok(End::Stopped);
@@ -193,6 +209,7 @@ impl Connection {
             if now >= ping_at {
                 self.send(&transfer.session.ping())?;
                 timers.pinged();
+                overtime.begin(&mut *self.link);
             }
             let message = self.listen(ping_at.saturating_duration_since(now))?;
             let now = self.link.now();
@@ -200,6 +217,7 @@ impl Connection {
             match message.as_deref().and_then(|m| answer(transfer.session.id, m)) {
                 Some(Answer::Status(status)) => {
                     timers.heard(now);
+                    overtime = Overtime::default();
                     let before = transfer.passed;
                     let verdict = transfer.on_status(&status);
                     self.logbook.answered(transfer.passed);
@@ -221,7 +239,7 @@ impl Connection {
                 Some(Answer::Welcome(_) | Answer::CrashText { .. }) | None => {}
             }
 
-            if timers.is_silent(now) {
+            if timers.is_silent(now) && overtime.is_spent(&mut *self.link, now) {
                 return Err(Break::Lost(Loss::Silent));
             }
             if let Some(time) = timers.stalled(now, watched) {
@@ -242,25 +260,84 @@ impl Connection {
         }
     }
 
-    /// Ends a session, and waits to hear that the target is in its safe state.
-    pub fn close(&mut self, session: &Session) -> Result<(), RigError> {
+    /// Ends a session, or asks after one that has ended. It goes on although the run is stopped.
+    pub fn close(&mut self, session: &Session) -> Result<Closed, Loss> {
         let patience = self.deadline(session).saturating_add(CLOSING);
-        let closed =
-            self.ask(session.id, Command::Close, patience, false, |message| {
-                match answer(session.id, message)? {
-                    Answer::Status(status) if !status.state.is_open() => Some(true),
-                    Answer::UnknownSession => Some(false),
-                    _ => None,
+        self.close_within(session, patience, false)
+    }
+
+    /// The same, for as long as the target is not silent for `patience`.
+    pub fn close_within(
+        &mut self,
+        session: &Session,
+        patience: Duration,
+        heed_stop: bool,
+    ) -> Result<Closed, Loss> {
+        // An answer that has been waiting says nothing of the present.
+        while self.listen(Duration::ZERO)?.is_some() {}
+        let frame = protocol::request(session.id, Command::Close);
+        let interval = FIRST_PING.max(self.link.profile().byte_time * EXCHANGE_BYTES);
+        let (mut waited, mut passed) = (Stopwatch::start(self.link.now()), session.passed);
+        let mut overtime = Overtime::default();
+        self.send(&frame)?;
+        loop {
+            let message = self.listen(interval.saturating_sub(self.link.now() - self.sent_at))?;
+            let now = self.link.now();
+            match message.as_deref().and_then(|m| answer(session.id, m)) {
+                Some(Answer::Status(status)) if !status.state.is_open() => {
+                    let was_abandoned = status.state == State::Abandoned;
+                    let has_failed = !was_abandoned && status.state != State::Closed;
+                    return Ok(Closed {
+                        was_driven: status.passed > 0 || has_failed,
+                        was_abandoned,
+                    });
                 }
-            });
-        let problem = match closed {
-            Ok(Some(true)) => return Ok(()),
-            Ok(Some(false)) => "it has restarted".to_owned(),
-            Ok(None) => "it is silent".to_owned(),
-            Err(error) => error.to_string(),
-        };
-        let link = self.link.description();
-        Err(RigError::Unconfirmed { link, problem })
+                // A UART with no buffer is deaf while the target works through its queue.
+                Some(Answer::Status(status)) if status.passed > passed => {
+                    (waited, passed) = (Stopwatch::start(now), status.passed);
+                }
+                Some(Answer::UnknownSession) => return Err(Loss::Restarted),
+                _ => {}
+            }
+            if (waited.read(now) > patience && overtime.is_spent(&mut *self.link, now))
+                || (heed_stop && self.options.check_stop().is_err())
+            {
+                return Err(Loss::Silent);
+            }
+            if now - self.sent_at >= interval {
+                self.send(&frame)?;
+                overtime.begin(&mut *self.link);
+            }
+        }
+    }
+
+    /// Whether an idle target answers fewer than half of the pings. No better line can lose all
+    /// those of one deadline.
+    pub fn loses_most_frames(&mut self, session: &mut Session) -> io::Result<bool> {
+        let profile = self.link.profile();
+        let patience = profile.latency + profile.byte_time * EXCHANGE_BYTES;
+        let mut lead = 0_i32;
+        for _ in 0..MAX_PINGS {
+            self.send(&session.ping())?;
+            let mut is_answered = false;
+            while let Some(left) = patience.checked_sub(self.link.now() - self.sent_at)
+                && !(left.is_zero() || is_answered)
+            {
+                let message = self.listen(left)?.unwrap_or_default();
+                is_answered = matches!(answer(session.id, &message), Some(Answer::Status(_)));
+            }
+            lead += if is_answered { -1 } else { 1 };
+            if lead.abs() == PING_LEAD {
+                break;
+            }
+        }
+        Ok(lead > 0)
+    }
+}
+
+impl From<io::Error> for Loss {
+    fn from(error: io::Error) -> Self {
+        Self::Disconnected(error)
     }
 }
 
@@ -271,7 +348,7 @@ enum Break {
 
 impl From<io::Error> for Break {
     fn from(error: io::Error) -> Self {
-        Self::Lost(Loss::Disconnected(error))
+        Self::Lost(error.into())
     }
 }
 

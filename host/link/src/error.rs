@@ -94,7 +94,7 @@ pub enum RigError {
     #[error("the target stopped answering, and {tried} did not bring it back: {last}")]
     Unrecoverable { tried: String, last: Box<RigError> },
 
-    #[error("the target on {link} did not confirm its safe state: {problem}")]
+    #[error("the target on {link} did not confirm its safe state: {}", continued(problem))]
     Unconfirmed { link: String, problem: String },
 
     /// For links that other crates implement.
@@ -107,6 +107,12 @@ pub enum RigError {
 
 fn quoted(output: &str) -> String {
     output.lines().map(|line| format!("\n  | {line}")).collect()
+}
+
+/// The first line, and then the rest as a quotation.
+fn continued(text: &str) -> String {
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    first.to_owned() + &quoted(rest)
 }
 
 impl RigError {

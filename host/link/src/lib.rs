@@ -5,22 +5,28 @@
 //! - a [`Link`] only moves bytes, and resets its board if it can;
 //! - `protocol` turns steps into frames and replies into progress, with no I/O and no clock;
 //! - `connection` joins the two: handshake, pings and deadlines;
-//! - `recovery` gets a lost target back, and asks it what happened;
+//! - `recovery` gets a lost target back, and gathers the evidence that `incident` weighs;
+//! - `closing` puts it in its safe state;
 //! - [`Target`] decides which step is to blame for that, if any is.
 
 #![warn(missing_docs)]
 
 mod child;
+mod closing;
 mod connection;
 mod error;
 mod firmware_tables;
+mod group;
 mod handshake;
 mod image;
+mod incident;
 mod link;
 mod links;
 mod logbook;
 mod protocol;
 mod recovery;
+mod sanitizer;
+mod scheduler;
 mod settings;
 mod step;
 mod target;

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use crate::RigError;
+use crate::{Child, RigError};
 
 /// A byte stream to a target, and whatever control over the target comes with it.
 ///
@@ -23,6 +23,16 @@ pub trait Link: Send {
     /// How long things take on this link.
     fn profile(&self) -> Profile {
         Profile::default()
+    }
+
+    /// The program or emulator that the target runs in, if that is on this computer.
+    fn process(&mut self) -> Option<&mut Child> {
+        None
+    }
+
+    /// Ends the input of a program that is to end with it. Returns `false` if there is none.
+    fn hang_up(&mut self) -> bool {
+        false
     }
 
     /// After an error: how the process behind the link ended, if it has.

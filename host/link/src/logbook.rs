@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use hil_harness::wire::LOG_MARKER;
 
-use crate::{Log, printable};
+use crate::{Log, printable, sanitizer};
 
 /// Lines kept of one run: a few megabytes. In a flood the newest are kept, being nearest the end.
 const MAX_LINES: usize = 20_000;
@@ -22,6 +22,8 @@ pub(crate) struct Logbook {
     /// The reset that the last marker among the link's own logs announced.
     marked: Option<usize>,
     last_words: VecDeque<String>,
+    /// The first line of the first sanitizer's report for which nothing has failed yet.
+    pub sanitizer_report: Option<String>,
 }
 
 impl Logbook {
@@ -37,6 +39,9 @@ impl Logbook {
 
     /// A line from between the frames. A status precedes each reset, so its test is known.
     pub fn print(&mut self, line: String) {
+        if self.sanitizer_report.is_none() && sanitizer::is_report(&line) {
+            self.sanitizer_report = Some(line.clone());
+        }
         // `hil` itself turns backtraces off, so this advice from Rust would lead nowhere.
         if !line.starts_with("note: run with `RUST_BACKTRACE") {
             if self.last_words.len() == LAST_WORDS {

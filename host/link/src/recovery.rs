@@ -1,51 +1,52 @@
 //! Keeps a session with the right firmware, and gets a lost target back.
 
+use std::mem;
 use std::time::Duration;
 
-use hil_harness::wire::{Cause, MAX_BUILD_ID, SessionId};
+use hil_harness::wire::{Cause, LastStep, MAX_BUILD_ID};
 
 use crate::connection::{Connection, Loss};
+use crate::incident::{Evidence, Incident};
 use crate::protocol::Session;
 use crate::text::hex;
-use crate::{Greeting, RigError, TargetSettings, child};
+use crate::{Greeting, RigError, TargetSettings, child, scheduler};
 
 /// How long a `reset` or `power_cycle` command may take. Power strips are slow to answer.
 pub(crate) const COMMAND_LIMIT: Duration = Duration::from_secs(60);
-/// How much longer to wait for a silent board that nothing can reset: its watchdog may yet do so.
-/// Eight seconds is the longest period of many.
-const WATCHDOG_WAIT: Duration = Duration::from_secs(8);
+/// How long to wait for a silent board that nothing can reset: its watchdog may yet do so.
+/// Eight seconds is the longest period of many, and the rest is for the board to start.
+const WATCHDOG_WAIT: Duration = Duration::from_secs(11);
+/// How much two starts of one board may seem to differ. It allows for five lost hellos in a row.
+const START_SPREAD: Duration = Duration::from_millis(900);
 
 /// A target, with the means to revive it.
 pub(crate) struct Bench {
     pub connection: Connection,
-    /// `None` when the next step must open a new session, and be a reset.
-    pub session: Option<Session>,
+    pub contact: Contact,
+    /// The target was lost, and its harness has not called the safe state since.
+    pub is_safe_state_owed: bool,
+    /// How the controller has misbehaved outside any step.
+    pub mishaps: Vec<String>,
     settings: TargetSettings,
     /// The build that the target must be running, once that is known.
     build_id: Option<Vec<u8>>,
+    /// What the last greeting said of the target's start. It is repeated until a step runs.
+    last_start: (Cause, Option<LastStep>),
 }
 
-/// What is known of one loss of the target.
-pub(crate) struct Incident {
-    pub symptom: Symptom,
-    /// What happened, for the engineer.
-    pub account: String,
-    /// The session's number for the step that the target's recorder says never returned.
-    pub during: Option<u32>,
-    /// The firmware may have asked for it: a software reset, or a restart of no known cause.
-    pub is_orderly: bool,
+/// Where the host stands with a target. Unless a session is open, the next step must be a reset.
+pub(crate) enum Contact {
+    Open(Session),
+    /// The target knows the session until it restarts, which is how a restart shows.
+    Closed(Session),
+    /// With the reason, until that has been reported.
+    Lost(Option<RigError>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Symptom {
-    /// A panic, a fault or an exit: the firmware's doing, beyond doubt.
-    Crash,
-    /// Silence that only a reset or the watchdog ended.
-    Hang,
-    /// Silence that ended by itself: a slow step, or a loose cable.
-    Delay,
-    /// A restart or disconnection for which the target gives no reason of its own.
-    Restart,
+impl Default for Contact {
+    fn default() -> Self {
+        Self::Lost(None)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,9 +55,20 @@ enum Remedy {
     Hello,
     /// Say hello to a board that may be starting.
     AwaitBoot,
-    AwaitWatchdog,
     Reset,
     PowerCycle,
+}
+
+/// The remedies that have failed, and how.
+type Tried = Vec<(Remedy, RigError)>;
+
+/// How a target came back.
+struct Revival {
+    greeting: Greeting,
+    /// The reset or power cycle that it took, and the time from that to the handshake.
+    restart: Option<(Remedy, Duration)>,
+    /// It had been running, and had not heard the host.
+    was_abandoned: bool,
 }
 
 impl Bench {
@@ -71,8 +83,16 @@ impl Bench {
         } else {
             &[Remedy::AwaitBoot, Remedy::Reset, Remedy::PowerCycle]
         };
-        let mut bench = Self { connection, session: None, settings: settings.clone(), build_id };
-        let (greeting, _) = bench.revive(remedies).map_err(|error| match error {
+        let mut bench = Self {
+            connection,
+            contact: Contact::default(),
+            is_safe_state_owed: false,
+            mishaps: Vec::new(),
+            settings: settings.clone(),
+            build_id,
+            last_start: (Cause::Unknown, None),
+        };
+        let Revival { greeting, .. } = bench.revive(remedies).map_err(|error| match error {
             RigError::Unrecoverable { last, .. } => *last,
             error => error,
         })?;
@@ -83,120 +103,214 @@ impl Bench {
     /// Takes the session, opening one if there is none.
     pub fn take_session(&mut self) -> Result<Session, RigError> {
         loop {
-            if let Some(session) = self.session.take() {
-                return Ok(session);
+            match mem::take(&mut self.contact) {
+                Contact::Open(session) => return Ok(session),
+                Contact::Closed(session) => self.renew(&session)?,
+                Contact::Lost(Some(error)) => return Err(error),
+                Contact::Lost(None) => {
+                    let revival =
+                        self.revive(&[Remedy::Hello, Remedy::Reset, Remedy::PowerCycle])?;
+                    self.is_safe_state_owed |= revival.restart.is_some();
+                }
             }
-            self.revive(&[Remedy::Hello, Remedy::Reset, Remedy::PowerCycle])?;
         }
     }
 
-    /// Gets the target back after the session `lost` was cut off, and finds out what happened.
-    pub fn recover(&mut self, lost: SessionId, loss: &Loss) -> Result<Incident, RigError> {
-        use Remedy::{AwaitBoot, AwaitWatchdog, Hello, PowerCycle, Reset};
-        let last_words = self.connection.last_words();
-        let link = &mut self.connection.link;
-        let name = link.description();
-        let (mut exit, mut stuck) = (None, None);
-        let remedies = match loss {
-            Loss::Silent => {
-                stuck = link.where_stuck();
-                &[Reset, AwaitWatchdog, PowerCycle][..]
-            }
-            Loss::Restarted | Loss::Abandoned => &[Hello, Reset, PowerCycle],
-            Loss::Disconnected(_) => {
-                exit = link.exit();
-                if exit.is_some() {
-                    link.reconnect()?;
-                }
-                &[AwaitBoot, Reset, PowerCycle]
-            }
+    /// Opens the session after `last`, and notes what has befallen the target in between.
+    fn renew(&mut self, last: &Session) -> Result<(), RigError> {
+        let loss = match self.connection.close(last).map(|_| self.revive(&[Remedy::Hello])) {
+            Ok(Err(RigError::Unrecoverable { .. })) => Loss::Silent,
+            Ok(revival) => return revival.map(drop),
+            Err(loss) => loss,
         };
-        let (greeting, remedy) = self.revive(remedies)?;
+        let incident = self.recover(last, &loss);
+        self.note(&incident);
+        Ok(())
+    }
 
-        // A record from an earlier session is of an earlier crash.
-        let record = greeting.last_step.filter(|step| step.session == lost);
-        let stale = greeting.last_step.is_some() && record.is_none();
-        let is_orderly = exit.is_none()
-            && matches!(
-                (greeting.cause, loss),
-                (Cause::Software, _) | (Cause::Unknown, Loss::Restarted)
-            );
-        let (symptom, account) = match (greeting.cause, loss, exit) {
-            (_, _, Some(exit)) => {
-                let lines = [&format!("{name} {}", exit.outcome), &exit.output, &last_words];
-                let lines = lines.into_iter().flat_map(|text| text.lines());
-                let symptom = if exit.crashed { Symptom::Crash } else { Symptom::Restart };
-                (symptom, lines.collect::<Vec<_>>().join("\n"))
+    /// Leaves `error` for the next use of the target, so that it hides no verdict.
+    pub fn give_up(&mut self, error: RigError) {
+        self.contact = Contact::Lost(Some(error).filter(|it| !matches!(it, RigError::Stopped)));
+    }
+
+    /// Gets the target back after the session `lost` was cut off, or gives it up, and finds out
+    /// what happened.
+    pub fn recover(&mut self, lost: &Session, loss: &Loss) -> Incident {
+        self.is_safe_state_owed = true;
+        let last_start = self.last_start;
+        let mut evidence = self.inspect(lost, loss);
+        match self.bring_back(lost, loss, evidence.exit.is_some()) {
+            Ok(revival) => {
+                let Greeting { cause, last_step, .. } = revival.greeting;
+                let is_news = lost.passed > 0
+                    || matches!(loss, Loss::Restarted)
+                    || (cause, last_step) != last_start;
+                // A record from an earlier session is of an earlier crash.
+                evidence.record = last_step.filter(|step| step.session == lost.id);
+                self.question(revival, is_news, &mut evidence);
             }
-            (Cause::Panic, ..) if record.is_some() => {
-                (Symptom::Crash, format!("panicked at {}", greeting.crash_text))
+            Err(error) => {
+                if is_port_gone(&error) {
+                    evidence.rig_fault = Some("its port has gone");
+                }
+                self.give_up(error);
             }
-            (Cause::Fault { pc }, ..) if record.is_some() => {
-                let place = self.connection.link.locate(pc);
-                let place = place.map(|place| format!(" in {place}")).unwrap_or_default();
-                (Symptom::Crash, format!("hard fault at {pc:#010x}{place}"))
+        }
+        evidence.weigh()
+    }
+
+    /// What can be seen before the target is disturbed.
+    fn inspect<'a>(&mut self, lost: &Session, loss: &'a Loss) -> Evidence<'a> {
+        let mut last_words = self.connection.last_words();
+        let Connection { link, logbook, options, .. } = &mut self.connection;
+        // A process that the target has started may keep its output open.
+        let has_ended = link.process().is_some_and(|it| it.wait_for(Duration::ZERO).is_some());
+        let is_down = has_ended || matches!(loss, Loss::Disconnected(_));
+        let exit = is_down.then(|| link.exit()).flatten();
+        // A report says what is wrong in its first line, and may have many more.
+        let has_crashed = exit.as_ref().is_some_and(|exit| exit.crashed);
+        if let Some(report) = logbook.sanitizer_report.take_if(|_| has_crashed) {
+            last_words = report;
+        }
+        let is_stopped = link.process().is_some_and(|process| scheduler::is_stopped(process));
+        Evidence {
+            loss,
+            link: link.description(),
+            deadline: options.step_deadline,
+            passed: lost.passed,
+            last_words,
+            is_local: link.process().is_some(),
+            exit,
+            cause: None,
+            detail: matches!(loss, Loss::Silent).then(|| link.where_stuck()).flatten(),
+            record: None,
+            rig_fault: is_stopped.then_some("a signal or a debugger had stopped its process"),
+        }
+    }
+
+    fn bring_back(
+        &mut self,
+        lost: &Session,
+        loss: &Loss,
+        has_exited: bool,
+    ) -> Result<Revival, RigError> {
+        use Remedy::{AwaitBoot, Hello, PowerCycle, Reset};
+        if has_exited {
+            self.connection.link.reconnect()?;
+        }
+        match loss {
+            Loss::Silent if !has_exited => {
+                let mut tried = Vec::new();
+                let revival = match self.try_remedy(Reset, &mut tried)? {
+                    None if tried.is_empty() => self.wait_out(lost, &mut tried)?,
+                    revival => revival,
+                };
+                revival.map_or_else(|| self.revive_after(tried, &[PowerCycle]), Ok)
             }
-            (Cause::Watchdog, ..) if !stale => {
-                (Symptom::Hang, "the watchdog reset the target".to_owned())
-            }
-            (_, Loss::Silent, _) => {
-                let deadline = self.connection.options.step_deadline;
-                let place = stuck.map(|at| format!(", stuck in {at}")).unwrap_or_default();
-                // If the recorder shows the last step returning, the reset may have cured nothing.
-                let hung = remedy != AwaitWatchdog && record.is_none_or(|step| !step.returned);
-                let symptom = if hung { Symptom::Hang } else { Symptom::Delay };
-                (symptom, format!("no answer within {deadline:?}{place}"))
-            }
-            (_, Loss::Disconnected(cause), _) => {
-                (Symptom::Restart, format!("{name} went away ({cause})"))
-            }
-            (cause, ..) => {
-                let account = format!("the target restarted{}\n{last_words}", reason(cause));
-                (Symptom::Restart, account.trim_end().to_owned())
-            }
+            Loss::Silent | Loss::Disconnected(_) => self.revive(&[AwaitBoot, Reset, PowerCycle]),
+            Loss::Restarted | Loss::Abandoned => self.revive(&[Hello, Reset, PowerCycle]),
+        }
+    }
+
+    /// Adds to the evidence what a target that has come back can tell.
+    fn question(&mut self, revival: Revival, is_news: bool, evidence: &mut Evidence<'_>) {
+        use Cause::{BrownOut, Pin, PowerOn, Software, Unknown};
+        let cause = match revival.greeting.cause {
+            _ if !is_news => Unknown,
+            PowerOn | BrownOut | Pin | Software if revival.restart.is_some() => Unknown,
+            // An emulator has neither a supply nor a pin, whatever its registers say.
+            PowerOn | BrownOut | Pin if evidence.is_local => Unknown,
+            cause => cause,
         };
-        Ok(Incident {
-            symptom,
-            account,
-            is_orderly,
-            during: record.filter(|step| !step.returned).map(|step| step.number),
-        })
+        evidence.cause = Some(cause);
+        match (cause, evidence.loss) {
+            (Cause::Panic, _) => evidence.detail = Some(revival.greeting.crash_text),
+            (Cause::Fault { pc }, _) => evidence.detail = self.connection.link.locate(pc),
+            (Unknown, Loss::Silent) if revival.was_abandoned => {
+                evidence.rig_fault = Some("the target was running, and did not hear the host");
+            }
+            (Unknown, Loss::Silent) if !evidence.is_local && !evidence.is_in_step() => {
+                evidence.rig_fault = self.examine_line(revival.restart);
+            }
+            _ => {}
+        }
+    }
+
+    /// What shows that a silence which `restart` seemed to end was the line's.
+    fn examine_line(&mut self, restart: Option<(Remedy, Duration)>) -> Option<&'static str> {
+        if let Contact::Open(session) = &mut self.contact
+            && self.connection.loses_most_frames(session).unwrap_or(true)
+        {
+            return Some("the line loses most frames");
+        }
+        // Either the board starts slowly, or the line was still dead. A second start tells which.
+        let (remedy, first) =
+            restart.filter(|(_, time)| *time > self.boot_time() + START_SPREAD)?;
+        let (_, second) =
+            self.revive(&[remedy]).map_err(|error| self.give_up(error)).ok()?.restart?;
+        (first > second + START_SPREAD).then_some("the line stayed dead after a reset")
+    }
+
+    /// Waits for a late answer or for the watchdog. It asks after the old session, since a hello
+    /// would wipe out what the target knows of it.
+    fn wait_out(&mut self, lost: &Session, tried: &mut Tried) -> Result<Option<Revival>, RigError> {
+        let patience = WATCHDOG_WAIT + self.boot_time();
+        let closed = self.connection.close_within(lost, patience, true);
+        self.connection.options.check_stop()?;
+        if let Err(Loss::Silent) = closed {
+            let link = self.connection.link.description();
+            tried.push((Remedy::Hello, RigError::Silent { link, seconds: patience.as_secs_f32() }));
+            return Ok(None);
+        }
+        let was_abandoned = closed.is_ok_and(|closed| closed.was_abandoned);
+        Ok(self.try_remedy(Remedy::Hello, tried)?.map(|it| Revival { was_abandoned, ..it }))
     }
 
     /// Tries each remedy that is available until the target answers.
-    fn revive(&mut self, remedies: &[Remedy]) -> Result<(Greeting, Remedy), RigError> {
-        self.session = None;
-        let (mut tried, mut last) = (Vec::new(), None);
+    fn revive(&mut self, remedies: &[Remedy]) -> Result<Revival, RigError> {
+        self.revive_after(Vec::new(), remedies)
+    }
+
+    fn revive_after(&mut self, mut tried: Tried, remedies: &[Remedy]) -> Result<Revival, RigError> {
         for &remedy in remedies {
-            if remedy == Remedy::AwaitWatchdog && last.is_some() {
-                continue;
+            if let Some(revival) = self.try_remedy(remedy, &mut tried)? {
+                return Ok(revival);
             }
-            match self.apply(remedy) {
-                Ok(None) => continue,
-                Ok(Some((session, greeting))) => {
-                    self.verify(&greeting)?;
-                    self.session = Some(session);
-                    return Ok((greeting, remedy));
-                }
-                Err(error @ (RigError::Stopped | RigError::WrongVersion { .. })) => {
-                    return Err(error);
-                }
-                Err(error) => last = Some(error),
-            }
-            tried.push(match remedy {
-                Remedy::Hello | Remedy::AwaitBoot | Remedy::AwaitWatchdog => "waiting",
-                Remedy::Reset => "a reset",
-                Remedy::PowerCycle => "a power cycle",
-            });
         }
-        Err(RigError::Unrecoverable {
-            tried: tried.join(", then "),
-            last: Box::new(last.expect("every list of remedies has one that is always available")),
-        })
+        let names = tried.iter().map(|(remedy, _)| match remedy {
+            Remedy::Hello | Remedy::AwaitBoot => "waiting",
+            Remedy::Reset => "a reset",
+            Remedy::PowerCycle => "a power cycle",
+        });
+        let names = names.collect::<Vec<_>>().join(", then ");
+        let (_, last) = tried.pop().expect("waiting is always available");
+        Err(RigError::Unrecoverable { tried: names, last: Box::new(last) })
+    }
+
+    /// `None` if the remedy is not available, or has failed and is added to `tried`.
+    fn try_remedy(
+        &mut self,
+        remedy: Remedy,
+        tried: &mut Tried,
+    ) -> Result<Option<Revival>, RigError> {
+        match self.apply(remedy) {
+            Ok(None) => Ok(None),
+            Ok(Some((session, revival))) => {
+                self.verify(&revival.greeting)?;
+                self.contact = Contact::Open(session);
+                self.last_start = (revival.greeting.cause, revival.greeting.last_step);
+                Ok(Some(revival))
+            }
+            Err(error @ (RigError::Stopped | RigError::WrongVersion { .. })) => Err(error),
+            Err(error) => {
+                tried.push((remedy, error));
+                Ok(None)
+            }
+        }
     }
 
     /// `None` if the remedy is not available.
-    fn apply(&mut self, remedy: Remedy) -> Result<Option<(Session, Greeting)>, RigError> {
+    fn apply(&mut self, remedy: Remedy) -> Result<Option<(Session, Revival)>, RigError> {
         let Connection { link, options, .. } = &mut self.connection;
         let run = |argv: &[String]| child::run(argv, COMMAND_LIMIT, options).map(|()| true);
         let available = match (remedy, &self.settings.reset, &self.settings.power_cycle) {
@@ -207,13 +321,22 @@ impl Bench {
             (Remedy::PowerCycle, ..) => link.power_cycle()?,
             _ => true,
         };
-        let boot = Duration::from_millis(self.settings.boot_ms.into());
+        if !available {
+            return Ok(None);
+        }
+        let started = link.now();
         let (boot, extra) = match remedy {
-            Remedy::Hello => (Duration::ZERO, boot),
-            Remedy::AwaitWatchdog => (Duration::ZERO, boot + WATCHDOG_WAIT),
-            _ => (boot, Duration::ZERO),
+            Remedy::Hello => (Duration::ZERO, self.boot_time()),
+            _ => (self.boot_time(), Duration::ZERO),
         };
-        (available.then(|| self.connection.shake_hands(boot, extra))).transpose()
+        let (session, greeting) = self.connection.shake_hands(boot, extra)?;
+        let restart = matches!(remedy, Remedy::Reset | Remedy::PowerCycle)
+            .then(|| (remedy, self.connection.link.now() - started));
+        Ok(Some((session, Revival { greeting, restart, was_abandoned: false })))
+    }
+
+    fn boot_time(&self) -> Duration {
+        Duration::from_millis(self.settings.boot_ms.into())
     }
 
     /// Every handshake is checked: after a reset, a bootloader may have chosen another image.
@@ -245,12 +368,10 @@ impl Bench {
     }
 }
 
-fn reason(cause: Cause) -> &'static str {
-    match cause {
-        Cause::PowerOn => " (power-on)",
-        Cause::BrownOut => " (brown-out)",
-        Cause::Pin => " (reset pin)",
-        Cause::Software => " (software reset)",
-        Cause::Unknown | Cause::Watchdog | Cause::Panic | Cause::Fault { .. } => "",
+fn is_port_gone(error: &RigError) -> bool {
+    match error {
+        RigError::Unrecoverable { last, .. } => is_port_gone(last),
+        RigError::PortMissing { .. } | RigError::Unreachable { .. } => true,
+        _ => false,
     }
 }

@@ -109,15 +109,15 @@ pub enum End {
     Mismatch(Vec<u8>),
     /// The step broke its timing, and showed this observation then.
     Untimely(Vec<u8>, Untimely),
-    /// The step crashed the controller: how, and where if that is known.
+    /// The controller crashed, or restarted unasked: how, and where if that is known.
     Crashed(String),
-    /// The step restarted the target, with no sign of a panic, a fault, the watchdog or a brown-out.
+    /// The step restarted the target twice, with no sign of a panic, a fault, the watchdog or a brown-out.
     Restarted(String),
-    /// The step did not return within its deadline.
+    /// The step did not return within its deadline. Its [`Log`] has the account.
     Hung,
     /// The binding could not take the step. That is the rig's fault.
     Rejected(String),
-    /// A restart or a silence that could not be shown to be the controller's doing.
+    /// A restart or a silence that the evidence lays on the rig.
     Interrupted(String),
     /// [`Options::stop`](crate::Options::stop) was set.
     Stopped,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::connection::Connection;
 use crate::protocol::timers::KEEP_ALIVE;
-use crate::recovery::Bench;
+use crate::recovery::{Bench, Contact};
 use crate::text::hex;
 use crate::verdict::Examiner;
 use crate::{Image, Link, Options, Ran, RigError, Step, TargetSettings, Traffic, open_link};
@@ -36,6 +36,7 @@ pub struct Target {
     examiner: Arc<Mutex<Examiner>>,
     /// Keeps the session alive between runs, until the sender is dropped.
     keeper: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
+    is_closed: bool,
     /// Last, so that it is let go when the link has closed.
     claim: Option<Box<dyn Send>>,
 }
@@ -81,7 +82,8 @@ impl Target {
             can_refuse: greeting.can_refuse,
         };
         let examiner = Arc::new(Mutex::new(Examiner::new(bench)));
-        Ok(Self { info, keeper: Some(keep_alive(Arc::clone(&examiner))), examiner, claim: None })
+        let keeper = Some(keep_alive(Arc::clone(&examiner)));
+        Ok(Self { info, examiner, keeper, is_closed: false, claim: None })
     }
 
     /// Keeps a claim on the target's devices for as long as the target is open.
@@ -119,10 +121,13 @@ impl Target {
         self.examiner().bench.connection.traffic
     }
 
-    /// Puts the target in its safe state, and stops any process behind it. An error says that
-    /// the target did not confirm, as when it has crashed since the last step.
-    pub fn close(mut self) -> Result<(), RigError> {
-        self.make_safe()
+    /// Puts the target in its safe state, and ends any process behind it, even after a stop.
+    ///
+    /// Returns an account if the controller has misbehaved outside any step, as at its shutdown.
+    /// The only error is [`RigError::Unconfirmed`]: the target is not known to be safe.
+    pub fn close(mut self) -> Result<Option<String>, RigError> {
+        self.is_closed = true;
+        self.examiner().bench.close()
     }
 
     fn examiner(&self) -> MutexGuard<'_, Examiner> {
@@ -134,7 +139,9 @@ impl Target {
 impl Drop for Target {
     fn drop(&mut self) {
         // Nobody is left to tell. A target that did not hear goes to its safe state by itself.
-        let _ = self.make_safe();
+        if !self.is_closed {
+            let _ = self.examiner().bench.close();
+        }
         if let Some((sender, thread)) = self.keeper.take() {
             drop(sender);
             let _ = thread.join();
@@ -149,7 +156,7 @@ fn keep_alive(examiner: Arc<Mutex<Examiner>>) -> (mpsc::Sender<()>, JoinHandle<(
             // While a run holds the lock, it sends its own pings.
             if let Ok(mut examiner) = examiner.try_lock()
                 && let bench = &mut examiner.bench
-                && let Some(session) = &mut bench.session
+                && let Contact::Open(session) = &mut bench.contact
             {
                 bench.connection.keep_alive(session);
             }

@@ -1,19 +1,20 @@
-//! Runs steps and, when the target is lost, decides whether a step is to blame.
+//! Runs steps and, when the target is lost, decides which step is to blame.
 //!
-//! | The target shows | It is the step's doing |
+//! | The loss is | The step fails |
 //! |---|---|
-//! | A panic, fault or exit | as soon as the step is known. |
-//! | Silence until it is reset | if a replay hangs too, or the operation has hung before. |
-//! | Anything else | if that same step does it twice. |
+//! | The controller's | always. |
+//! | The rig's, by the evidence | if that same step does it again. |
 //!
 //! The step is known if the target's recorder names it, or if it was the only one unanswered.
-//! Otherwise a replay from the last reset sends the suspects one at a time.
+//! Otherwise a replay from the last reset sends the suspects one at a time. If that finds
+//! nothing, the first suspect fails.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::connection::{Loss, Outcome};
-use crate::recovery::{Bench, Incident, Symptom};
+use crate::incident::{ABANDONED, Incident, Symptom};
+use crate::recovery::{Bench, Contact};
 use crate::{Action, End, Log, Ran, RigError, Step};
 
 /// A session is renewed at a reset after this many steps, long before its counters could wrap.
@@ -68,11 +69,9 @@ impl Examiner {
         Ok(Ran { passed, end, logs })
     }
 
-    /// Ends the session, which puts the target in its safe state.
     pub fn make_safe(&mut self) -> Result<(), RigError> {
         self.history.clear();
-        let session = self.bench.session.take();
-        session.map_or(Ok(()), |session| self.bench.connection.close(&session))
+        self.bench.make_safe()
     }
 
     fn examine(
@@ -84,7 +83,9 @@ impl Examiner {
         match steps.first().map(|step| &step.action) {
             None => return Ok((0, End::Done)),
             Some(Action::Reset) => {
-                self.bench.session.take_if(|session| session.passed > LONG_SESSION);
+                if matches!(&self.bench.contact, Contact::Open(it) if it.passed > LONG_SESSION) {
+                    self.bench.end_session();
+                }
             }
             Some(_) if self.history.is_empty() => {
                 let problem =
@@ -96,57 +97,93 @@ impl Examiner {
         let lock_step = self.bench.connection.options.lock_step;
         let hung = self.hung.clone();
         let alone = |index: usize| lock_step || hung.contains(&steps[index].action.operation());
-        let (mut suspects, mut incident) = match self.attempt(steps, &alone, progress, logs)? {
-            Attempt::Ended { passed, end } => return Ok((passed, end)),
-            Attempt::Lost { suspects, incident } => (suspects, incident),
-        };
+        match self.attempt(steps, &alone, progress, logs)? {
+            Attempt::Ended { passed, end } => Ok((passed, end)),
+            Attempt::Lost { suspects, incident } => {
+                self.investigate(steps, suspects, incident, progress, logs)
+            }
+        }
+    }
 
-        let mut convicted = suspects.len() == 1
-            && match incident.symptom {
-                Symptom::Crash => true,
-                Symptom::Hang => hung.contains(&steps[suspects.start].action.operation()),
-                Symptom::Delay | Symptom::Restart => false,
-            };
-        // This turns at most twice, since a replay leaves one suspect.
-        while !convicted {
+    /// Replays until the step is known, or a replay adds nothing.
+    fn investigate(
+        &mut self,
+        steps: &[Step],
+        mut suspects: Range<usize>,
+        mut incident: Incident,
+        progress: &mut dyn FnMut(usize),
+        logs: &mut Vec<Log>,
+    ) -> Result<(usize, End), RigError> {
+        // Each turn leaves one suspect, or blames the controller, so there are at most three.
+        let remark = loop {
+            let is_known = suspects.len() == 1;
+            // An oracle may accept a restart, so the step must be shown to ask for it.
+            if is_known && incident.blames_controller && !incident.is_orderly {
+                return Ok(self.convict(steps, suspects.start, incident, logs));
+            }
             progress(suspects.start);
-            let unproven = |why: &str| {
-                let end = End::Interrupted(format!("{}\n{why}", incident.account));
-                Ok((suspects.start, end))
-            };
-            let (step, again) = match self.replay(steps, &suspects)? {
-                Replay::Ended { passed, end } => {
+            match self.replay(steps, &suspects) {
+                Ok(Replay::Lost { step: Some(step), incident: again }) => {
+                    let recurs = again.symptom == incident.symptom;
+                    let is_alike = recurs && !incident.blames_controller;
+                    let points_to_step = again.blames_controller || is_alike;
+                    incident = incident.and(again);
+                    if recurs && is_known {
+                        return Ok(self.convict(steps, step, incident, logs));
+                    } else if !points_to_step {
+                        break "it did not happen again on a replay";
+                    }
+                    suspects = step..step + 1;
+                }
+                Ok(Replay::Lost { step: None, incident: again }) => {
+                    incident = incident.and(again);
+                    break "the replay was cut short by the steps before this one";
+                }
+                Ok(Replay::Ended { passed, end }) if !incident.blames_controller => {
                     // The replay's verdict must not hide what led to the replay.
                     let text = format!("before a replay: {}", incident.account.replace('\n', "; "));
                     logs.push(Log { step: passed, text });
                     return Ok((passed, end));
                 }
-                Replay::Passed => return unproven("it did not happen again on a replay"),
-                Replay::Diverged => return unproven("a replay did not get as far"),
-                Replay::Lost { step, incident } => (step, incident),
-            };
-            convicted = match (incident.symptom, again.symptom) {
-                (_, Symptom::Crash) | (Symptom::Hang, Symptom::Hang) => true,
-                (Symptom::Restart, Symptom::Restart)
-                | (Symptom::Hang | Symptom::Delay, Symptom::Hang | Symptom::Delay) => {
-                    suspects.len() == 1
+                Ok(Replay::Ended { .. }) => break "a replay failed in another way",
+                Ok(Replay::Passed) => break "it did not happen again on a replay",
+                Ok(Replay::Diverged) => break "a replay did not get as far",
+                Err(error) if !incident.blames_controller => return Err(error),
+                Err(error) => {
+                    self.bench.give_up(error);
+                    break "no replay was possible";
                 }
-                _ => return unproven(&format!("on a replay: {}", again.account)),
-            };
-            (suspects, incident) = (step..step + 1, again);
-        }
-
-        let step = suspects.start;
-        Ok(match incident.symptom {
-            Symptom::Restart if incident.is_orderly => (step, End::Restarted(incident.account)),
-            Symptom::Crash | Symptom::Restart => (step, End::Crashed(incident.account)),
-            Symptom::Hang | Symptom::Delay => {
-                self.hung.insert(steps[step].action.operation());
-                let text = incident.account;
-                logs.push(Log { step, text });
-                (step, End::Hung)
             }
-        })
+        };
+        incident.account += &format!("\n{remark}");
+        if !incident.blames_controller {
+            return Ok((suspects.start, End::Interrupted(incident.account)));
+        }
+        if let later @ 1.. = suspects.len() - 1 {
+            incident.account += &format!(
+                "\nthe step is not known for certain: it is this one or one of the next {later}"
+            );
+        }
+        Ok(self.convict(steps, suspects.start, Incident { is_orderly: false, ..incident }, logs))
+    }
+
+    fn convict(
+        &mut self,
+        steps: &[Step],
+        step: usize,
+        incident: Incident,
+        logs: &mut Vec<Log>,
+    ) -> (usize, End) {
+        let end = match incident.symptom {
+            Symptom::Restart if incident.is_orderly => End::Restarted(incident.account),
+            Symptom::Crash | Symptom::Restart => End::Crashed(incident.account),
+            Symptom::Hang => {
+                self.hung.insert(steps[step].action.operation());
+                logs.push(Log { step, text: incident.account.replace('\n', "; ") });
+                End::Hung
+            }
+        };
+        (step, end)
     }
 
     fn attempt(
@@ -167,31 +204,33 @@ impl Examiner {
 
         match outcome {
             Ok(Outcome::Ended { passed, end }) => {
+                self.bench.contact = Contact::Open(session);
                 match end {
-                    End::Done | End::Reported(_) | End::Stopped => {
-                        self.bench.session = Some(session)
-                    }
-                    // The verdict stands even if the target is lost now. The next run finds that.
-                    _ => drop(connection.close(&session)),
+                    End::Done | End::Reported(_) => {}
+                    End::Stopped => match self.bench.try_end_session() {
+                        // A step that was still on its way may have asked for a restart.
+                        Err(incident) if !incident.is_orderly => self.bench.note(&incident),
+                        _ => {}
+                    },
+                    _ => self.bench.end_session(),
                 }
                 Ok(Attempt::Ended { passed, end })
             }
             Ok(Outcome::Lost { unanswered, loss: Loss::Abandoned }) => {
+                self.bench.contact = Contact::Closed(session);
                 // If the session expired between two tests, nothing has been lost.
                 if first > 0 && unanswered.start == 0 && steps[0].action == Action::Reset {
                     return self.attempt(steps, alone, progress, logs);
                 }
-                let problem = "the target stopped hearing the host, and went to its safe state";
-                Ok(Attempt::Ended {
-                    passed: unanswered.start,
-                    end: End::Interrupted(problem.to_owned()),
-                })
+                let end = End::Interrupted(ABANDONED.to_owned());
+                Ok(Attempt::Ended { passed: unanswered.start, end })
             }
             Ok(Outcome::Lost { unanswered, loss }) => {
-                let incident = self.bench.recover(session.id, &loss)?;
-                let suspects = (incident.during)
-                    .and_then(|number| Some(number.checked_sub(first)? as usize))
-                    .filter(|step| unanswered.contains(step))
+                let incident = self.bench.recover(&session, &loss);
+                // If that step has passed already, the loss falls on the one that was due.
+                let suspects = (incident.step)
+                    .map(|number| number.saturating_sub(first) as usize)
+                    .map(|step| step.clamp(unanswered.start, unanswered.end - 1))
                     .map_or(unanswered, |step| step..step + 1);
                 // What the target printed as it started belongs with the loss, not the next test.
                 let banner = self.bench.connection.logbook.take().into_iter();
@@ -200,8 +239,8 @@ impl Examiner {
                 Ok(Attempt::Lost { suspects, incident })
             }
             Err(error) => {
-                // The first error is the one to report.
-                drop(connection.close(&session));
+                self.bench.contact = Contact::Open(session);
+                self.bench.end_session();
                 Err(error)
             }
         }
@@ -223,14 +262,13 @@ impl Examiner {
                 (End::Interrupted(_), _) | (_, None) => Replay::Diverged,
                 (end, Some(passed)) => Replay::Ended { passed, end },
             },
-            Attempt::Lost { suspects, incident } => match suspect(suspects.start) {
-                Some(step) => Replay::Lost { step, incident },
-                None => Replay::Diverged,
-            },
+            Attempt::Lost { suspects, incident } => {
+                Replay::Lost { step: suspect(suspects.start), incident }
+            }
         };
         if let Replay::Passed = replay {
-            // The run ends here all the same. The next one finds a target that has gone.
-            drop(self.make_safe());
+            // The run ends here all the same.
+            self.bench.end_session();
         }
         Ok(replay)
     }
@@ -239,8 +277,7 @@ impl Examiner {
         let (ran, observed) = match end {
             End::Done => (steps, None),
             End::Reported(observed) => (&steps[..=passed], Some(observed)),
-            // If a stopped target does not confirm, it goes to its safe state by itself.
-            _ => return drop(self.make_safe()),
+            _ => return self.history.clear(),
         };
         let reset = last_reset(ran);
         if reset.is_some() {
@@ -259,14 +296,9 @@ enum Replay {
     /// It went wrong before it reached the suspects.
     Diverged,
     /// A suspect has a verdict of its own.
-    Ended {
-        passed: usize,
-        end: End,
-    },
-    Lost {
-        step: usize,
-        incident: Incident,
-    },
+    Ended { passed: usize, end: End },
+    /// The target was lost in a suspect, or before it reached them.
+    Lost { step: Option<usize>, incident: Incident },
 }
 
 fn last_reset(steps: &[Step]) -> Option<usize> {

@@ -60,18 +60,21 @@ impl Device {
     }
 
     /// Compares the flash with the image, and writes and verifies it if they differ.
-    pub fn flash(&mut self, image: &Path) -> Result<Flashed, RigError> {
+    /// `progressed` is called for each page and sector.
+    pub fn flash(&mut self, image: &Path, progressed: &dyn Fn()) -> Result<Flashed, RigError> {
         let loader = build_loader(&mut self.session, image, ElfLoader(Default::default()), None);
         let loader = loader.map_err(|error| {
             let chip = &self.session.target().name;
             let message = format!("{} does not suit {chip}: {}", image.display(), explain(&error));
             rig_error(message, "check the chip's name, and that the ELF file was linked for it")
         })?;
-        let outcome = match loader.verify(&mut self.session, &mut FlashProgress::empty()) {
+        let progress = || FlashProgress::new(|_| progressed());
+        let outcome = match loader.verify(&mut self.session, &mut progress()) {
             Ok(()) => Ok(Flashed::AlreadyThere),
             Err(FlashError::Verify) => {
                 let mut options = DownloadOptions::new();
                 options.verify = true;
+                options.progress = progress();
                 loader.commit(&mut self.session, options).map(|()| Flashed::Written)
             }
             Err(error) => Err(error),

@@ -18,8 +18,6 @@ use crate::worker::Worker;
 
 /// Attaching takes a second at worst, and anything else but flashing some milliseconds.
 const CALL_LIMIT: Duration = Duration::from_secs(5);
-/// Two megabytes at 8 kB/s, which is a slow probe's rate.
-const FLASH_LIMIT: Duration = Duration::from_secs(300);
 /// How long firmware may take from reset to setting up RTT, beyond the target's `boot_ms`.
 const START_LIMIT: Duration = Duration::from_secs(3);
 /// How long a probe that was unplugged or power-cycled may take to be back on the bus.
@@ -96,8 +94,11 @@ impl ProbeLink {
     /// Flashes the image unless it is there already, and starts it.
     pub fn flash(&mut self) -> Result<Flashed, RigError> {
         let (path, options) = (self.image.path.clone(), &self.options);
-        let job = move |device: &mut Option<Device>| Some(device.as_mut()?.flash(&path));
-        let outcome = self.worker.call(FLASH_LIMIT, || options.check_stop().is_ok(), job);
+        let job = move |device: &mut Option<Device>, progressed: &dyn Fn()| {
+            Some(device.as_mut()?.flash(&path, progressed))
+        };
+        let limit = CALL_LIMIT + self.route.longest_flash_operation();
+        let outcome = self.worker.call_long(limit, || options.check_stop().is_ok(), job);
         options.check_stop()?;
         let flashed = outcome.ok().flatten().ok_or_else(|| self.lost(unresponsive()))??;
         self.reset()?;
@@ -126,7 +127,7 @@ impl ProbeLink {
                 selector
             })
         };
-        let selector = self.worker.call(CALL_LIMIT, || true, job).map_err(|_| {
+        let selector = self.worker.call(CALL_LIMIT, job).map_err(|_| {
             let message = format!("the probe of {} does not answer", self.route.chip.name);
             rig_error(format!("{message}: it is busy or stuck"), CLOSE_THE_OTHER_USER)
         })??;
@@ -137,7 +138,7 @@ impl ProbeLink {
 
     /// Waits for probe-rs to let go of the chip and the probe, so that both can be used again.
     fn close_session(&mut self) {
-        let _ = self.worker.call(CALL_LIMIT, || true, |device| *device = None);
+        let _ = self.worker.call(CALL_LIMIT, |device| *device = None);
     }
 
     fn await_frame_channels(&mut self) -> Result<(), RigError> {
@@ -171,7 +172,7 @@ impl ProbeLink {
         let job = |device: &mut Option<Device>| {
             Some(job(device.as_mut()?).map_err(|error| io::Error::other(explain(&error))))
         };
-        self.worker.call(CALL_LIMIT, || true, job).ok().flatten().ok_or_else(unresponsive)?
+        self.worker.call(CALL_LIMIT, job).ok().flatten().ok_or_else(unresponsive)?
     }
 
     fn lost(&self, cause: io::Error) -> RigError {

@@ -1,5 +1,7 @@
 //! A target's `probe` settings, checked and put in probe-rs's terms.
 
+use std::time::Duration;
+
 use hil_link::ProbeSettings;
 use probe_rs::config::{Registry, Target as Chip};
 use probe_rs::probe::DebugProbeSelector;
@@ -33,6 +35,13 @@ impl Route {
             speed_khz: settings.speed_khz,
             control_block: None,
         })
+    }
+
+    /// The longest that the chip's data allow for erasing a sector or writing a page.
+    pub fn longest_flash_operation(&self) -> Duration {
+        let flashes = self.chip.flash_algorithms.iter().map(|it| &it.flash_properties);
+        let limits = flashes.map(|it| it.erase_sector_timeout.max(it.program_page_timeout));
+        Duration::from_millis(limits.max().unwrap_or(0).into())
     }
 }
 

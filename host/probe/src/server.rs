@@ -27,7 +27,7 @@ impl Server {
         })?;
         let socket = folder.path().join("probe").display().to_string();
         let argv: Vec<_> = command.iter().map(|word| word.replace("{socket}", &socket)).collect();
-        let mut process = Child::start(&argv, &options.base_dir)?;
+        let mut process = Child::start_emulator(&argv, &options.base_dir)?;
 
         let started = Instant::now();
         while UnixStream::connect(&socket).is_err() {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use std::{io, iter};
 
 use addr2line::{Loader, Location, demangle_auto};
-use hil_link::{Exit, Image, Link, Profile, RigError, printable};
+use hil_link::{Child, Exit, Image, Link, Profile, RigError, printable};
 
 /// Where rustc says that the standard library's sources are.
 const STANDARD_LIBRARY: &str = "/rustc/";
@@ -65,6 +65,14 @@ impl Link for Symbolised {
 
     fn profile(&self) -> Profile {
         self.link.profile()
+    }
+
+    fn process(&mut self) -> Option<&mut Child> {
+        self.link.process()
+    }
+
+    fn hang_up(&mut self) -> bool {
+        self.link.hang_up()
     }
 
     fn exit(&mut self) -> Option<Exit> {

@@ -32,26 +32,41 @@ impl<T: Default + 'static> Worker<T> {
         Self { jobs: Some(jobs) }
     }
 
-    /// Runs `job`, and waits for it until `limit` has passed or `is_wanted` says no.
+    /// Runs `job`, and waits for it until `limit` has passed.
     pub fn call<R: Send + 'static>(
         &mut self,
         limit: Duration,
-        is_wanted: impl Fn() -> bool,
         job: impl FnOnce(&mut T) -> R + Send + 'static,
+    ) -> Result<R, Unresponsive> {
+        self.call_long(limit, || true, |state, _| job(state))
+    }
+
+    /// Runs a `job` that calls its second argument as it makes progress. Waits for it until it has
+    /// made none for `limit`, or `is_wanted` says no.
+    pub fn call_long<R: Send + 'static>(
+        &mut self,
+        limit: Duration,
+        is_wanted: impl Fn() -> bool,
+        job: impl FnOnce(&mut T, &dyn Fn()) -> R + Send + 'static,
     ) -> Result<R, Unresponsive> {
         let jobs = self.jobs.take().ok_or(Unresponsive)?;
         let (reply, result) = mpsc::channel();
         // A reply fails only when the caller has given up.
-        jobs.send(Box::new(move |state| drop(reply.send(job(state))))).or(Err(Unresponsive))?;
-        let started = Instant::now();
+        let job = move |state: &mut T| {
+            let result = job(state, &|| drop(reply.send(None)));
+            drop(reply.send(Some(result)));
+        };
+        jobs.send(Box::new(job)).or(Err(Unresponsive))?;
+        let mut heard_at = Instant::now();
         loop {
             match result.recv_timeout(PATIENCE_POLL) {
-                Ok(result) => {
+                Ok(Some(result)) => {
                     self.jobs = Some(jobs);
                     return Ok(result);
                 }
-                Err(RecvTimeoutError::Timeout) if started.elapsed() < limit && is_wanted() => {}
-                Err(_) => return Err(Unresponsive),
+                Ok(None) if is_wanted() => heard_at = Instant::now(),
+                Err(RecvTimeoutError::Timeout) if heard_at.elapsed() < limit && is_wanted() => {}
+                _ => return Err(Unresponsive),
             }
         }
     }
@@ -64,10 +79,10 @@ mod tests {
     #[test]
     fn a_call_that_never_returns_is_given_up_with_all_after_it() {
         let mut worker = Worker::<u8>::spawn();
-        assert_eq!(worker.call(Duration::MAX, || true, |state| *state + 1), Ok(1));
+        assert_eq!(worker.call(Duration::MAX, |state| *state + 1), Ok(1));
         let (_never_sent, blocked) = mpsc::channel::<()>();
         let hang = move |_: &mut u8| blocked.recv().is_ok();
-        assert_eq!(worker.call(Duration::ZERO, || true, hang), Err(Unresponsive));
-        assert_eq!(worker.call(Duration::MAX, || true, |_| ()), Err(Unresponsive));
+        assert_eq!(worker.call(Duration::ZERO, hang), Err(Unresponsive));
+        assert_eq!(worker.call(Duration::MAX, |_| ()), Err(Unresponsive));
     }
 }

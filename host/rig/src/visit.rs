@@ -97,7 +97,7 @@ impl Visit {
             })
         });
         match shrunk {
-            Ok(()) | Err(RigError::Stopped) => target.close(),
+            Ok(()) | Err(RigError::Stopped) => target.close().map(drop),
             failed => failed,
         }
     }

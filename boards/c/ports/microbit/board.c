@@ -57,6 +57,7 @@ hil_cause_t board_start(void)
     while (!CLOCK_HFCLKSTARTED) {}
     start_uart();
     start_timer();
+    if (POWER_RESETREAS) return HIL_CAUSE_UNKNOWN; /* QEMU has no such register, and always reads 1 */
     switch (reasons) {
     case 0: return HIL_CAUSE_POWER_ON;
     case 1: return HIL_CAUSE_PIN;

@@ -37,7 +37,7 @@ pub fn open_link(
         Kind::Process => {
             let firmware = settings.firmware.get(&options.machine);
             let args = firmware.map_or(&[][..], |firmware| &firmware.args);
-            Box::new(ProcessLink::start(&image?.path, args, &options.base_dir)?)
+            Box::new(ProcessLink::start(&image?.path, args, options)?)
         }
         Kind::Qemu => {
             let command = settings.qemu.as_deref().unwrap_or_default();

@@ -6,23 +6,32 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use hil_harness::RECORDER_VARIABLE;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, ioctl_fionbio};
 use rustix::process::Signal;
+use tempfile::NamedTempFile;
 
-use crate::{Child, Exit, Link, Profile, RigError};
+use crate::group::Grace;
+use crate::{Child, Exit, Link, Options, Profile, RigError, sanitizer};
 
 /// How long a process may take to end once it has closed its streams, core dump included.
 pub(super) const DYING: Duration = Duration::from_secs(2);
-/// How long it is given to end once its input has, before it is killed.
-const LEAVING: Duration = Duration::from_millis(500);
+/// How long it may take to notice that its input has ended, and to act on that.
+const LEAVING: Duration = Duration::from_secs(2);
+/// The longest step that is awaited after `hil` has died.
+const LONGEST_STEP: Duration = Duration::from_secs(30);
+/// One page, which is more than a recorder takes.
+const RECORDER_BYTES: u64 = 4096;
 
 /// A program that serves the protocol on its standard input and output.
 #[derive(Debug)]
 pub struct ProcessLink {
     program: PathBuf,
     args: Vec<String>,
-    dir: PathBuf,
+    options: Options,
+    /// The program maps this in place of the RAM that outlives a board's reset.
+    recorder: NamedTempFile,
     /// `None` only between stopping one process and starting the next.
     running: Option<Running>,
 }
@@ -30,17 +39,25 @@ pub struct ProcessLink {
 #[derive(Debug)]
 struct Running {
     child: Child,
-    input: PipeWriter,
+    /// `None` once the host has hung up.
+    input: Option<PipeWriter>,
     output: PipeReader,
 }
 
 impl ProcessLink {
-    /// Starts `program` in `dir`.
-    pub fn start(program: &Path, args: &[String], dir: &Path) -> Result<Self, RigError> {
+    /// Starts `program` in the folder of `hil.toml`.
+    pub fn start(program: &Path, args: &[String], options: &Options) -> Result<Self, RigError> {
+        let recorder = NamedTempFile::with_prefix("hil-recorder-")
+            .and_then(|file| file.as_file().set_len(RECORDER_BYTES).map(|()| file))
+            .map_err(|error| RigError::Other {
+                message: format!("cannot make a file for the process's recorder: {error}"),
+                help: Some("set TMPDIR to a folder that you can write to".to_owned()),
+            })?;
         let mut link = Self {
             program: program.to_owned(),
             args: args.to_vec(),
-            dir: dir.to_owned(),
+            options: options.clone(),
+            recorder,
             running: None,
         };
         link.reconnect()?;
@@ -56,8 +73,13 @@ impl ProcessLink {
         // One pipe for both streams keeps the logs in order with the frames. A backtrace would
         // push a panic's message out of the last lines, which are what a crash report quotes.
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stdout);
-        command.args(&self.args).env("RUST_BACKTRACE", "0");
-        Ok(Running { child: Child::spawn(command, &self.dir)?, input, output })
+        command.args(&self.args).env("RUST_BACKTRACE", "0").envs(sanitizer::environment());
+        command.env(RECORDER_VARIABLE, self.recorder.path());
+        // A step may be running, and the safe state may take as long as one.
+        let time = LEAVING + 2 * self.options.step_deadline.min(LONGEST_STEP);
+        let grace = Grace { time, output: Some(output.try_clone()?) };
+        let child = Child::spawn(command, &self.options.base_dir, grace)?;
+        Ok(Running { child, input: Some(input), output })
     }
 
     fn running(&mut self) -> io::Result<&mut Running> {
@@ -66,11 +88,12 @@ impl ProcessLink {
 }
 
 impl Drop for ProcessLink {
-    /// A program that ends by itself at the end of its input writes out its code coverage.
+    /// A program goes to its safe state at the end of its input, and writes out its code coverage.
     fn drop(&mut self) {
-        if let Some(Running { mut child, input, output: _kept_open }) = self.running.take() {
-            drop(input);
-            child.wait_for(LEAVING);
+        if self.hang_up()
+            && let Some(process) = self.process()
+        {
+            process.wait_for(LEAVING);
         }
     }
 }
@@ -82,7 +105,7 @@ impl Link for ProcessLink {
     }
 
     fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
-        match self.running()?.input.write_all(bytes) {
+        match self.running()?.input.as_mut().ok_or(ErrorKind::NotConnected)?.write_all(bytes) {
             // If the process has ended, `receive` says so once it has read its last words.
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::BrokenPipe) => {
                 Ok(())
@@ -108,8 +131,16 @@ impl Link for ProcessLink {
         Profile { starts_image: true, ..Profile::default() }
     }
 
+    fn process(&mut self) -> Option<&mut Child> {
+        Some(&mut self.running.as_mut()?.child)
+    }
+
+    fn hang_up(&mut self) -> bool {
+        self.running.as_mut().and_then(|running| running.input.take()).is_some()
+    }
+
     fn exit(&mut self) -> Option<Exit> {
-        let status = self.running.as_mut()?.child.wait_for(DYING)?;
+        let status = self.process()?.wait_for(DYING)?;
         let from_outside = [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP];
         Some(Exit {
             outcome: format!("ended with {status}"),

@@ -60,7 +60,7 @@ impl QemuLink {
         ];
         let mut argv = self.command.clone();
         argv.extend(plumbing.map(str::to_owned));
-        let mut child = Child::start(&argv, &self.options.base_dir)?;
+        let mut child = Child::start_emulator(&argv, &self.options.base_dir)?;
 
         let pty = self.await_start(&mut child, |child| pty_path(&child.output()))?;
         let serial = SerialLink::open(&TargetSettings::serial(pty, None), &self.options)?;
@@ -149,15 +149,21 @@ impl Link for QemuLink {
         Profile { starts_image: true, ..Profile::default() }
     }
 
+    fn process(&mut self) -> Option<&mut Child> {
+        Some(&mut self.running.as_mut()?.child)
+    }
+
     fn exit(&mut self) -> Option<Exit> {
-        let child = &mut self.running.as_mut()?.child;
+        let child = self.process()?;
         let status = child.wait_for(DYING)?;
-        Some(Exit {
-            outcome: format!("ended with {status}"),
-            output: complaints(child),
+        let output = complaints(child);
+        let crashed = match status.code() {
+            // Firmware can end QEMU by semihosting. A shell reports a signal as 128 or more.
+            Some(code) => code < 128 && !output.contains("terminating on signal"),
             // QEMU aborts when the core locks up, as it does when the stack overflows.
-            crashed: status.signal() == Some(Signal::ABORT.as_raw()),
-        })
+            None => status.signal() == Some(Signal::ABORT.as_raw()),
+        };
+        Some(Exit { outcome: format!("ended with {status}"), output, crashed })
     }
 
     fn reconnect(&mut self) -> Result<(), RigError> {

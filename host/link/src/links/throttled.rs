@@ -4,7 +4,7 @@ use std::io;
 use std::thread;
 use std::time::Duration;
 
-use crate::{Exit, Link, Profile, RigError};
+use crate::{Child, Exit, Link, Profile, RigError};
 
 /// The line carries one direction at a time. Replies are short, so that costs little.
 pub struct Throttled {
@@ -34,6 +34,14 @@ impl Link for Throttled {
 
     fn profile(&self) -> Profile {
         Profile { byte_time: self.byte_time, ..self.link.profile() }
+    }
+
+    fn process(&mut self) -> Option<&mut Child> {
+        self.link.process()
+    }
+
+    fn hang_up(&mut self) -> bool {
+        self.link.hang_up()
     }
 
     fn exit(&mut self) -> Option<Exit> {

@@ -47,7 +47,7 @@ pub fn attend(
         run.target = Some(target.info().clone());
         let outcome = work(&mut target, run);
         run.duration = started.elapsed();
-        outcome.and_then(|()| target.close())
+        outcome.and_then(|()| target.close().map(drop))
     });
     let Err(cause) = outcome else { return Ok(None) };
     let error = Diagnostic { help: cause.help(), ..Diagnostic::error(cause.to_string()) };

@@ -58,6 +58,7 @@ pub fn animate(arguments: &AnimateArguments, config: Option<&Path>, output: &Out
         // After a crash there is nothing left to confirm the safe state.
         target
             .close()
+            .map(drop)
             .or_else(|cause| if status == Ok(0) { Err(cause) } else { Ok(()) })
             .map(|()| status)
     });
