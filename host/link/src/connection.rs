@@ -71,6 +71,8 @@ pub(crate) struct Connection {
     pub traffic: Traffic,
     /// The link has sent the host's own frames back.
     pub echoes: bool,
+    /// When the first byte came, since this was last cleared.
+    pub first_heard_at: Option<Instant>,
     inbox: Inbox,
     sent_at: Instant,
 }
@@ -84,6 +86,7 @@ impl Connection {
             logbook: Logbook::default(),
             traffic: Traffic::default(),
             echoes: false,
+            first_heard_at: None,
             inbox: Inbox::default(),
         }
     }
@@ -106,6 +109,7 @@ impl Connection {
         }
         let count = count?;
         self.traffic.received += count as u64;
+        self.first_heard_at = self.first_heard_at.or_else(|| (count > 0).then(|| self.link.now()));
         self.inbox.push(&buffer[..count]);
         Ok(self.next_message())
     }

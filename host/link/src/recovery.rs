@@ -65,7 +65,7 @@ type Tried = Vec<(Remedy, RigError)>;
 /// How a target came back.
 struct Revival {
     greeting: Greeting,
-    /// The reset or power cycle that it took, and the time from that to the handshake.
+    /// The reset or power cycle that it took, and the time from that to its first byte.
     restart: Option<(Remedy, Duration)>,
     /// It had been running, and had not heard the host.
     was_abandoned: bool,
@@ -325,13 +325,14 @@ impl Bench {
             return Ok(None);
         }
         let started = link.now();
+        self.connection.first_heard_at = None;
         let (boot, extra) = match remedy {
             Remedy::Hello => (Duration::ZERO, self.boot_time()),
             _ => (self.boot_time(), Duration::ZERO),
         };
         let (session, greeting) = self.connection.shake_hands(boot, extra)?;
         let restart = matches!(remedy, Remedy::Reset | Remedy::PowerCycle)
-            .then(|| (remedy, self.connection.link.now() - started));
+            .then(|| (remedy, self.connection.first_heard_at.unwrap_or(started) - started));
         Ok(Some((session, Revival { greeting, restart, was_abandoned: false })))
     }
 
