@@ -1,6 +1,7 @@
 //! The shipped command against real firmware, on emulated boards and real pseudo-terminals.
 
 mod authoring;
+mod bounds;
 mod charts;
 mod conforming;
 mod diff;

@@ -43,7 +43,9 @@ impl Move<'_> {
     ) -> Option<Found<Outcome>> {
         let budget = &mut Budget(SOLVER_WORK);
         let hints = match self {
-            Move::Start => CallSolver::new(instance, &[]).explain_start(after, None, budget),
+            Move::Start => {
+                CallSolver::new(instance.unbounded(), &[]).explain_start(after, None, budget)
+            }
             Move::Call { before, operation, arguments } => hil_solver::explain_call(
                 instance, operation, arguments, before, after, results, budget,
             ),

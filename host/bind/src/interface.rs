@@ -189,7 +189,8 @@ impl Interface {
 fn field(instance: &Instance, id: SymbolId) -> Result<Field, Diagnostic> {
     let symbol = &instance.model[id];
     let name = symbol.name.clone();
-    let (obstacle, fix) = match WireType::new(&symbol.ty, instance.domain(id), &instance.model) {
+    let (obstacle, fix) = match WireType::new(&symbol.ty, instance.wire_domain(id), &instance.model)
+    {
         Ok(ty) => return Ok(Field { name, ty }),
         Err(Unbindable::String) => ("it holds a STRING", "use an enumerated set".to_owned()),
         Err(Unbindable::UnboundedSet) => (

@@ -92,7 +92,7 @@ impl WireType {
                 let elements = elements.iter().cloned().zip(0..).sorted().collect();
                 Self::Enumerated(Enumeration { set, name, elements })
             }
-            Sizing::Stated | Sizing::Default => {
+            Sizing::Stated | Sizing::Configured | Sizing::Preferred | Sizing::Default => {
                 Self::Deferred { set, name, size: elements.len() as u32 }
             }
         }

@@ -128,7 +128,12 @@ fn solve(
     if found.as_ref().is_ok_and(|found| found.complete || !found.values.is_empty()) {
         return found;
     }
-    match propose_constants(unsolved, extra, &mut Budget(SOLVER_WORK)) {
+    let propose = |instance| propose_constants(instance, extra, &mut Budget(SOLVER_WORK));
+    let proposal = match propose(unsolved) {
+        Answer::Impossible => propose(unsolved.unbounded()),
+        other => other,
+    };
+    match proposal {
         Answer::Impossible if found.as_ref().err().is_none_or(EvalError::is_limit) => {
             Ok(Found { values: Vec::new(), complete: true })
         }

@@ -63,6 +63,25 @@ impl Invariant {
 
 /// Also leaves `reach` a warning of a deadlock, and prepares it for a model that is at fault.
 pub fn examine(reach: &mut Reach) -> Invariant {
+    let mut invariant = examine_within_bounds(reach);
+    let Some(unbounded) = reach.unbounded() else { return invariant };
+    let whole = examine_within_bounds(unbounded);
+    let mut evaluator = unbounded.instance().evaluator();
+    for ((clause, fate), (_, other)) in invariant.0.iter_mut().zip(whole.0) {
+        // A trace that a test could follow is the better one, unless only a bound breaks the clause.
+        let is_broken = |last: &TraceStep| {
+            evaluator.load_state(&last.outcome.state);
+            evaluator.holds(clause) != Ok(true)
+        };
+        let last = if let Fate::Broken(trace) = fate { trace.last() } else { None };
+        if !last.is_some_and(is_broken) {
+            *fate = other;
+        }
+    }
+    invariant
+}
+
+fn examine_within_bounds(reach: &mut Reach) -> Invariant {
     let model = &reach.instance().model;
     let at_start = |clause: &Expr| match reach.holds_at_start(clause) {
         Some(true) => (clause.clone(), Fate::Inductive),

@@ -1,7 +1,7 @@
 //! What generation gives: classes, each with its status, and their tests.
 
 use hil_model::{
-    Diagnostic, Expr, ExprKind, Model, Outcome, Span, State, TraceStep, Value, digest,
+    Diagnostic, Expr, ExprKind, Instance, Model, Outcome, Span, State, TraceStep, Value, digest,
 };
 use hil_solver::{Goal, Validity};
 use itertools::Itertools;
@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Options, Template};
 
 /// Hexadecimal digits in a class's id: a clash among 10,000 classes of one operation has odds of 1 in 20,000.
-const ID_DIGITS: usize = 10;
+pub(crate) const ID_DIGITS: usize = 10;
+/// In the id of a test whose arguments wrap, this follows the id of the test that it stands for.
+pub(crate) const WRAP_MARK: &str = ".wrap-";
 
 #[derive(Clone, Debug, Default)]
 pub struct Suite {
@@ -48,6 +50,31 @@ impl Suite {
         tree.len()
     }
 
+    /// If the arguments of `test` wrap into valid ones, the test whose place it takes. It has that
+    /// one's class and oracle, though its own arguments lie further out.
+    pub fn original_of(&self, test: &Test) -> Option<&Test> {
+        let (id, _) = test.id.split_once(WRAP_MARK)?;
+        self.tests.iter().find(|it| it.id == id)
+    }
+
+    /// Leaves out each test that holds a value which the interface cannot carry.
+    pub fn keep_what_is_carried(&mut self, instance: &Instance) {
+        let is_kept = |test: &Test| {
+            test.route.is_carried(instance, self.classes[test.class].operation)
+                && test.identification.iter().all(|step| is_carried(instance, step))
+        };
+        let dropped = self.tests.extract_if(.., |test| !is_kept(test)).collect_vec();
+        for index in dropped.iter().flat_map(Test::classes) {
+            let class = &mut self.classes[index];
+            if class.status == Status::Tested
+                && !self.tests.iter().any(|test| test.classes().contains(&index))
+            {
+                let reason = "its test held a value that the interface cannot carry";
+                (class.status, class.reason) = (Status::Infeasible, Some(reason.to_owned()));
+            }
+        }
+    }
+
     /// Every step of a test, in order.
     pub fn calls<'t>(&self, test: &'t Test) -> impl Iterator<Item = Call<'t>> + use<'t> {
         let valid =
@@ -65,6 +92,12 @@ impl Suite {
             Some(Call { before, operation, arguments, outcome })
         })
     }
+}
+
+pub(crate) fn is_carried(instance: &Instance, step: &TraceStep) -> bool {
+    let operation = &instance.model.operations[step.operation];
+    instance.carries(&operation.parameters, &step.arguments)
+        && instance.carries_outcome(operation, &step.outcome)
 }
 
 /// A step of a test. An invalid one has no outcome.
@@ -99,11 +132,11 @@ impl Kind {
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Tested,
-    /// It contradicts itself or the invariant.
+    /// It contradicts itself or the invariant, or no interface can carry its members.
     Infeasible,
     /// It has members, and it is proved that none is reached.
     Unreachable,
-    /// A budget ran out.
+    /// A budget ran out, or only a bound that the model does not state rules it out.
     Unknown,
 }
 
@@ -198,6 +231,15 @@ impl Route {
         printer.call(operation, &self.arguments)
             + if state.is_empty() { "" } else { " where " }
             + &state
+    }
+
+    /// Whether the interface can carry every value on it.
+    pub(crate) fn is_carried(&self, instance: &Instance, operation: usize) -> bool {
+        let operation = &instance.model.operations[operation];
+        instance.carries(&instance.model.variables, &self.start)
+            && self.preamble.iter().all(|step| is_carried(instance, step))
+            && instance.carries(&operation.parameters, &self.arguments)
+            && self.outcome().is_none_or(|it| instance.carries_outcome(operation, it))
     }
 
     pub fn outcome(&self) -> Option<&Outcome> {

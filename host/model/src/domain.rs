@@ -87,9 +87,13 @@ impl Range {
 
     /// Closes each open side with `MININT` or `MAXINT`, as ProB does when it enumerates.
     pub fn clipped(self, bounds: &Bounds) -> (i128, i128) {
-        let (min_int, max_int) = (i128::from(bounds.min_int), i128::from(bounds.max_int));
-        let min = self.min.unwrap_or(min_int.min(self.max.unwrap_or(min_int)));
-        (min, self.max.unwrap_or(max_int.max(min)))
+        self.closed((bounds.min_int.into(), bounds.max_int.into()))
+    }
+
+    /// Closes each open side with one of these ends, or as near to it as leaves a member.
+    pub fn closed(self, (low, high): (i128, i128)) -> (i128, i128) {
+        let min = self.min.unwrap_or(low.min(self.max.unwrap_or(low)));
+        (min, self.max.unwrap_or(high.max(min)))
     }
 }
 
@@ -220,8 +224,13 @@ impl Domain {
 
     /// See [`Range::clipped`].
     pub fn clipped(&self, bounds: &Bounds) -> Domain {
+        self.closed((bounds.min_int.into(), bounds.max_int.into()))
+    }
+
+    /// See [`Range::closed`].
+    pub fn closed(&self, ends: (i128, i128)) -> Domain {
         self.meet(&self.map_ranges(&|range| {
-            let (min, max) = range.clipped(bounds);
+            let (min, max) = range.closed(ends);
             Range::new(min, max)
         }))
     }

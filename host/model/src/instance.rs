@@ -1,9 +1,9 @@
 //! A model whose constants have values.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
-use crate::{Domain, Domains, Evaluator, Expr, Model, Operation, Outcome, SymbolId, Value};
+use crate::{Bounds, Domain, Domains, Evaluator, Expr, Model, Operation, Outcome, SymbolId, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
@@ -19,22 +19,58 @@ pub struct Instance {
     pub constants: Vec<Constant>,
     /// The most elements that the controller can hold in any set within a symbol's value.
     max_sizes: BTreeMap<SymbolId, u64>,
+    /// The variables that the firmware does not show.
+    hidden: BTreeSet<SymbolId>,
     domains: OnceLock<Vec<Domain>>,
+    preferred: OnceLock<Option<Arc<Instance>>>,
+    unbounded: OnceLock<Option<Arc<Instance>>>,
 }
 
 impl Instance {
     pub fn new(model: Arc<Model>, constants: Vec<Constant>) -> Instance {
-        Instance { model, constants, max_sizes: BTreeMap::new(), domains: OnceLock::new() }
+        Instance {
+            model,
+            constants,
+            max_sizes: BTreeMap::new(),
+            hidden: BTreeSet::new(),
+            domains: OnceLock::new(),
+            preferred: OnceLock::new(),
+            unbounded: OnceLock::new(),
+        }
     }
 
     /// The sizes are no part of what the model means. They bound its domains, and so the tests.
     pub fn with_max_sizes(self, max_sizes: BTreeMap<SymbolId, u64>) -> Instance {
-        Instance { max_sizes, domains: OnceLock::new(), ..self }
+        Instance { max_sizes, hidden: self.hidden, ..Instance::new(self.model, self.constants) }
     }
 
-    /// The same constants and sizes, for a model that has been added to.
+    pub fn with_hidden(self, hidden: BTreeSet<SymbolId>) -> Instance {
+        Instance { max_sizes: self.max_sizes, hidden, ..Instance::new(self.model, self.constants) }
+    }
+
+    /// The same constants and settings, for a model that has been added to.
     pub fn with_model(&self, model: Arc<Model>) -> Instance {
-        Instance::new(model, self.constants.clone()).with_max_sizes(self.max_sizes.clone())
+        let (max_sizes, hidden) = (self.max_sizes.clone(), self.hidden.clone());
+        Instance { max_sizes, hidden, ..Instance::new(model, self.constants.clone()) }
+    }
+
+    fn with_bounds(&self, bounds: Bounds) -> Arc<Instance> {
+        self.with_model(Model { bounds, ..Model::clone(&self.model) }.into()).into()
+    }
+
+    /// The instance for proofs, in which parameters and choices go past a `MININT` or `MAXINT`
+    /// that nobody has stated. It is this one, if that makes no difference.
+    pub fn unbounded(&self) -> &Instance {
+        let other = || self.open_bounds().map(|bounds| self.with_bounds(bounds));
+        self.unbounded.get_or_init(other).as_deref().unwrap_or(self)
+    }
+
+    pub(crate) fn is_hidden(&self, symbol: SymbolId) -> bool {
+        self.hidden.contains(&symbol)
+    }
+
+    pub fn has_max_sizes(&self) -> bool {
+        !self.max_sizes.is_empty()
     }
 
     /// What the controller has room for, if a size is given for `symbol`.
@@ -76,6 +112,14 @@ impl Instance {
     /// conditions, or a result after such a call.
     pub fn domain(&self, symbol: SymbolId) -> &Domain {
         &self.domains.get_or_init(|| Domains::of_model(self))[symbol.index()]
+    }
+
+    /// The domain that decides the binding's type for `symbol`.
+    pub fn wire_domain(&self, symbol: SymbolId) -> &Domain {
+        let own = self.model.bounds;
+        let narrow = |(min_int, max_int)| self.with_bounds(Bounds { min_int, max_int, ..own });
+        let preferred = self.preferred.get_or_init(|| own.preferred.map(narrow));
+        preferred.as_deref().unwrap_or(self).domain(symbol)
     }
 }
 

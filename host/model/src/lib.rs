@@ -5,6 +5,8 @@
 
 mod action;
 mod binder;
+mod bounds;
+mod carrying;
 mod diagnostic;
 mod domain;
 mod eval;
@@ -24,6 +26,7 @@ pub mod words;
 
 pub use action::{Action, ActionKind};
 pub use binder::{Binder, Bound, Origin, Stage};
+pub use bounds::Bounds;
 pub use diagnostic::{Diagnostic, Label, Rejected, Severity, did_you_mean};
 pub use domain::{Domain, Range, SetDomain, Shape};
 pub use eval::{Effect, EvalError, EvalResult, Evaluator, Found, Outcome, Problem, Writes};
@@ -33,8 +36,7 @@ pub use inference::Domains;
 pub use instance::{Constant, Instance};
 pub use integer::Integer;
 pub use model::{
-    Abstraction, Bounds, GivenSet, Model, Operation, Role, SetId, Sizing, Symbol, SymbolId,
-    TraceStep,
+    Abstraction, GivenSet, Model, Operation, Role, SetId, Sizing, Symbol, SymbolId, TraceStep,
 };
 pub use operator::{Arrow, BinaryOp, Builtin, Comparison, Quantifier, UnaryOp, precedence};
 pub use points::{Passage, Point, Points, Tour};

@@ -4,8 +4,8 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use crate::{
-    Action, ActionKind, Binder, Comparison, Expr, ExprKind, Label, Name, Outcome, Points, Printer,
-    Sources, Span, Type, Value,
+    Action, ActionKind, Binder, Bounds, Comparison, Expr, ExprKind, Label, Name, Outcome, Points,
+    Printer, Sources, Span, Type, Value,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,29 +55,13 @@ pub struct GivenSet {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sizing {
     Enumerated,
-    /// The model or the settings state it.
+    /// The properties fix it.
     Stated,
+    /// The settings do.
+    Configured,
+    /// One of ProB's preferences gives it, which is no part of what the model means.
+    Preferred,
     Default,
-}
-
-/// The values of `MININT` and `MAXINT`, and the size of a deferred set that nothing else sizes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bounds {
-    pub min_int: i64,
-    pub max_int: i64,
-    pub set_size: u32,
-}
-
-impl Bounds {
-    pub const PROB: Bounds = Bounds { min_int: -1, max_int: 3, set_size: 2 };
-    /// The integers that the widest binding can hold.
-    pub const WIDEST: Bounds = Bounds { min_int: i64::MIN, max_int: i64::MAX, set_size: 0 };
-}
-
-impl Default for Bounds {
-    fn default() -> Self {
-        Bounds { min_int: i32::MIN.into(), max_int: i32::MAX.into(), set_size: 3 }
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,9 +1,10 @@
 //! The entries of a file, set against the model as it is today.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hil_b::FormulaReader;
-use hil_generate::{Class, Kind, Suite};
+use hil_generate::{Class, Kind, Suite, Test};
 use hil_model::{Diagnostic, EvalResult, Expr, Instance, Model, Rejected, State, Value};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,8 @@ pub struct Oracles {
     /// By the index of the operation.
     clauses: Vec<Vec<Clause>>,
     oracles: Vec<Oracle>,
+    /// For each call of the suite whose arguments wrap, those of the test that it stands for.
+    originals: BTreeMap<(usize, Vec<Value>), Vec<Value>>,
 }
 
 /// An entry, and how it stands.
@@ -97,7 +100,12 @@ impl Oracles {
     ) -> Result<Oracles, Rejected> {
         let operations = 0..instance.model.operations.len();
         let clauses = operations.map(|index| Clause::all_of(instance, index)).collect();
-        let mut this = Oracles { clauses, ..Oracles::default() };
+        let original = |test: &Test| {
+            let call = (suite.classes[test.class].operation, test.route.arguments.clone());
+            Some((call, suite.original_of(test)?.route.arguments.clone()))
+        };
+        let originals = suite.tests.iter().filter_map(original).collect();
+        let mut this = Oracles { clauses, originals, ..Oracles::default() };
         let mut model = Model::clone(&instance.model);
         let old = add_old_values(&mut model);
         let mut reader = Reader { formulas: FormulaReader::new(&mut model), old, hidden };
@@ -241,6 +249,20 @@ impl Oracles {
 
     /// For a call in any one of `states`. It is empty unless the call breaks a precondition.
     pub fn applicable(
+        &self,
+        operation: usize,
+        arguments: &[Value],
+        states: &[State],
+    ) -> Applicable<'_> {
+        let own = self.entries_for(operation, arguments, states);
+        // Arguments that wrap are judged as their class is, but no waiver is overridden.
+        let original = self.originals.get(&(operation, arguments.to_vec()));
+        let original = original.filter(|_| !own.broken.is_empty() && own.waiver().is_none());
+        let original = original.map(|arguments| self.entries_for(operation, arguments, states));
+        original.filter(|it| !it.broken.is_empty()).unwrap_or(own)
+    }
+
+    fn entries_for(
         &self,
         operation: usize,
         arguments: &[Value],

@@ -8,7 +8,7 @@ mod confirm;
 #[cfg(test)]
 mod tests;
 
-use hil_model::{EvalError, Expr, Instance, State, Value};
+use hil_model::{EvalError, Expr, Instance, Model, SetId, State, Value};
 use hil_solver::{Answer, Budget, CallSolver, Claim, Refuter};
 
 use self::confirm::Examiner;
@@ -52,6 +52,8 @@ pub struct Obligation {
     pub counter_examples: Vec<CounterExample>,
     /// The clauses that are neither proved nor refuted.
     pub undecided: Vec<Expr>,
+    /// The deferred sets of no stated size that it depends on. It was decided for only one size.
+    pub unsized_sets: Vec<SetId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +75,10 @@ impl Verdict {
 
 impl Obligation {
     pub fn verdict(&self) -> Verdict {
-        match (self.counter_examples.is_empty(), self.undecided.is_empty()) {
+        match (
+            self.counter_examples.is_empty(),
+            self.undecided.is_empty() && self.unsized_sets.is_empty(),
+        ) {
             (false, _) => Verdict::Refuted,
             (true, true) => Verdict::Proved,
             (true, false) => Verdict::Unknown,
@@ -103,10 +108,14 @@ pub fn prove(instances: &[Instance], effort: u32) -> Vec<Obligation> {
         .into_iter()
         .chain((0..model.operations.len()).map(Subject::Operation))
         .chain((!model.assertions.is_empty()).then_some(Subject::Assertions));
-    let open =
-        |subject| Obligation { subject, counter_examples: Vec::new(), undecided: Vec::new() };
+    let open = |subject| Obligation {
+        subject,
+        counter_examples: Vec::new(),
+        undecided: Vec::new(),
+        unsized_sets: unsized_sets(model, subject),
+    };
     let mut obligations: Vec<Obligation> = subjects.map(open).collect();
-    for (index, instance) in instances.iter().enumerate() {
+    for (index, instance) in instances.iter().map(Instance::unbounded).enumerate() {
         let mut prover = Prover {
             instance,
             examiner: Examiner::new(instance, index),
@@ -115,6 +124,20 @@ pub fn prove(instances: &[Instance], effort: u32) -> Vec<Obligation> {
         obligations.iter_mut().for_each(|obligation| prover.discharge(obligation));
     }
     obligations
+}
+
+fn unsized_sets(model: &Model, subject: Subject) -> Vec<SetId> {
+    let action = match subject {
+        Subject::Initialisation => &model.initialisation,
+        Subject::Operation(index) => &model.operations[index].body,
+        Subject::Assertions => return model.unsized_sets(&model.assertions, None, false),
+    };
+    let writes = action.writes();
+    let touched = model
+        .invariant
+        .iter()
+        .filter(|it| subject == Subject::Initialisation || !writes.is_disjoint(&it.free_symbols()));
+    model.unsized_sets(&touched.cloned().collect::<Vec<_>>(), Some(action), false)
 }
 
 struct Prover<'a> {

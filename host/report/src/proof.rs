@@ -1,6 +1,6 @@
 //! Whether a model keeps its invariant, for people and as JSON.
 
-use hil_model::{Diagnostic, Instance, Model, State};
+use hil_model::{Diagnostic, Instance, Model, SetId, Sizing, State};
 use hil_prove::{CounterExample, Fault, Obligation, Subject, Verdict};
 use itertools::Itertools;
 use serde_json::json;
@@ -14,6 +14,33 @@ pub struct Proof<'a> {
     /// Whether the constants can have no other values than in those.
     pub covers_all_constants: bool,
     pub obligations: &'a [Obligation],
+    /// Whether anything that is left open counts against it.
+    pub is_strict: bool,
+}
+
+/// What the text, the JSON and the exit status all say.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Proved,
+    /// Nothing is refuted, and what is open has been accepted.
+    Accepted,
+    Incomplete,
+    Refuted,
+}
+
+impl Outcome {
+    pub fn exit_status(self) -> u8 {
+        matches!(self, Outcome::Incomplete | Outcome::Refuted).into()
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Outcome::Proved => "proved",
+            Outcome::Accepted => "accepted",
+            Outcome::Incomplete => "incomplete",
+            Outcome::Refuted => "refuted",
+        }
+    }
 }
 
 impl Proof<'_> {
@@ -29,8 +56,66 @@ impl Proof<'_> {
         }
     }
 
-    pub fn count(&self, verdict: Verdict) -> usize {
+    fn count(&self, verdict: Verdict) -> usize {
         self.obligations.iter().filter(|it| it.verdict() == verdict).count()
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        match (self.count(Verdict::Refuted), self.open().is_empty()) {
+            (1.., _) => Outcome::Refuted,
+            (0, true) => Outcome::Proved,
+            (0, false) if self.is_strict => Outcome::Incomplete,
+            (0, false) => Outcome::Accepted,
+        }
+    }
+
+    /// Each kind of open item, with what closes it.
+    fn open(&self) -> Vec<String> {
+        let (model, mut open) = (self.model(), Vec::new());
+        let unknown = self.obligations.iter().filter(|it| it.verdict() == Verdict::Unknown);
+        let undecided = unknown.clone().flat_map(|it| &it.undecided).unique().count();
+        if undecided > 0 {
+            open.push(format!(
+                "{} neither proved nor refuted: bound the sets and sequences, or raise `--effort`",
+                counted(undecided, "clause")
+            ));
+        }
+        open.extend(unknown.flat_map(|it| &it.unsized_sets).unique().map(|&set| {
+            format!(
+                "only for {}, which the model does not state: give the size under \
+                 `[models.{}.set_sizes]` in hil.toml",
+                self.size(set),
+                model.name
+            )
+        }));
+        if !self.covers_all_constants {
+            open.push(format!(
+                "only for {} of the constants, which may have more: set them under \
+                 `[models.{}.constants]` in hil.toml",
+                counted(self.instances.len(), "value"),
+                model.name
+            ));
+        }
+        open
+    }
+
+    fn size(&self, set: SetId) -> String {
+        format!("card({}) = {}", self.model()[set].name, self.model()[set].elements.len())
+    }
+
+    /// The bounds that the verdicts take from the settings or from `--bounds prob`.
+    fn given(&self) -> Vec<String> {
+        let (model, stated) = (self.model(), self.model().bounds.stated());
+        let is_given = |&set: &SetId| match model[set].sizing {
+            Sizing::Enumerated | Sizing::Stated => false,
+            Sizing::Configured => true,
+            Sizing::Preferred | Sizing::Default => model.bounds.is_prob,
+        };
+        let sets = (0..).map(SetId).take(model.sets.len()).filter(is_given);
+        (sets.map(|set| self.size(set)))
+            .chain(stated.min.map(|min| format!("MININT = {min}")))
+            .chain(stated.max.map(|max| format!("MAXINT = {max}")))
+            .collect()
     }
 
     pub fn summary(&self) -> String {
@@ -39,21 +124,20 @@ impl Proof<'_> {
         };
         let totals = [Verdict::Proved, Verdict::Refuted, Verdict::Unknown]
             .map(|verdict| format!("{} {}", self.count(verdict), verdict.name()));
-        let mut text = format!(
-            "{}{}: {}\n",
-            table(&self.obligations.iter().map(row).collect_vec()),
-            self.model().name,
-            totals.join(", ")
-        );
-        if !self.covers_all_constants {
-            let tried = counted(self.instances.len(), "value");
-            text += &format!(
-                "only for {tried} of the constants, which may have more: set them in hil.toml\n"
-            );
-        }
-        if self.count(Verdict::Refuted) > 0 {
-            text += "a counter-state keeps the invariant, but may never be reached: `hil explore` tells\n";
-        }
+        let mut text = table(&self.obligations.iter().map(row).collect_vec());
+        text.extend(self.open().iter().map(|item| format!("open: {item}\n")));
+        text += match self.outcome() {
+            Outcome::Refuted => {
+                "a counter-state keeps the invariant, but may never be reached: `hil explore` tells\n"
+            }
+            Outcome::Incomplete => "`--no-strict` accepts what is open\nINCOMPLETE ",
+            Outcome::Proved | Outcome::Accepted => "",
+        };
+        text += &format!("{}: {}", self.model().name, totals.join(", "));
+        text += &match self.given().join(", ") {
+            none if none.is_empty() => "\n".to_owned(),
+            given => format!(", for {given}\n"),
+        };
         inert(&text)
     }
 
@@ -151,6 +235,9 @@ impl Proof<'_> {
             })
         };
         json!({
+            "outcome": self.outcome().name(),
+            "open": self.open(),
+            "given": self.given(),
             "proved": self.count(Verdict::Proved),
             "refuted": self.count(Verdict::Refuted),
             "unknown": self.count(Verdict::Unknown),

@@ -238,7 +238,11 @@ impl<'a> Tracker<'a> {
         let mut budget = Budget(SOLVER_WORK);
         let answers = match stimulus {
             None => {
-                vec![CallSolver::new(self.instance, &[]).explain_start(&after, None, &mut budget)]
+                vec![CallSolver::new(self.instance.unbounded(), &[]).explain_start(
+                    &after,
+                    None,
+                    &mut budget,
+                )]
             }
             Some((operation, arguments)) => {
                 let explain = |before: &State| {

@@ -203,7 +203,7 @@ impl<'a> Trial<'a> {
         let (classes, evaluator) = (&self.runner.suite.classes, &mut tracker.evaluator);
         evaluator.load(
             &self.runner.instance.model.operations[self.class.operation].parameters,
-            arguments,
+            self.runner.suite.original_of(self.test).map_or(arguments, |it| &it.route.arguments),
         );
         belief.values.iter().any(|state| {
             evaluator.load_state(state);

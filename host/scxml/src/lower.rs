@@ -68,7 +68,7 @@ pub fn model(chart: &Chart, sources: &Sources, options: &Options) -> Result<Lowe
         name: chart.name.as_str().into(),
         span,
         sources: sources.clone(),
-        bounds: options.bounds,
+        bounds: hil_model::Bounds { is_int_assumed: true, ..options.bounds },
         sets: layout.sets.clone(),
         properties: constants.iter().map(equation).collect(),
         symbols,

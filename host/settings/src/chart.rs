@@ -24,14 +24,12 @@ pub(crate) fn lower(
     own: &ModelSettings,
     defaults: Bounds,
 ) -> Result<Lowered, Rejected> {
-    let (min_int, max_int) =
-        (own.min_int.unwrap_or(defaults.min_int), own.max_int.unwrap_or(defaults.max_int));
+    let bounds @ Bounds { min_int, max_int, .. } = defaults.configured(own.min_int, own.max_int);
     if min_int > max_int {
         let message = format!("`min_int` is {min_int}, which is above `max_int`, {max_int}");
         return Err(Diagnostic::error(message).help("correct them in hil.toml").into());
     }
-    let mut options =
-        Options { bounds: Bounds { min_int, max_int, ..defaults }, ..Options::default() };
+    let mut options = Options { bounds, ..Options::default() };
     for event in &own.chart.events {
         if !chart.listens_to(event.get_ref()) {
             let help = "name one event that the `event` of a <transition> describes";

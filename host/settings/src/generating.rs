@@ -73,5 +73,6 @@ pub fn generate(instance: &Instance, options: &Options) -> Result<Suite, Rejecte
         let aim = format!("one of the `{}` from the seed {}", strategy.name(), options.seed);
         suite.tests[added].iter_mut().for_each(|test| test.aim = Some(aim.clone()));
     }
+    suite.keep_what_is_carried(instance);
     Ok(suite)
 }

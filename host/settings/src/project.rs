@@ -82,7 +82,9 @@ impl Project {
         let chosen = choose_constants(self.model.clone(), &self.fixed)
             .map_err(|error| self.model.sources.reject(error))?;
         let sizes = max_sizes(&self.settings, &self.own, &self.model)?;
-        Ok(Chosen { instance: chosen.instance.with_max_sizes(sizes), ..chosen })
+        let hidden = self.own.hidden.iter().filter_map(|name| self.model.variable_named(name));
+        let hidden = hidden.map(|index| self.model.variables[index]).collect();
+        Ok(Chosen { instance: chosen.instance.with_max_sizes(sizes).with_hidden(hidden), ..chosen })
     }
 
     /// The model as a board was built for it. That is never guessed.

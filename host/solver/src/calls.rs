@@ -190,7 +190,7 @@ pub fn explain_call(
     results: &[Option<Value>],
     budget: &mut Budget,
 ) -> Answer<Hints> {
-    let (model, mut encoder) = (&instance.model, Encoder::new(instance));
+    let (model, mut encoder) = (&instance.model, Encoder::new(instance.unbounded()));
     let operation = &model.operations[operation];
     for (symbols, values) in [(&model.variables, before), (&operation.parameters, arguments)] {
         encoder.load(symbols, &values.iter().map(Term::of_value).collect_vec());

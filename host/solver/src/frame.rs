@@ -16,6 +16,8 @@ use crate::{Goal, PartialState, ProposedStep, Scope, Slice, Validity};
 pub struct Call {
     pub arguments: Vec<Option<Term>>,
     pub is_valid: Lit,
+    /// That the interface can carry the integers in the state, the arguments and the outcome.
+    pub is_carried: Lit,
     pub writes: Writes,
     /// The arguments, then what the body chooses.
     pub choices: Choices,
@@ -86,12 +88,19 @@ impl Frame {
             let stored = writes.iter().chain(operation.parameters.iter().zip(&arguments));
             let demands = stored.filter_map(fits).chain([is_valid]).collect_vec();
             let is_valid = encoder.circuit.all(demands);
+            let is_carried = is_carried(encoder, operation, &self.state, &arguments, &writes);
             let named = operation
                 .parameters
                 .iter()
                 .zip(&arguments)
                 .filter_map(|(&symbol, term)| Some((symbol, term.clone()?)));
-            Rc::new(Call { choices: named.chain(chosen).collect(), arguments, is_valid, writes })
+            Rc::new(Call {
+                choices: named.chain(chosen).collect(),
+                arguments,
+                is_valid,
+                is_carried,
+                writes,
+            })
         });
         encoder.load(&operation.parameters, &call.arguments);
         call.clone()
@@ -117,13 +126,14 @@ impl Frame {
         let is_meant_valid = goal.call != Validity::Invalid;
         let call = self.call(encoder, goal.operation, is_meant_valid);
         let (mut lits, mut choices) = (Vec::new(), call.choices.clone());
-        let mut is_as_meant = call.is_valid;
-        if let Validity::Breaking(clause) = &goal.call {
+        let is_as_meant = if let Validity::Breaking(clause) = &goal.call {
             let (holds, is_defined, _) =
                 encoder.after(&call.writes, |it| it.checked(|it| it.predicate(clause)));
-            let is_kept = encoder.circuit.and(holds, is_defined);
-            is_as_meant = encoder.circuit.and(is_as_meant, !is_kept);
-        }
+            !encoder.circuit.and(holds, is_defined)
+        } else {
+            call.is_carried
+        };
+        let is_as_meant = encoder.circuit.and(call.is_valid, is_as_meant);
         for predicate in &goal.conditions {
             let (lit, chosen) = self.condition(encoder, goal.operation, is_meant_valid, predicate);
             lits.push(lit);
@@ -168,11 +178,30 @@ pub fn same(encoder: &mut Encoder, left: &Option<Term>, right: &Option<Term>) ->
         .unwrap_or(Lit::TRUE)
 }
 
+fn is_carried(
+    encoder: &mut Encoder,
+    operation: &Operation,
+    state: &[Option<Term>],
+    arguments: &[Option<Term>],
+    writes: &Writes,
+) -> Lit {
+    let instance = encoder.instance;
+    let inputs = operation.parameters.iter().zip(arguments);
+    let inputs = inputs.chain(instance.model.variables.iter().zip(state));
+    // What is written may break the invariant, and so leave its domain.
+    let all = inputs.filter(|(symbol, _)| instance.may_overflow(**symbol)).chain(writes);
+    let fits = |(symbol, term): (&SymbolId, &Option<Term>)| {
+        encoder.circuit.is_within(term.as_ref()?, &instance.words(*symbol)?)
+    };
+    let each = all.filter_map(fits).collect_vec();
+    encoder.circuit.all(each)
+}
+
 /// What an invalid call can pass: any integer that the binding holds, and sets that go just outside.
 fn passable(instance: &Instance, operation: &Operation, parameter: SymbolId) -> Domain {
     let valid = instance.domain(parameter);
-    if let Domain::Int(range) = valid {
-        return Domain::Int(range.machine_word());
+    if let Domain::Int(_) = valid {
+        return Domain::Int(instance.word(parameter));
     }
     let typing = operation
         .inputs

@@ -2,7 +2,8 @@
 //!
 //! The encoding allows at least what the model allows: whatever has no encoding becomes a free
 //! choice. So "impossible" is always a proof, and a solution is only ever a proposal, which the
-//! evaluator must confirm. Integers never wrap; those that nothing bounds range over 64 bits.
+//! evaluator must confirm. Integers never wrap. A variable that nothing bounds ranges over 64 bits,
+//! and a parameter or a choice from `MININT` to `MAXINT`, except in `Instance::unbounded`.
 
 mod bdd;
 mod calls;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use hil_model::{
-    Comparison, Diagnostic, Evaluator, Expr, ExprKind, Model, Name, SetId, Sizing, UnaryOp, Value,
-    did_you_mean,
+    Bounds, Comparison, Diagnostic, Evaluator, Expr, ExprKind, Model, Name, SetId, Sizing, UnaryOp,
+    Value, did_you_mean,
 };
 
 use super::Checker;
@@ -62,11 +62,10 @@ fn settle(
     mut preference: impl FnMut(&Model, &str) -> Option<i64>,
 ) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
-    model.bounds = options.defaults;
+    let own = options.defaults.configured(options.min_int, options.max_int);
     let min_int = options.min_int.or_else(|| preference(model, "SET_PREF_MININT"));
     let max_int = options.max_int.or_else(|| preference(model, "SET_PREF_MAXINT"));
-    model.bounds.min_int = min_int.unwrap_or(model.bounds.min_int);
-    model.bounds.max_int = max_int.unwrap_or(model.bounds.max_int);
+    model.bounds = with_preferences(own, min_int, max_int);
     let default_size = preference(model, "SET_PREF_DEFAULT_SETSIZE");
 
     let deferred: Vec<SetId> = (0..)
@@ -79,13 +78,16 @@ fn settle(
         let name = &model[set].name;
         let (exact, at_least) = stated_size(model, set);
         let from_options = options.set_sizes.get(&**name).map(|&size| size.into());
-        let stated = from_options.or(exact).or_else(|| preference(model, &format!("scope_{name}")));
+        let mut scope = || preference(model, &format!("scope_{name}"));
         let fallback = default_size.unwrap_or(options.defaults.set_size.into()).max(at_least);
-        sizes.push((stated.unwrap_or(fallback), stated.or(default_size).is_some()));
+        let sized = (from_options.map(|size| (size, Sizing::Configured)))
+            .or(exact.map(|size| (size, Sizing::Stated)))
+            .or_else(|| scope().or(default_size.and(Some(fallback))).zip(Some(Sizing::Preferred)));
+        sizes.push(sized.unwrap_or((fallback, Sizing::Default)));
     }
-    for (&set, (size, is_stated)) in deferred.iter().zip(sizes) {
+    for (&set, (size, sizing)) in deferred.iter().zip(sizes) {
         if (1..=MAX_SET_SIZE).contains(&size) {
-            name_elements(model, set, size, is_stated);
+            name_elements(model, set, size, sizing);
         } else {
             let message = format!("`{}` cannot have {size} elements", model[set].name);
             let help = format!("a deferred set has from 1 to {MAX_SET_SIZE}");
@@ -103,6 +105,17 @@ fn settle(
         errors.push(error.at(model.span).help(help));
     }
     errors
+}
+
+/// A preference is meant for animation, so only with ProB's meaning does it narrow the integers.
+fn with_preferences(own: Bounds, min_int: Option<i64>, max_int: Option<i64>) -> Bounds {
+    let preferred = (min_int.unwrap_or(own.min_int), max_int.unwrap_or(own.max_int));
+    let (min_int, max_int) = match own.is_prob {
+        true => preferred,
+        false => (preferred.0.min(own.min_int), preferred.1.max(own.max_int)),
+    };
+    let preferred = Some(preferred).filter(|&it| it != (min_int, max_int));
+    Bounds { min_int, max_int, preferred, ..own }
 }
 
 fn small(value: &Value) -> Option<i64> {
@@ -169,7 +182,7 @@ fn number(model: &Model, expr: &Expr) -> Option<i64> {
 }
 
 /// `DOOR1`, `DOOR2` and so on, as in ProB, unless the model uses one of those names itself.
-fn name_elements(model: &mut Model, set: SetId, size: i64, is_stated: bool) {
+fn name_elements(model: &mut Model, set: SetId, size: i64, sizing: Sizing) {
     let in_sets = model.sets.iter().flat_map(|set| set.elements.iter().chain([&set.name]));
     let taken: BTreeSet<&Name> =
         model.symbols.iter().map(|symbol| &symbol.name).chain(in_sets).collect();
@@ -183,5 +196,5 @@ fn name_elements(model: &mut Model, set: SetId, size: i64, is_stated: bool) {
     };
     let set = &mut model.sets[usize::from(set.0)];
     set.elements = elements;
-    set.sizing = if is_stated { Sizing::Stated } else { Sizing::Default };
+    set.sizing = sizing;
 }

@@ -26,7 +26,9 @@ fn read(machines: &[&str]) -> Result<Lowered, Rejected> {
         let found = machines.iter().find(|text| path == Path::new(&file(text)));
         found.map(|text| text.as_bytes().to_vec()).ok_or(ErrorKind::NotFound.into())
     };
-    hil_b::parse(Path::new(&file(machines[0])), &read_file)?.lower(&Options::default())
+    let defaults = hil_model::Bounds { is_prob: true, ..Default::default() };
+    let options = Options { defaults, ..Options::default() };
+    hil_b::parse(Path::new(&file(machines[0])), &read_file)?.lower(&options)
 }
 
 /// Runs `test` with the stack that the `hil` command has.

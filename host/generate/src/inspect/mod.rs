@@ -3,11 +3,11 @@
 mod oracle;
 
 use hil_model::{Diagnostic, Expr, Instance, Type};
-use hil_solver::{Budget, Goal, Validity};
+use hil_solver::{Answer, Budget, Goal, Validity};
 use itertools::Itertools;
 
 use crate::partition::logic::negation;
-use crate::reach::{Depth, QUERY_WORK, Reach, Search};
+use crate::reach::{Depth, QUERY_WORK, Reach};
 use crate::{Class, Origin, Route, Suite};
 
 /// Witnesses are first looked for among arguments this small, where products are still easy.
@@ -103,15 +103,12 @@ impl<'a> Inspector<'a> {
         let small = goals.iter().map(|goal| self.with_small_arguments(goal)).collect_vec();
         let mut is_decided = true;
         for (index, goal) in small.iter().chain(goals).enumerate() {
-            if self.is_impossible(goal) {
-                continue;
-            }
-            match self.reach.find(goal, Depth::Shallow) {
-                Search::Found(route) => {
+            match self.reach.decide(goal, &mut Budget(QUERY_WORK / 10)) {
+                Answer::Found(route) => {
                     return (Finding::Witness(route.into()), Some(index % goals.len()));
                 }
-                Search::Unreachable(_) => {}
-                Search::Unknown => is_decided &= index < goals.len(),
+                Answer::Impossible => {}
+                Answer::OutOfBudget => is_decided &= index < goals.len(),
             }
         }
         (if is_decided { Finding::None } else { Finding::Undecided }, None)

@@ -9,7 +9,7 @@ use crate::Inspector;
 use crate::partition::cases::may_be_undefined;
 use crate::partition::logic::{any, is_same_node, negation};
 use crate::partition::{Site, Usage};
-use crate::reach::{Depth, QUERY_WORK, Search};
+use crate::reach::QUERY_WORK;
 use crate::strategy::Subject;
 
 impl Inspector<'_> {
@@ -24,15 +24,13 @@ impl Inspector<'_> {
             let starts = |instance: &Instance| {
                 instance.evaluator().initial_states().ok().filter(|it| it.complete)
             };
-            return starts(instance).is_some_and(|right| {
+            let sets = instance.model.unsized_sets(&[], Some(&model.initialisation), false);
+            return starts(instance).filter(|_| sets.is_empty()).is_some_and(|right| {
                 Some(right) == starts(&Instance::new(model.into(), instance.constants.clone()))
             });
         };
         telling_calls(&Subject::new(instance, index), mutant).is_some_and(|goals| {
-            goals.iter().all(|goal| {
-                self.reach.is_contradictory(goal, &mut Budget(QUERY_WORK))
-                    || matches!(self.reach.find(goal, Depth::Shallow), Search::Unreachable(_))
-            })
+            goals.iter().all(|it| self.reach.decide(it, &mut Budget(QUERY_WORK)).is_impossible())
         })
     }
 }

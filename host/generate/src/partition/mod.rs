@@ -12,7 +12,7 @@ use hil_model::{Builtin, Comparison, Expr, ExprKind, UnaryOp};
 
 pub use self::body::{Body, Branch, Demand};
 pub use self::choices::{Factor, MAX_COUNTED, factors};
-pub use self::invalid::negations;
+pub use self::invalid::{Negation, negations};
 pub use self::relevance::Relevance;
 pub use self::site::{Part, Site, Usage, read, shortest_of};
 

@@ -185,6 +185,11 @@ impl Planner<'_, '_> {
                 (_, Need::Required) | (Status::Unknown | Status::Unreachable, Need::Expected) => {
                     fallback = Some(class)
                 }
+                (Status::Infeasible, Need::Expected)
+                    if is_leaf && !self.reach.stays_contradictory(&class.goal()) =>
+                {
+                    fallback = Some(class)
+                }
                 _ => {}
             }
         }

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::Planner;
 use super::settle::Standing;
 use crate::faults::Fate;
-use crate::partition::{Demand, negations};
-use crate::reach::{Depth, QUERY_WORK};
+use crate::partition::{Demand, Negation, negations};
+use crate::reach::{Depth, Doubt, QUERY_WORK};
 use crate::{Kind, Origin, Status, Strategy};
 
 impl Planner<'_, '_> {
@@ -46,9 +46,9 @@ impl Planner<'_, '_> {
                 (earlier.to_vec(), typing(later)),
                 (typing(earlier), typing(later)),
             ];
-            for negation in negations(self.instance, clause) {
+            for Negation { whole, nearest } in negations(self.instance, clause) {
                 let class = |(before, after): &(Vec<Expr>, Vec<Expr>)| {
-                    let clauses = [&before[..], std::slice::from_ref(&negation), after].concat();
+                    let clauses = [&before[..], std::slice::from_ref(&nearest), after].concat();
                     self.class(
                         Kind::Invalid,
                         [guard, &demand.path.with(&clauses)].concat(),
@@ -70,9 +70,14 @@ impl Planner<'_, '_> {
                     if (attempt == 0 || has_test) && !is_known {
                         let template =
                             self.add_template(class, None, Origin::Negation, aim.clone());
-                        self.make_class(template);
+                        let index = self.make_class(template);
                         if has_test {
                             self.refine(template);
+                            let first_to_fail = [earlier, std::slice::from_ref(&whole)].concat();
+                            self.add_wrapping(
+                                index,
+                                &[guard, &demand.path.with(&first_to_fail)].concat(),
+                            );
                         }
                     }
                     if has_test {
@@ -99,7 +104,7 @@ impl Planner<'_, '_> {
 
     /// The method negates the invariant's clauses too. No test can get there, unless the model is at fault.
     pub(super) fn add_broken_invariants(&mut self, guard: &[Expr]) {
-        let mut solver = CallSolver::new(self.instance, &self.relevance.typing);
+        let mut solver = CallSolver::new(self.instance.unbounded(), &self.relevance.typing);
         for clause in self.relevance.non_typing.clone() {
             let mut class = self.class(
                 Kind::BrokenInvariant,
@@ -125,7 +130,14 @@ impl Planner<'_, '_> {
                 Fate::Kept => (Status::Unreachable, format!("no reachable step breaks this clause{unless_broken}")),
                 Fate::Unknown => (Status::Unknown, "the search budget ran out before the model was shown to keep or break this clause".to_owned()),
             };
-            (class.status, class.reason) = (status, Some(reason));
+            let sets =
+                self.model.unsized_sets(&class.conditions, None, status != Status::Infeasible);
+            (class.status, class.reason) = match Doubt::of_sizes(sets) {
+                Some(doubt) if status != Status::Unknown => {
+                    (Status::Unknown, Some(doubt.reason(self.instance)))
+                }
+                _ => (status, Some(reason)),
+            };
             if !self.standings.contains_key(&class.id) {
                 let aim =
                     format!("`{}` of the invariant is false", self.model.printer().expr(&clause));

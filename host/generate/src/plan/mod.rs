@@ -7,6 +7,7 @@ mod feasibility;
 mod invalid;
 mod members;
 mod settle;
+mod wrapping;
 
 use hil_model::{Diagnostic, Expr, Instance, Model, Operation, Span};
 use hil_solver::{Goal, Validity};

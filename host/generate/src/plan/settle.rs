@@ -1,13 +1,13 @@
 //! Finds a class's test, or the reason why it has none.
 
-use hil_model::Expr;
-use hil_solver::{Budget, Goal};
+use hil_model::{Expr, Role, Sizing, SymbolId, Type};
+use hil_solver::{Budget, Goal, Validity};
 use itertools::Itertools;
 
 use super::Planner;
 use crate::partition::logic::differ;
 use crate::partition::shortest_of;
-use crate::reach::{Depth, Proof, QUERY_WORK, Search};
+use crate::reach::{Depth, Doubt, Proof, QUERY_WORK, Review, Search};
 use crate::{Class, Kind, Route, Status, Test};
 
 #[derive(Clone)]
@@ -21,6 +21,8 @@ pub(super) enum Standing {
     Unreachable(String),
     /// After a search of this depth.
     Unknown(Depth),
+    /// Only a bound that the model does not state is known to rule it out.
+    Doubtful(Doubt),
 }
 
 impl Standing {
@@ -30,7 +32,7 @@ impl Standing {
             Standing::Served(_) | Standing::Found(_) => Status::Tested,
             Standing::Infeasible => Status::Infeasible,
             Standing::Unreachable(_) => Status::Unreachable,
-            Standing::Unknown(_) => Status::Unknown,
+            Standing::Unknown(_) | Standing::Doubtful(_) => Status::Unknown,
         }
     }
 
@@ -76,27 +78,46 @@ impl Planner<'_, '_> {
         if if is_root { self.reach.clash(&goal).is_some() } else { self.is_contradictory(&goal) } {
             return Standing::Infeasible;
         }
+        match self.reach.find(&goal, depth) {
+            Search::Found(route) if class.kind == Kind::Invalid => {
+                Standing::Found(self.tempting(goal, route))
+            }
+            Search::Found(route) => Standing::Found(route),
+            Search::Unknown => Standing::Unknown(depth),
+            Search::Unreachable(proof) => self.unreachable(proof),
+        }
+    }
+
+    fn unreachable(&self, proof: Proof) -> Standing {
         let unless_broken =
             if self.invariant.is_kept() { "" } else { " while the invariant holds" };
-        Standing::Unreachable(match self.reach.find(&goal, depth) {
-            Search::Found(route) if class.kind == Kind::Invalid => {
-                return Standing::Found(self.tempting(goal, route));
-            }
-            Search::Found(route) => return Standing::Found(route),
-            Search::Unknown => return Standing::Unknown(depth),
-            Search::Unreachable(Proof::AllStates(0)) => "the model has no initial state".to_owned(),
-            Search::Unreachable(Proof::AllStates(count)) => {
+        Standing::Unreachable(match proof {
+            Proof::AllStates(0) => "the model has no initial state".to_owned(),
+            Proof::AllStates(count) => {
                 format!(
                     "in none of the {count} reachable states of the variables that it depends on"
                 )
             }
-            Search::Unreachable(Proof::AllSoundStates) => {
+            Proof::AllSoundStates => {
                 format!("in none of the states that are reached{unless_broken}")
             }
-            Search::Unreachable(Proof::Induction) => {
-                format!("by induction, never reached{unless_broken}")
-            }
+            Proof::Induction => format!("by induction, never reached{unless_broken}"),
         })
+    }
+
+    /// The standing that is recorded, in which no proof rests on an unstated bound.
+    fn reviewed(&mut self, class: &Class) -> Standing {
+        let standing = self.examine(class, Depth::Full).clone();
+        let is_contradictory = matches!(standing, Standing::Infeasible);
+        if !is_contradictory && !matches!(standing, Standing::Unreachable(_)) {
+            return standing;
+        }
+        match self.reach.review(&class.goal(), is_contradictory, Depth::Full) {
+            Review::Stands => standing,
+            Review::Weakened(proof) => self.unreachable(proof),
+            Review::Found(route) => Standing::Found(route),
+            Review::Fails(doubt) => Standing::Doubtful(doubt),
+        }
     }
 
     /// Prefers an invalid call that would change something if it were carried out: a controller
@@ -140,8 +161,7 @@ impl Planner<'_, '_> {
             reason: None,
             span,
         };
-        let (index, standing) =
-            (self.suite.classes.len(), self.examine(&class, Depth::Full).clone());
+        let (index, standing) = (self.suite.classes.len(), self.reviewed(&class));
         class.status = standing.status();
         match standing {
             Standing::Recorded(index, _) => {
@@ -155,6 +175,7 @@ impl Planner<'_, '_> {
             }
             Standing::Infeasible => class.reason = Some(self.why_infeasible(&class.goal())),
             Standing::Unreachable(reason) => class.reason = Some(reason),
+            Standing::Doubtful(doubt) => class.reason = Some(doubt.reason(self.instance)),
             Standing::Unknown(_) => {
                 let effort = self.suite.options.effort;
                 class.reason = Some(format!(
@@ -165,7 +186,12 @@ impl Planner<'_, '_> {
         self.record(template, class)
     }
 
-    pub(super) fn record(&mut self, template: usize, class: Class) -> usize {
+    pub(super) fn record(&mut self, template: usize, mut class: Class) -> usize {
+        if let (Status::Infeasible | Status::Unreachable, Some(reason)) =
+            (class.status, &mut class.reason)
+        {
+            *reason += &self.given_limits();
+        }
         let index = self.suite.classes.len();
         self.standings.insert(class.id.clone(), Standing::Recorded(index, class.status));
         self.suite.templates[template].class = Some(index);
@@ -173,10 +199,47 @@ impl Planner<'_, '_> {
         index
     }
 
+    /// What a proof takes from the settings, as the end of its reason.
+    fn given_limits(&self) -> String {
+        let (model, [has_min, has_max]) = (self.model, self.model.bounds.is_configured);
+        let has_sizes = model.sets.iter().any(|set| set.sizing == Sizing::Configured);
+        let keys = [
+            ("`min_int`", has_min),
+            ("`max_int`", has_max),
+            ("`set_sizes`", has_sizes),
+            ("`max_sizes`", self.instance.has_max_sizes()),
+        ];
+        match keys.iter().filter(|it| it.1).map(|it| it.0).join(", ") {
+            none if none.is_empty() => none,
+            given => format!("; given {given} in the settings"),
+        }
+    }
+
     fn why_infeasible(&mut self, goal: &Goal) -> String {
         match self.reach.clash(goal) {
+            Some(clash) if self.may_be_too_wide(goal, &clash) => {
+                self.contradiction(&clash) + ", for the values that the interface can carry"
+            }
             Some(clash) => self.contradiction(&clash),
             None => "it contradicts itself or the invariant".to_owned(),
+        }
+    }
+
+    /// Whether the clash may be with the width of an integer on the wire.
+    fn may_be_too_wide(&self, goal: &Goal, clash: &[Option<Expr>]) -> bool {
+        let is_number = |it: SymbolId| self.model[it].ty == Type::Int;
+        let is_wide = |it: SymbolId| match self.model[it].role {
+            Role::Parameter if goal.call == Validity::Invalid && is_number(it) => true,
+            Role::Parameter | Role::Variable | Role::Result => self.instance.may_overflow(it),
+            _ => false,
+        };
+        match clash {
+            [Some(only)] => only.free_symbols().into_iter().any(is_wide),
+            _ => {
+                let symbols = clash.iter().flatten().flat_map(Expr::free_symbols);
+                let mut symbols = symbols.chain(self.operation.body.writes());
+                clash.contains(&None) && symbols.any(|it| is_number(it) || is_wide(it))
+            }
         }
     }
 

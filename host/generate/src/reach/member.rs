@@ -75,7 +75,7 @@ impl<'g> Target<'g> {
             conditions.partition(|it| mentions(it, |symbol| model[symbol].role == Role::Parameter));
         // Without this, integers would end at MININT and MAXINT, and an invalid call can pass more.
         let passable = |&parameter: &SymbolId| {
-            let (min, max) = instance.domain(parameter).range().machine_word().ends()?;
+            let (min, max) = instance.word(parameter).ends()?;
             let [min, max] = [min, max].map(|end| Expr::int(end, operation.span));
             let word = min.binary(BinaryOp::Interval, &max);
             (model[parameter].ty == Type::Int && goal.call == Validity::Invalid)
@@ -138,9 +138,10 @@ impl<'g> Target<'g> {
             stepper.charge(0, budget);
             return Answer::Impossible;
         }
-        let (answer, has_no_arguments) =
-            self.decide(stepper, &graph.state(node), graph.sound[node], budget);
-        if answer.is_impossible() {
+        let (instance, state) = (stepper.instance, graph.state(node));
+        let (answer, has_no_arguments) = self.decide(stepper, &state, graph.sound[node], budget);
+        // Any variable can make a state too wide for the interface, not only a decisive one.
+        if answer.is_impossible() && instance.carries(&instance.model.variables, &state) {
             self.refuted[usize::from(!has_no_arguments)].add();
         }
         answer
@@ -272,14 +273,14 @@ impl<'g> Target<'g> {
     /// Has the evaluator check that `call` is a member in `state`.
     pub fn confirm(&self, stepper: &mut Stepper, state: &State, call: Move) -> Answer<Member> {
         let instance = stepper.instance;
-        let parameters = &instance.model.operations[call.operation].parameters;
-        let fits = |(&parameter, argument): (&SymbolId, &Value)| match argument {
-            Value::Int(number) => number
-                .to_i128()
-                .is_some_and(|it| instance.domain(parameter).range().machine_word().contains(it)),
-            other => instance.has_room(parameter, other),
-        };
-        if !parameters.iter().zip(&call.arguments).all(fits) {
+        let operation = &instance.model.operations[call.operation];
+        let parameters = &operation.parameters;
+        // A step that breaks the invariant is a fault of the model, whether or not a test could make it.
+        let is_carried = matches!(self.goal.call, Validity::Breaking(_))
+            || (instance.carries(parameters, &call.arguments)
+                && instance.carries(&instance.model.variables, state));
+        let has_room = |(&symbol, value): (&SymbolId, &Value)| instance.has_room(symbol, value);
+        if !is_carried || !parameters.iter().zip(&call.arguments).all(has_room) {
             return Answer::Impossible;
         }
         stepper.evaluator.load_state(state);
@@ -307,12 +308,13 @@ impl<'g> Target<'g> {
             }
             (Ok(Effect::Refused(_)), Validity::Invalid) => Expected::Refusal,
             (Ok(Effect::Unspecified(_)), Validity::Invalid) => Expected::Unspecified,
-            (Ok(Effect::Allowed(mut outcomes)), Validity::Valid) => {
-                Expected::Outcome(outcomes.values.swap_remove(0))
-            }
             (Ok(Effect::Allowed(outcomes)), wanted) => {
-                let breaks = |it: &Outcome| matches!(wanted, Validity::Breaking(clause) if stepper.truth(&it.state, clause) == Some(false));
-                match outcomes.values.into_iter().find(breaks) {
+                let is_wanted = |it: &Outcome| match wanted {
+                    Validity::Valid => instance.carries_outcome(operation, it),
+                    Validity::Breaking(clause) => stepper.truth(&it.state, clause) == Some(false),
+                    Validity::Invalid => false,
+                };
+                match outcomes.values.into_iter().find(is_wanted) {
                     Some(outcome) => Expected::Outcome(outcome),
                     None if outcomes.complete => return Answer::Impossible,
                     None => return Answer::OutOfBudget,

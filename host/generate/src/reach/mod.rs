@@ -22,6 +22,7 @@ mod slice;
 mod starts;
 mod stepper;
 mod survey;
+mod unbounded;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -38,6 +39,7 @@ pub use self::starts::initial_states_with;
 use self::stepper::Stepper;
 pub use self::stepper::outcomes_with;
 pub use self::survey::Survey;
+pub use self::unbounded::{Doubt, Review};
 use crate::{Class, Route};
 
 /// One question to the solver about a single call.
@@ -85,6 +87,7 @@ pub struct Reach<'a> {
     allowance: Allowance,
     expects_broken_states: bool,
     warnings: Vec<Diagnostic>,
+    unbounded: Option<Box<Reach<'a>>>,
 }
 
 /// Another way to `class`, for a controller that has left the planned path and is now in `state`.
@@ -109,6 +112,7 @@ impl<'a> Reach<'a> {
             allowance: Allowance::new(effort, operations),
             expects_broken_states: false,
             warnings: Vec::new(),
+            unbounded: None,
         }
     }
 

@@ -8,6 +8,7 @@ use super::QUERY_WORK;
 /// The most initial states that are listed.
 const MAX_LISTED: usize = 1 << 12;
 
+#[derive(Clone)]
 pub struct Starts {
     pub states: Found<State>,
     /// Otherwise ways begin at one given state.

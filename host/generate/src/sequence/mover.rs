@@ -93,7 +93,10 @@ impl<'a> Mover<'a> {
             return None;
         };
         let own = &self.instance.model.operations[operation];
-        if !outcomes.values.iter().all(|it| self.instance.has_room_for(own, arguments, it)) {
+        let fits = |it| {
+            self.instance.has_room_for(own, arguments, it) && self.instance.carries_outcome(own, it)
+        };
+        if !outcomes.values.iter().all(fits) {
             return None;
         }
         let is_certain =
@@ -143,13 +146,7 @@ impl<'a> Mover<'a> {
             self.evaluator.solutions(&way.arguments).map(|it| it.values).unwrap_or_default();
         self.evaluator.breadth = usual;
         let parameters = &self.instance.model.operations[way.operation].parameters;
-        let fits = |(&parameter, argument): (_, &Value)| match argument {
-            Value::Int(it) => it.to_i128().is_some_and(|it| {
-                self.instance.domain(parameter).range().machine_word().contains(it)
-            }),
-            _ => true,
-        };
-        found.retain(|arguments| parameters.iter().zip(arguments).all(fits));
+        found.retain(|arguments| self.instance.carries(parameters, arguments));
         found
     }
 

@@ -92,6 +92,14 @@ impl StoredSuite {
                     (Status::Unknown, Some("its test was removed from the suite".to_owned()));
             }
         }
+        suite.keep_what_is_carried(instance);
+        if self.model.hash != instance.model.fingerprint() {
+            let is_proved = |it: &&mut Class| it.status != Status::Tested;
+            for class in suite.classes.iter_mut().filter(is_proved) {
+                let reason = format!("the suite kept to ProB's preferences: {REGENERATE}");
+                (class.status, class.reason) = (Status::Unknown, Some(reason));
+            }
+        }
         Ok((instance.with_model(Arc::new(model)), suite))
     }
 }

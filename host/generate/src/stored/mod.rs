@@ -169,7 +169,12 @@ impl StoredSuite {
 
     /// Whether it was generated from a model that says what `model` says.
     pub fn is_for(&self, model: &Model) -> bool {
-        self.model.hash == model.fingerprint()
+        // A suite of format 1 may have been made within ProB's preferences.
+        let narrow = |(min_int, max_int)| {
+            let bounds = hil_model::Bounds { min_int, max_int, ..model.bounds };
+            Model { bounds, ..model.clone() }.fingerprint() == self.model.hash
+        };
+        self.model.hash == model.fingerprint() || model.bounds.preferred.is_some_and(narrow)
     }
 }
 

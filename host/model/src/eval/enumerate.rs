@@ -22,7 +22,7 @@ const MAX_LISTED_RULE: u64 = 1 << 15;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Coverage {
     Complete,
-    /// All of it, once unbounded integers end at `MININT` and `MAXINT`.
+    /// All of it, once unbounded integers end at a stated `MININT` and `MAXINT`.
     Clipped,
     Sampled,
     Stopped,
@@ -334,8 +334,15 @@ impl<'a> Evaluator<'a> {
             }
             search.coverage = search.coverage.max(Coverage::Clipped);
         }
-        if let Some((min, max)) = range.map(|range| range.clipped(&self.model.bounds)) {
-            return Ok(Members::integers(min, max));
+        if let Some(range) = range {
+            let (min, max) = range.clipped(&self.model.bounds);
+            let members = Members::integers(min, max);
+            let is_endless = range.meet(self.model.bounds.stated()).ends().is_none();
+            return Ok(if is_endless {
+                Members { at_most: usize::MAX, ..members }
+            } else {
+                members
+            });
         }
         let stated = stage.origins.iter().filter_map(|(_, origin)| match origin {
             Origin::Member(set) => Some(set.clone()),
@@ -356,10 +363,11 @@ impl<'a> Evaluator<'a> {
         let hints = stage.pattern.as_symbol().and_then(|symbol| self.hints.get(&symbol));
         let landmarks = range.into_iter().flat_map(|range| {
             let (min, max) = range.clipped(&self.model.bounds);
+            let whole = range.meet(self.model.bounds.stated());
             let numbers = [0, 1, 2, 3, -1, min, min.saturating_add(1), max.saturating_sub(1), max];
             numbers
                 .into_iter()
-                .filter(|number| (min..=max).contains(number))
+                .filter(|&number| (min..=max).contains(&number) || whole.contains(number))
                 .sorted_by_key(|number| number.unsigned_abs())
         });
         let first = members.values.take(if range.is_some() { 1 } else { SAMPLE_LEN });

@@ -4,8 +4,8 @@ mod operators;
 
 use self::operators::{arithmetic, factors, of_binary, of_unary, plain, sequence, subsets_of};
 use crate::{
-    Action, ActionKind, BinaryOp, Bounds, Builtin, Comparison, Constant, Domain, Expr, ExprKind,
-    Instance, Model, Name, Quantifier, Range, Shape, SymbolId, UnaryOp, Value,
+    Action, ActionKind, BinaryOp, Builtin, Comparison, Constant, Domain, Expr, ExprKind, Instance,
+    Model, Name, Quantifier, Range, Shape, SymbolId, UnaryOp, Value,
 };
 
 /// Bounds pass through one more symbol with each round. Stopping early is safe, only less tight.
@@ -84,15 +84,16 @@ impl<'a> Domains<'a> {
         }
     }
 
-    /// As [`narrow`](Self::narrow), for symbols whose open sides end at `MININT` and `MAXINT`.
+    /// As [`narrow`](Self::narrow), for symbols whose open sides end at `MININT` and `MAXINT`,
+    /// or in [`Instance::unbounded`] at the horizon.
     pub fn choose(&mut self, symbols: &[SymbolId], conjuncts: &[Expr]) {
         // In `p <= x` that side is not open, however large `x` may be.
         for other in conjuncts.iter().flat_map(Expr::free_symbols) {
-            self.table[other.index()] = self.get(other).clipped(&Bounds::WIDEST);
+            self.table[other.index()] = self.get(other).closed(self.model.bounds.horizon());
         }
         self.narrow(symbols, conjuncts);
         for &symbol in symbols {
-            self.table[symbol.index()] = self.get(symbol).clipped(&self.model.bounds);
+            self.table[symbol.index()] = self.get(symbol).closed(self.model.bounds.of_choices());
             // What depends on this symbol may lie beyond those limits, as in `y = x + 50`.
             conjuncts.iter().for_each(|conjunct| self.assume(symbols, conjunct));
         }

@@ -10,6 +10,9 @@ impl Builtin {
             Builtin::Integer => Some(Range::ALL),
             Builtin::Natural => Some(Range::at_least(0)),
             Builtin::Natural1 => Some(Range::at_least(1)),
+            Builtin::Int if bounds.is_int_assumed && bounds.horizon_bits.is_some() => {
+                Some(bounds.stated())
+            }
             Builtin::Int => Some(Range::new(min_int, max_int)),
             Builtin::Nat => Some(Range::new(0, max_int)),
             Builtin::Nat1 => Some(Range::new(1, max_int)),

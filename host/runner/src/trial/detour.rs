@@ -27,7 +27,12 @@ impl Trial<'_> {
         let route = may_go_round.then(|| find_route(tracker.instance, &state, &goal)).flatten();
         self.detours += if route.is_some() { 1 } else { RESTART_COST };
         match route {
-            Some(route) => self.plan = plan::along(&route, self.test, goal.operation).collect(),
+            Some(mut route) => {
+                if self.runner.suite.original_of(self.test).is_some() {
+                    route.arguments.clone_from(&self.test.route.arguments);
+                }
+                self.plan = plan::along(&route, self.test, goal.operation).collect();
+            }
             None if self.detours < MAX_DETOURS => {
                 self.plan = plan::from_reset(self.test, goal.operation)
             }

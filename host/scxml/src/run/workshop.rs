@@ -90,12 +90,15 @@ impl<'a> Workshop<'a> {
         if !self.parameters.contains_key(field) {
             let symbol = self.add(field, "in", Role::Parameter, ty.clone(), span);
             let range = self.layout.stated_range(&[&format!("{}.{field}", self.event), field]);
-            let bounds = self.layout.options.bounds;
+            let stated = self.layout.options.bounds.stated();
             let (min, max) = match ty {
                 Type::Bool => (0, 1),
-                _ => range.unwrap_or((bounds.min_int, bounds.max_int)),
+                _ => range
+                    .map_or(stated.closed((i64::MIN.into(), i64::MAX.into())), |(min, max)| {
+                        (min.into(), max.into())
+                    }),
             };
-            self.logic.confine(symbol, min.into(), max.into());
+            self.logic.confine(symbol, min, max);
             let typing = typing(symbol, &self.symbols[symbol.index()], range);
             self.parameters.insert(field.to_owned(), (symbol, typing));
         }

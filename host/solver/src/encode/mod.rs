@@ -79,6 +79,9 @@ impl<'a> Encoder<'a> {
     }
 
     pub fn input(&mut self, domain: &hil_model::Domain) -> Option<Term> {
+        let bounds = &self.instance.model.bounds;
+        let closed = bounds.horizon_bits.map(|_| domain.closed(bounds.horizon()));
+        let domain = closed.as_ref().unwrap_or(domain);
         let term = (self.circuit.size() < MAX_GATES).then(|| self.circuit.term_input(domain))??;
         if let Term::Int(word) = &term {
             self.integer_inputs.push(word.clone());

@@ -18,7 +18,7 @@ impl Circuit {
             Domain::Nothing | Domain::Anything | Domain::String => return None,
             Domain::Bool => Term::Bool(self.input()),
             Domain::Int(range) => {
-                let (min, max) = range.clipped(&hil_model::Bounds::WIDEST);
+                let (min, max) = range.closed((i64::MIN.into(), i64::MAX.into()));
                 Term::Int(self.word_input(min, max)?)
             }
             Domain::Given(set, size) => {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use clap::Args;
 use hil_model::{Evaluator, Instance, Rejected};
-use hil_prove::Verdict;
 use hil_report::proof::Proof;
 use hil_settings::Project;
 
@@ -41,23 +40,35 @@ pub fn check(arguments: &CheckArguments, config: Option<&Path>, output: &Output)
     }
     let (instances, covers_all_constants) = &instances(&project)?;
     let obligations = &hil_prove::prove(instances, arguments.effort.get().into());
-    let proof = Proof { instances, covers_all_constants: *covers_all_constants, obligations };
+    let is_strict = arguments.strict.or(project.settings.is_strict());
+    let proof =
+        Proof { instances, covers_all_constants: *covers_all_constants, obligations, is_strict };
     output.diagnostics(&proof.gaps(), &model.sources);
     output.diagnostics(&proof.counter_examples(), &model.sources);
     json["proof"] = proof.json();
     output.result(|| proof.summary(), || json);
-    let is_strict = arguments.strict.or(project.settings.is_strict());
-    let is_open = proof.count(Verdict::Unknown) > 0 || !covers_all_constants;
-    Ok((proof.count(Verdict::Refuted) > 0 || (is_strict && is_open)).into())
+    Ok(proof.outcome().exit_status())
 }
 
-/// At least one, and whether they are all.
+/// At least one, and whether they are all that matter. A proof takes no account of `max_sizes`.
 fn instances(project: &Project) -> Result<(Vec<Instance>, bool), Rejected> {
-    let found = Evaluator::new(&project.model).constants(&project.fixed, MAX_INSTANCES);
-    let Some(found) = found.ok().filter(|found| !found.values.is_empty()) else {
-        return Ok((vec![project.choose()?.instance], false));
-    };
     let model = Arc::new(project.model.clone());
     let instance = |constants| Instance::new(Arc::clone(&model), constants);
-    Ok((found.values.into_iter().map(instance).collect(), found.complete))
+    let found = Evaluator::new(&model).constants(&project.fixed, MAX_INSTANCES);
+    let (mut values, is_complete) =
+        found.map_or((Vec::new(), false), |it| (it.values, it.complete));
+    if is_complete && !values.is_empty() {
+        return Ok((values.into_iter().map(instance).collect(), true));
+    }
+    // The solver finds a value, and shows that there is no other, where trying them all does not.
+    let chosen = match project.choose() {
+        Err(_) if !values.is_empty() => None,
+        chosen => Some(chosen?),
+    };
+    let is_only = chosen.as_ref().is_some_and(|it| it.guessed_constants.is_empty())
+        && model.assertions.is_empty();
+    if values.is_empty() {
+        values.extend(chosen.map(|it| it.instance.constants));
+    }
+    Ok((values.into_iter().map(instance).collect(), is_only))
 }

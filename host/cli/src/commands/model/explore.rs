@@ -8,9 +8,10 @@ use hil_b::FormulaReader;
 use hil_explore::{GraphError, MAX_NODES, Options, Space};
 use hil_model::Diagnostic;
 use hil_report::exploration;
+use hil_settings::Project;
 
-use crate::arguments::ModelArguments;
-use crate::commands::{Status, load};
+use crate::arguments::{Bounds, ModelArguments};
+use crate::commands::Status;
 use crate::output::{Output, write_file};
 
 #[derive(Args)]
@@ -38,7 +39,9 @@ pub struct ExploreArguments {
 }
 
 pub fn explore(arguments: &ExploreArguments, config: Option<&Path>, output: &Output) -> Status {
-    let mut project = load(&arguments.model, config, output)?;
+    let bounds = hil_model::Bounds { is_prob: true, ..Bounds::defaults(arguments.model.bounds) };
+    let mut project = Project::load(&arguments.model.model, config, bounds)?;
+    output.diagnostics(&project.warnings, &project.model.sources);
     let mut reader = FormulaReader::new(&mut project.model);
     let projection: Result<Vec<_>, _> =
         arguments.project.iter().map(|text| reader.formula("--project", text)).collect();

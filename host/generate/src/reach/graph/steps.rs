@@ -17,6 +17,7 @@ const SPREAD: usize = 1_024;
 pub struct Step {
     pub call: Rc<Move>,
     pub row: Row,
+    /// Whether a test can rely on it: it has one outcome, which the interface can carry.
     pub is_certain: bool,
 }
 
@@ -31,12 +32,16 @@ pub struct Caller {
     /// Whether some state has had more calls or outcomes than a first look takes in.
     pub is_sampled: bool,
     pub is_enabled: bool,
+    /// Whether the interface may be unable to carry a call that the model allows.
+    may_overflow: bool,
 }
 
 impl Caller {
     pub fn new(stepper: &Stepper, table: &Table, operation: usize) -> Caller {
         let access = &stepper.uses.operations[operation];
-        let guard = stepper.instance.model.operations[operation].inputs.predicate();
+        let own = &stepper.instance.model.operations[operation];
+        let (guard, written) = (own.inputs.predicate(), own.body.writes());
+        let mut symbols = own.parameters.iter().chain(&written);
         Caller {
             operation,
             written: table.columns_of(&access.writes),
@@ -44,6 +49,7 @@ impl Caller {
             calls: Memo::new(table.columns_of(&stepper.uses.variables_in(guard))),
             is_sampled: false,
             is_enabled: false,
+            may_overflow: symbols.any(|&it| stepper.instance.may_overflow(it)),
         }
     }
 }
@@ -172,7 +178,12 @@ impl Graph {
         rows.sort();
         rows.dedup();
         caller.is_enabled |= !rows.is_empty();
-        let is_certain = outcomes.complete && rows.len() == 1;
+        let (instance, own) =
+            (stepper.instance, &stepper.instance.model.operations[call.operation]);
+        let is_carried = !caller.may_overflow
+            || (instance.carries(&own.parameters, &call.arguments)
+                && outcomes.values.iter().all(|it| instance.carries_outcome(own, it)));
+        let is_certain = outcomes.complete && rows.len() == 1 && is_carried;
         into.extend(rows.into_iter().map(|row| Step { call: call.clone(), row, is_certain }));
         outcomes.complete
     }

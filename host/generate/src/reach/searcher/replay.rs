@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hil_solver::{Answer, Budget, ProposedPath, Wanted};
+use hil_solver::{Answer, Budget, ProposedPath, Validity, Wanted};
 use itertools::Itertools;
 
 use super::Attempt;
@@ -12,6 +12,7 @@ use crate::reach::guided::Compass;
 use crate::reach::member::{Member, hinted_call};
 use crate::reach::stepper::Move;
 use crate::reach::{QUERY_WORK, Search};
+use crate::suite::is_carried;
 
 /// Dropping steps from a way takes quadratic time, so of a longer one only the end is tried.
 const MAX_SHORTENED: usize = 64;
@@ -160,6 +161,10 @@ impl Attempt<'_, '_> {
     /// The evaluator's own account of the way to `node` and of `call` there.
     pub(super) fn route(&mut self, node: usize, call: Move) -> Option<Route> {
         let (start, preamble) = self.graph.trace(self.stepper, node)?;
+        let is_for_a_test = !matches!(self.target.goal.call, Validity::Breaking(_));
+        if is_for_a_test && !preamble.iter().all(|step| is_carried(self.stepper.instance, step)) {
+            return None;
+        }
         let state = preamble.last().map_or(&start, |step| &step.outcome.state);
         let Member { call, expected } = self.target.confirm(self.stepper, state, call).found()?;
         // It took a search to make this call, and later goals may need its effect.

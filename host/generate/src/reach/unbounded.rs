@@ -1,0 +1,107 @@
+//! Checks a proof against the bounds that the model does not state.
+//!
+//! Searches keep to the integers that a test can pass, and to the sizes that the sets were given.
+//! So what they rule out is ruled out again in [`Instance::unbounded`], before it counts as proved.
+
+use hil_model::{Instance, SetId};
+use hil_solver::{Answer, Budget, Goal};
+use itertools::Itertools;
+
+use super::{Depth, Proof, QUERY_WORK, Reach, Search};
+use crate::Route;
+
+/// What is left of a proof that nothing meets a goal.
+pub enum Review {
+    Stands,
+    /// Some state has such a call, but none that is reached.
+    Weakened(Proof),
+    /// There is a way after all, which a test can take.
+    Found(Route),
+    Fails(Doubt),
+}
+
+/// The unstated bound on which a proof may rest.
+#[derive(Clone)]
+pub enum Doubt {
+    Integers,
+    Sizes(Vec<SetId>),
+}
+
+impl Doubt {
+    /// `Some` if there are any.
+    pub fn of_sizes(sets: Vec<SetId>) -> Option<Doubt> {
+        (!sets.is_empty()).then_some(Doubt::Sizes(sets))
+    }
+
+    /// Why a class is unknown, and what would settle it.
+    pub fn reason(&self, instance: &Instance) -> String {
+        let model = &*instance.model;
+        match self {
+            Doubt::Integers => "it is ruled out only within a range of integers that \
+                the model does not state: give the range in the model, or set `min_int` \
+                and `max_int` in hil.toml"
+                .to_owned(),
+            Doubt::Sizes(sets) => {
+                let size = |&set: &SetId| {
+                    format!("`card({}) = {}`", model[set].name, model[set].elements.len())
+                };
+                format!(
+                    "it is ruled out only for {}, which the model does not state: give the size \
+                     under `set_sizes` in hil.toml",
+                    sets.iter().map(size).join(" and ")
+                )
+            }
+        }
+    }
+}
+
+impl<'a> Reach<'a> {
+    /// The searches of [`Instance::unbounded`], unless that is this instance.
+    pub fn unbounded(&mut self) -> Option<&mut Reach<'a>> {
+        let own = self.instance();
+        let instance = Some(own.unbounded()).filter(|&it| !std::ptr::eq(it, own))?;
+        let new = || Reach::new(instance, self.starts.clone(), self.allowance.effort as u32).into();
+        Some(self.unbounded.get_or_insert_with(new))
+    }
+
+    /// Whether a goal that is contradictory here is also so for integers of any size.
+    pub fn stays_contradictory(&mut self, goal: &Goal) -> bool {
+        self.unbounded().is_none_or(|reach| {
+            reach.is_contradictory(goal, &mut Budget(QUERY_WORK * reach.allowance.effort))
+        })
+    }
+
+    /// For a goal that has been proved contradictory, or else unreachable.
+    pub fn review(&mut self, goal: &Goal, is_contradictory: bool, depth: Depth) -> Review {
+        let review = match is_contradictory && self.stays_contradictory(goal) {
+            true => Review::Stands,
+            false => match self.unbounded().map(|reach| reach.find(goal, depth)) {
+                Some(Search::Unreachable(proof)) if is_contradictory => Review::Weakened(proof),
+                Some(Search::Unreachable(_)) | None => Review::Stands,
+                Some(Search::Found(route)) if route.is_carried(self.instance(), goal.operation) => {
+                    return Review::Found(route);
+                }
+                Some(_) => return Review::Fails(Doubt::Integers),
+            },
+        };
+        let model = &*self.instance().model;
+        let is_about_reachable = !is_contradictory || matches!(review, Review::Weakened(_));
+        let body = Some(&model.operations[goal.operation].body);
+        Doubt::of_sizes(model.unsized_sets(&goal.conditions, body, is_about_reachable))
+            .map_or(review, Review::Fails)
+    }
+
+    /// A way to the goal that is quickly found, or a proof that rests on no unstated bound.
+    pub fn decide(&mut self, goal: &Goal, budget: &mut Budget) -> Answer<Route> {
+        let is_contradictory = self.is_contradictory(goal, budget);
+        match (!is_contradictory).then(|| self.find(goal, Depth::Shallow)) {
+            Some(Search::Found(route)) => Answer::Found(route),
+            Some(Search::Unknown) => Answer::OutOfBudget,
+            _ => match self.review(goal, is_contradictory, Depth::Shallow) {
+                Review::Found(route) => Answer::Found(route),
+                Review::Fails(_) => Answer::OutOfBudget,
+                Review::Stands | Review::Weakened(_) => Answer::Impossible,
+            },
+        }
+    }
+}
