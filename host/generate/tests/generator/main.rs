@@ -81,6 +81,10 @@ impl Generated {
                 "{}",
                 test.id
             );
+            if let Some(original) = suite.original_of(test) {
+                let parameters = &model.operations[class.operation].parameters;
+                evaluator.load(parameters, &original.route.arguments);
+            }
             for class in test.classes().map(|it| &suite.classes[it]) {
                 assert_eq!(
                     evaluator.holds(&class.predicate()),
