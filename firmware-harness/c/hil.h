@@ -96,6 +96,18 @@ void hil_receive(const uint8_t *bytes, size_t size);
  * milliseconds, but not for ever: only a call can notice that the host has gone. */
 bool hil_poll(uint32_t now_ms);
 
+/* How long the host lets one call or cycle block, or 0 until a host has said. A watchdog must allow
+ * hil_poll this long, or it fails steps that are in time. */
+uint32_t hil_deadline_ms(void);
+
+/* How long the host lets one call or cycle block, or 0 until a host has said. A watchdog must allow
+ * hil_poll this long, or it fails steps that are in time. */
+uint32_t hil_deadline_ms(void);
+
+/* How long the host lets one call or cycle block, or 0 until a host has said. A watchdog must allow
+ * hil_poll this long, or it fails steps that are in time. */
+uint32_t hil_deadline_ms(void);
+
 /* How many bytes wait to go to the host, and where. No step begins until they have been sent. */
 size_t hil_outgoing(const uint8_t **bytes);
 

@@ -3,6 +3,7 @@
 use postcard::ser_flavors::Flavor;
 use serde::{Deserialize, Serialize};
 
+use crate::Readings;
 use crate::buffer::{Buffer, Storage};
 use crate::slate::{Progress, Slate};
 use crate::wire::{Reject, Step};
@@ -29,6 +30,11 @@ pub trait Binding {
     /// Whether [`run`](Self::run) wants [`Terms`](crate::wire::Terms) before a step's arguments.
     fn is_timed(&self) -> bool {
         false
+    }
+
+    /// Where [`run`](Self::run) leaves a control loop's readings for the host.
+    fn readings(&mut self) -> Option<&mut Readings> {
+        None
     }
 
     /// Runs and judges a step, or goes on with it unless `is_first`. [`Timed`](crate::Timed)
@@ -89,17 +95,19 @@ impl<'a> Arguments<'a> {
 pub struct Observation<'a> {
     buffer: Buffer<&'a mut [u8]>,
     answer_len: usize,
+    /// How many bytes from the start are those that the room held before.
+    same_len: usize,
 }
 
 impl<'a> Observation<'a> {
     /// Starts an observation in `room`.
     pub fn new(room: &'a mut [u8]) -> Self {
-        Self { buffer: Buffer::new(room), answer_len: 0 }
+        Self { buffer: Buffer::new(room), answer_len: 0, same_len: 0 }
     }
 
     /// Appends a value.
     pub fn put<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Reject> {
-        postcard::serialize_with_flavor(value, Append(&mut self.buffer))
+        postcard::serialize_with_flavor(value, Append(self))
             .map_err(|_| Reject::ObservationTooLarge)
     }
 
@@ -119,15 +127,25 @@ impl<'a> Observation<'a> {
     pub(crate) fn answer_len(&self) -> usize {
         self.answer_len
     }
+
+    /// Whether the state differs from the one that it was written over. No state's bytes begin
+    /// with those of another.
+    pub(crate) fn has_changed(&self) -> bool {
+        self.same_len < self.buffer.len.wrapping_sub(self.answer_len)
+    }
 }
 
-struct Append<'a, 'b>(&'a mut Buffer<&'b mut [u8]>);
+struct Append<'a, 'b>(&'a mut Observation<'b>);
 
 impl Flavor for Append<'_, '_> {
     type Output = ();
 
     fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0.push(byte).ok_or(postcard::Error::SerializeBufferFull)
+        let Observation { buffer, same_len, .. } = self.0;
+        if *same_len == buffer.len && buffer.storage.get(buffer.len) == Some(&byte) {
+            *same_len = same_len.wrapping_add(1);
+        }
+        buffer.push(byte).ok_or(postcard::Error::SerializeBufferFull)
     }
 
     fn finalize(self) -> postcard::Result<()> {

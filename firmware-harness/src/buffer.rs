@@ -28,3 +28,10 @@ impl<S: Storage> Buffer<S> {
         Some(())
     }
 }
+
+/// Lets `bytes[..middle]` and `bytes[middle..end]` change places. `rotate_left` could panic.
+pub(crate) fn exchange(bytes: &mut [u8], middle: usize, end: usize) {
+    for part in [0..middle, middle..end, 0..end] {
+        bytes.get_mut(part).unwrap_or_default().reverse();
+    }
+}

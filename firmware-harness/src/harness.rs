@@ -3,6 +3,7 @@
 use heapless::Vec;
 
 use crate::buffer::{Buffer, Storage};
+use crate::readings::Receipt;
 use crate::session::{Session, Stepped};
 use crate::silence::Silence;
 use crate::slate::Slate;
@@ -42,6 +43,10 @@ pub struct Server<O, F, const WINDOW: usize> {
     inbox: DeframerIn<F>,
     session: Session<O, F, WINDOW>,
     silence: Silence,
+    deadline_ms: u32,
+    receipt: Receipt,
+    /// Readings have gone out in place of a status, which follows once they are acknowledged.
+    is_status_owed: bool,
     safety: Safety,
     /// The reply to write once the outbox is free. Only the latest matters: the host asks again.
     due: Option<(SessionId, Due)>,
@@ -58,6 +63,7 @@ enum Due {
     Status,
     UnknownSession,
     CrashText { offset: u8 },
+    Readings,
 }
 
 /// Whether the binding's `safe_state` is owed.
@@ -103,6 +109,9 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
             inbox: DeframerIn::within(inbox),
             session: Session::none(slate, queue),
             silence: Silence::new(0),
+            deadline_ms: 0,
+            receipt: Receipt::NONE,
+            is_status_owed: false,
             safety: Safety::Safe,
             due: None,
             replied_at_ms: 0,
@@ -128,6 +137,12 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
         busy || received > 0
     }
 
+    /// How long the host lets one call or cycle block, or 0 until a host has said. A watchdog
+    /// must allow a [poll](Self::poll) this long, or it fails steps that are in time.
+    pub fn deadline_ms(&self) -> u32 {
+        self.deadline_ms
+    }
+
     /// Takes bytes from the host, in pieces of any size.
     #[inline(never)] // which saves flash
     pub fn receive(&mut self, bytes: &[u8]) {
@@ -140,11 +155,13 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
             };
             let known = self.session.id == Some(session);
             let due = match command {
-                Command::Hello { silence_ms } => {
+                Command::Hello { silence_ms, deadline_ms } => {
                     // A repeated hello must not rewind the session, or its steps could run twice.
                     if !known {
                         self.session.open(session);
                         self.silence = Silence::new(silence_ms);
+                        self.deadline_ms = deadline_ms;
+                        (self.receipt, self.is_status_owed) = (Receipt::NONE, false);
                         if self.safety == Safety::Driven {
                             self.safety = Safety::Orphaned;
                         }
@@ -155,20 +172,26 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
                     self.due = Some((session, Due::UnknownSession));
                     continue;
                 }
-                Command::Steps { stamp, sequence, steps } => {
+                Command::Steps { stamp, sequence, steps, is_watched } => {
                     self.session.stamp = stamp;
                     // A batch that is taken is answered when it has run.
-                    (!self.session.offer(sequence, steps)).then_some(Due::Status)
+                    (!self.session.offer(sequence, steps, is_watched)).then_some(Due::Status)
                 }
                 Command::Ping { stamp } => {
                     self.session.stamp = stamp;
+                    self.receipt.wants_repeat = true;
                     Some(Due::Status)
                 }
                 Command::Close => {
                     self.session.end(State::Closed);
+                    self.receipt.wants_no_more = true;
                     Some(Due::Status)
                 }
                 Command::Recall { offset } => Some(Due::CrashText { offset }),
+                Command::Acknowledge { offset } => {
+                    self.receipt.offset = offset;
+                    None
+                }
             };
             self.silence.end();
             self.due = due.map(|due| (session, due)).or(self.due);
@@ -184,6 +207,10 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
             self.session.end(State::Abandoned);
         }
         self.make_safe_if_owed(binding);
+        if let (Some(id), Some(readings)) = (self.session.id, binding.readings()) {
+            let is_port_busy = self.is_sending();
+            readings.update(id, &mut self.receipt, is_port_busy);
+        }
 
         let mut runnable = self.session.has_steps() && !self.silence.is_suspicious();
         let heartbeat = self.stepped_since_reply
@@ -202,7 +229,7 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
         }
 
         if !self.is_sending()
-            && let Some((session, due)) = self.due.take()
+            && let Some((session, due)) = self.next_reply(binding)
         {
             self.write_reply(session, due, binding);
             self.replied_at_ms = now_ms;
@@ -237,7 +264,10 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
         // It is old news from here on, and must not be taken for the cause of a later silence.
         self.firmware.reset_cause = Cause::Unknown;
         if let Some(recorder) = self.firmware.recorder {
-            recorder.enter(id, self.session.passed());
+            // The host takes every step before this number to have passed.
+            let number = self.session.passed();
+            let is_known = binding.readings().is_none_or(|it| it.is_delivered_before(number));
+            recorder.enter(id, if is_known { number } else { u32::MAX });
         }
         let stepped = self.session.step(binding);
         self.make_safe_if_owed(binding);
@@ -259,7 +289,22 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
         }
     }
 
-    fn write_reply(&mut self, session: SessionId, due: Due, binding: &impl Binding) {
+    /// A status confirms steps, so none goes out until the host has their readings.
+    fn next_reply(&mut self, binding: &mut impl Binding) -> Option<(SessionId, Due)> {
+        let due = self.due.take();
+        let (Some(id), Some(readings)) = (self.session.id, binding.readings()) else { return due };
+        match (due, readings.is_delivered()) {
+            (Some((_, Due::Status)), false) => {
+                self.is_status_owed = true;
+                Some((id, Due::Readings))
+            }
+            (None, false) => readings.has_unsent().then_some((id, Due::Readings)),
+            (None, true) => core::mem::take(&mut self.is_status_owed).then_some((id, Due::Status)),
+            (Some(_), _) => due,
+        }
+    }
+
+    fn write_reply(&mut self, session: SessionId, due: Due, binding: &mut impl Binding) {
         let mut text = Vec::<u8, CHUNK>::new();
         let answer = match due {
             Due::Welcome => Answer::Welcome(self.welcome(binding)),
@@ -273,6 +318,10 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
                 }
                 Answer::CrashText { offset, text: &text }
             }
+            Due::Readings => match binding.readings() {
+                Some(readings) => Answer::Readings(readings.next_piece(self.frame_size())),
+                None => return,
+            },
         };
         // Every reply fits a frame of the stated size.
         let len =
@@ -280,7 +329,11 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
         (self.outbox.len, self.gone) = (len.unwrap_or(0), 0);
     }
 
-    fn welcome(&self, binding: &impl Binding) -> Welcome<'static> {
+    fn frame_size(&self) -> usize {
+        self.outbox.storage.as_ref().len()
+    }
+
+    fn welcome(&self, binding: &mut impl Binding) -> Welcome<'static> {
         let cut = |bytes: &'static [u8], len| bytes.get(..len).unwrap_or(bytes);
         let (interface, recorder) = (binding.interface(), self.firmware.recorder);
         Welcome {
@@ -290,11 +343,12 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
             build_id: cut(self.firmware.build_id, wire::MAX_BUILD_ID),
             can_refuse: interface.can_refuse,
             is_timed: binding.is_timed(),
-            frame_size: self.outbox.storage.as_ref().len() as u16,
+            frame_size: self.frame_size() as u16,
             window: WINDOW as u8,
             cause: (recorder.and_then(Recorder::cause)).unwrap_or(self.firmware.reset_cause),
             last_step: recorder.and_then(Recorder::last_step),
             crash_text_len: recorder.map_or(0, |recorder| recorder.text().len() as u8),
+            sends_readings: binding.readings().is_some(),
         }
     }
 }

@@ -31,6 +31,7 @@ mod harness;
 #[cfg(feature = "embedded-hal")]
 pub mod pins;
 pub mod port;
+mod readings;
 mod recorder;
 pub mod self_test;
 mod session;
@@ -46,6 +47,7 @@ pub use binding::{Arguments, Binding, Interface, Observation, Refused};
 pub use buffer::Storage;
 pub use harness::{Firmware, Harness, Server};
 pub use port::Port;
+pub use readings::Readings;
 pub use recorder::Recorder;
 pub use set::{SET_OVERFLOW, Set};
 pub use slate::{MARK, Progress, Slate};

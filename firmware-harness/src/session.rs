@@ -10,6 +10,8 @@ use crate::wire::{Reject, SessionId, State, Status, Step};
 struct Queue<F, const WINDOW: usize> {
     slots: [F; WINDOW],
     lens: [u16; WINDOW],
+    /// Whether the host wants each batch's readings.
+    watched: [bool; WINDOW],
     front: u8,
     count: u8,
     /// Where the next step starts in the first batch.
@@ -27,17 +29,22 @@ impl<F: Storage, const WINDOW: usize> Queue<F, WINDOW> {
         slot.checked_sub(WINDOW as u8).unwrap_or(slot)
     }
 
-    fn push(&mut self, steps: &[u8]) -> Option<()> {
+    fn push(&mut self, steps: &[u8], is_watched: bool) -> Option<()> {
         let slot =
             (usize::from(self.count) < WINDOW).then(|| usize::from(self.slot(self.count)))?;
         self.slots.get_mut(slot)?.as_mut().get_mut(..steps.len())?.copy_from_slice(steps);
         *self.lens.get_mut(slot)? = steps.len() as u16;
+        *self.watched.get_mut(slot)? = is_watched;
         self.count = self.count.wrapping_add(1);
         Some(())
     }
 
     fn pop(&mut self) {
         (self.front, self.count, self.cursor) = (self.slot(1), self.count.saturating_sub(1), 0);
+    }
+
+    fn is_front_watched(&self) -> bool {
+        self.watched.get(usize::from(self.front)) == Some(&true)
     }
 
     /// What has not run of the first batch.
@@ -79,7 +86,14 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
             wanted: 0,
             passed: 0,
             state: State::Closed,
-            queue: Queue { slots, lens: [0; WINDOW], front: 0, count: 0, cursor: 0 },
+            queue: Queue {
+                slots,
+                lens: [0; WINDOW],
+                watched: [false; WINDOW],
+                front: 0,
+                count: 0,
+                cursor: 0,
+            },
             slate,
         }
     }
@@ -126,8 +140,10 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
     }
 
     /// Queues a batch, if it is the next one and there is room.
-    pub fn offer(&mut self, sequence: u32, steps: &[u8]) -> bool {
-        let taken = self.is_open() && sequence == self.wanted && self.queue.push(steps).is_some();
+    pub fn offer(&mut self, sequence: u32, steps: &[u8], is_watched: bool) -> bool {
+        let taken = self.is_open()
+            && sequence == self.wanted
+            && self.queue.push(steps, is_watched).is_some();
         if taken {
             self.wanted = self.wanted.wrapping_add(1);
         }
@@ -166,6 +182,9 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
         #[cfg(feature = "defmt")]
         if is_first && step.action == Step::RESET {
             defmt::println!("hil: reset at step {=u32}", self.passed);
+        }
+        if is_first && let Some(readings) = binding.readings() {
+            readings.begin_step(self.passed, self.queue.is_front_watched());
         }
         let progress = binding.run(&step, &mut self.slate, is_first)?;
         self.is_in_step = !matches!(progress, Progress::Ended(_));

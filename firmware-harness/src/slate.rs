@@ -38,13 +38,13 @@ impl<O: Storage> Slate<O> {
         core::mem::swap(&mut self.reference, &mut self.observed);
     }
 
-    /// Resets or calls the controller. Returns how many bytes of the observation are its answer.
+    /// Resets or calls the controller. Returns what it has written.
     pub(crate) fn perform(
         &mut self,
         binding: &mut impl Binding,
         action: u32,
         arguments: Arguments<'_>,
-    ) -> Result<usize, Reject> {
+    ) -> Result<Observation<'_>, Reject> {
         black_box(&MARK);
         let mut out = Observation::new(self.observed.storage.as_mut());
         if let Some(operation) = action.checked_sub(1) {
@@ -54,7 +54,7 @@ impl<O: Storage> Slate<O> {
             binding.reset(&mut out)?;
         }
         self.observed.len = out.bytes().len();
-        Ok(out.answer_len())
+        Ok(out)
     }
 
     /// Runs a step whose outcome is there as soon as the binding returns.

@@ -6,10 +6,10 @@
 //!                        appears ├── and holds ──┤
 //! ```
 
-use crate::buffer::Storage;
+use crate::buffer::{Storage, exchange};
 use crate::slate::{Progress, Slate};
 use crate::wire::{Breach, Reject, State, Step, Terms, edits, tolerance};
-use crate::{Arguments, Binding, Interface, Observation};
+use crate::{Arguments, Binding, Interface, Observation, Readings};
 
 /// Whose clock a control loop runs by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ pub trait Watchable: Binding + ControlLoop {
 /// Serves a control loop, and holds each step to the deadline and hold time that the host sends.
 ///
 /// A poll runs one cycle, so the harness answers the host, and the main loop feeds its watchdog,
-/// however long a step takes.
+/// however long a step takes. What the outputs show on their way to the outcome goes to the host.
 #[derive(Debug)]
 pub struct Timed<B> {
     /// The binding.
@@ -62,6 +62,18 @@ pub struct Timed<B> {
     /// The state was as expected before the call, so it cannot be early.
     is_unchanged: bool,
     answer_len: usize,
+    /// The last reading, until it has been judged.
+    fresh: Option<Sample>,
+    readings: Readings,
+}
+
+/// What is known of a reading besides its bytes, which are in the slate.
+#[derive(Clone, Copy, Debug)]
+struct Sample {
+    /// No cycle has run since the call.
+    is_first: bool,
+    /// The state is not that of the reading before.
+    has_changed: bool,
 }
 
 impl<B: Watchable> Timed<B> {
@@ -76,6 +88,8 @@ impl<B: Watchable> Timed<B> {
             hold_until_us: None,
             is_unchanged: false,
             answer_len: 0,
+            fresh: None,
+            readings: Readings::new(),
         }
     }
 
@@ -86,18 +100,21 @@ impl<B: Watchable> Timed<B> {
         terms: &Terms<'_>,
         arguments: Arguments<'_>,
         slate: &mut Slate<O>,
-    ) -> Result<(), Reject> {
+    ) -> Result<Sample, Reject> {
         (self.elapsed_us, self.hold_until_us, self.answer_len) = (0, None, 0);
         expect(slate, step.expect.unwrap_or_default())?;
+        let mut has_changed = true;
         self.is_unchanged = step.action == Step::RESET || {
-            self.sample(slate)?;
+            has_changed = self.sample(slate)?.has_changed;
             tolerance::beyond(slate.reference.bytes(), slate.observed.bytes(), terms.tolerances)
                 .is_some()
         };
         if let Clock::Board { now_us } = self.inner.clock() {
             self.board_us = now_us;
         }
-        self.answer_len = slate.perform(&mut self.inner, step.action, arguments)?;
+        let out = slate.perform(&mut self.inner, step.action, arguments)?;
+        self.answer_len = out.answer_len();
+        has_changed |= out.has_changed();
         if step.action == Step::RESET {
             (self.now_ms, self.fraction_us) = (0, 0);
             // The board's clock may have been reset with the controller.
@@ -106,7 +123,7 @@ impl<B: Watchable> Timed<B> {
             }
         }
         self.follow_board();
-        Ok(())
+        Ok(Sample { is_first: true, has_changed })
     }
 
     /// Returns whether time has passed.
@@ -134,7 +151,7 @@ impl<B: Watchable> Timed<B> {
     }
 
     /// Observes the state afresh, and keeps the call's answer behind it.
-    fn sample<O: Storage>(&mut self, slate: &mut Slate<O>) -> Result<(), Reject> {
+    fn sample<O: Storage>(&mut self, slate: &mut Slate<O>) -> Result<Sample, Reject> {
         let observed = &mut slate.observed;
         let state_len = observed.len.saturating_sub(self.answer_len);
         let storage = observed.storage.as_mut();
@@ -143,8 +160,29 @@ impl<B: Watchable> Timed<B> {
         let mut out = Observation::new(room);
         self.inner.observe(&mut out)?;
         observed.len = self.answer_len.saturating_add(out.bytes().len());
+        let has_changed = out.has_changed();
         exchange(storage, self.answer_len, observed.len);
-        Ok(())
+        Ok(Sample { is_first: false, has_changed })
+    }
+
+    /// Queues a changed reading for the host, unless it shows the expected state, which is the
+    /// model's own. Returns whether the step may go on.
+    fn forward<O: Storage>(
+        &mut self,
+        step: &Step<'_>,
+        terms: &Terms<'_>,
+        slate: &Slate<O>,
+    ) -> bool {
+        let observed = slate.observed.bytes();
+        let state =
+            observed.get(..observed.len().wrapping_sub(self.answer_len)).unwrap_or(observed);
+        let agrees = tolerance::beyond(slate.reference.bytes(), state, terms.tolerances).is_some();
+        let is_expected = agrees && step.expect.is_some();
+        // The loop may wait for as long as its clock does.
+        let has_clock_moved =
+            || matches!(self.inner.clock(), Clock::Board { now_us } if now_us != self.board_us);
+        let is_glitch = !agrees && self.hold_until_us.is_some();
+        is_expected || self.readings.offer(self.elapsed_us, is_glitch, observed, has_clock_moved)
     }
 
     fn judge<O: Storage>(
@@ -212,6 +250,10 @@ impl<B: Watchable> Binding for Timed<B> {
         true
     }
 
+    fn readings(&mut self) -> Option<&mut Readings> {
+        Some(&mut self.readings)
+    }
+
     fn run<O: Storage>(
         &mut self,
         step: &Step<'_>,
@@ -220,14 +262,17 @@ impl<B: Watchable> Binding for Timed<B> {
     ) -> Result<Progress, Reject> {
         let mut arguments = Arguments::new(step.arguments);
         let terms = arguments.take().or(Err(Reject::MalformedStep))?;
-        if is_first {
-            self.begin(step, &terms, arguments, slate)?;
-        } else if self.cycle() {
-            self.sample(slate)?;
-        } else {
+        let sample = match self.fresh.take() {
+            _ if is_first => self.begin(step, &terms, arguments, slate)?,
+            Some(sample) => sample,
+            None if self.cycle() => self.sample(slate)?,
+            None => return Ok(Progress::Waiting),
+        };
+        if sample.has_changed && !self.forward(step, &terms, slate) {
+            self.fresh = Some(sample);
             return Ok(Progress::Waiting);
         }
-        self.judge(step, &terms, slate, is_first)
+        self.judge(step, &terms, slate, sample.is_first)
     }
 }
 
@@ -236,11 +281,4 @@ fn expect<O: Storage>(slate: &mut Slate<O>, edits: &[u8]) -> Result<(), Reject> 
     slate.reference.len = 0;
     edits::apply(slate.observed.bytes(), edits, |byte| slate.reference.push(byte))
         .ok_or(Reject::ObservationTooLarge)
-}
-
-/// Lets `bytes[..middle]` and `bytes[middle..end]` change places. `rotate_left` could panic.
-fn exchange(bytes: &mut [u8], middle: usize, end: usize) {
-    for part in [0..middle, middle..end, 0..end] {
-        bytes.get_mut(part).unwrap_or_default().reverse();
-    }
 }

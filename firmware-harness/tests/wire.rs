@@ -42,11 +42,32 @@ fn messages<const N: usize>(sender: Sender, stream: &[u8]) -> Vec<Vec<u8>> {
 
 #[test]
 fn requests() {
-    request(Command::Hello { silence_ms: 2000 }, "00 d0 0f");
-    request(Command::Steps { stamp: 200, sequence: 300, steps: &[7, 8] }, "01 c8 ac 02 02 07 08");
+    request(Command::Hello { silence_ms: 2000, deadline_ms: 1000 }, "00 d0 0f e8 07");
+    let steps = Command::Steps { stamp: 200, sequence: 300, steps: &[7, 8], is_watched: true };
+    request(steps, "01 c8 ac 02 02 07 08 01");
     request(Command::Ping { stamp: 5 }, "02 05");
     request(Command::Close, "03");
     request(Command::Recall { offset: 32 }, "04 20");
+    request(Command::Acknowledge { offset: 300 }, "05 ac 02");
+}
+
+#[test]
+fn a_last_field_may_be_left_out() {
+    let check = |hex: &str, command| {
+        assert_eq!(postcard::from_bytes::<Command<'_>>(&bytes(hex)).unwrap(), command);
+    };
+    check("00 d0 0f", Command::Hello { silence_ms: 2000, deadline_ms: 0 });
+    check(
+        "01 05 02 01 07",
+        Command::Steps { stamp: 5, sequence: 2, steps: &[7], is_watched: false },
+    );
+}
+
+#[test]
+fn readings() {
+    let reading = Reading { step: 3, at_us: 300, is_glitch: true, observed: &[7, 8][..] };
+    pin!(Reading<&[u8]>, reading, bytes("03 ac 02 01 02 07 08"));
+    reply(Answer::Readings(Piece { oldest: 2, offset: 300, bytes: &[7] }), "04 02 ac 02 01 07");
 }
 
 #[test]
@@ -103,11 +124,12 @@ fn replies() {
         cause: Cause::Panic,
         last_step: Some(LastStep { session: SessionId([1, 2, 3, 4]), number: 9, returned: false }),
         crash_text_len: 40,
+        sends_readings: true,
     };
     reply(
         Answer::Welcome(welcome),
         "00 01  08 07 06 05 04 03 02 01  04 64 6f 6f 72  02 b1 b2  01 00 70 03 06
-         01 01 02 03 04 09 00  28",
+         01 01 02 03 04 09 00  28 01",
     );
     for (state, hex) in [
         (State::Open, "00"),
@@ -141,7 +163,8 @@ fn causes() {
 
 #[test]
 fn a_whole_frame() {
-    let hello = Request { session: SESSION, command: Command::Hello { silence_ms: 2000 } };
+    // A hello as far as `silence_ms`, which is the same in every version.
+    let hello = (SESSION, 0_u8, 2000_u16);
     let stream = bytes("00 05 a1 a2 a3 a4 07 d0 0f 9b 10 c9 90 00");
     assert_eq!(framed(Sender::Host, &hello), stream);
     assert_eq!(messages::<16>(Sender::Host, &stream), [bytes("a1 a2 a3 a4 00 d0 0f")]);
@@ -190,6 +213,7 @@ fn the_longest_replies_fit_their_buffers() {
         cause: Cause::Fault { pc: u32::MAX },
         last_step: Some(LastStep { session: SESSION, number: u32::MAX, returned: true }),
         crash_text_len: u8::MAX,
+        sends_readings: true,
     });
     let size = |answer| framed(Sender::Target, &Reply { session: SESSION, answer }).len();
     assert!(size(welcome) <= MIN_FRAME);

@@ -4,7 +4,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use hil_doctor::Status;
-use hil_link::{End, Options, Ran, Target};
+use hil_link::{End, Ran, Target};
 use hil_tests::boards::{Board, Board::*, repository};
 use hil_tests::script::{Script, closing_on_an_obstacle};
 
@@ -114,9 +114,10 @@ fn a_hard_fault_is_reported_with_its_function_and_line() {
 fn a_hang_is_reported_as_a_watchdog_reset() {
     for board in [Microbit, Hifive1] {
         let script = closing_on_an_obstacle();
-        // Under load an emulator loses timer ticks, and the deadline must not come first.
-        let options = Options { step_deadline: Duration::from_secs(60), ..script.options() };
-        let mut target = hil_probe::open(&board.settings("door", "hangs"), options).unwrap();
+        // Under load an emulator loses timer ticks, and the host must not reset it first.
+        let mut settings = board.settings("door", "hangs");
+        (settings.reset, settings.boot_ms) = (Some(vec!["true".to_owned()]), 2000);
+        let mut target = hil_probe::open(&settings, script.options()).unwrap();
         let ran = run(&mut target, &script);
         assert_eq!((&ran.end, ran.passed), (&End::Hung, script.steps.len() - 1), "{board:?}");
         assert!(ran.logs.iter().any(|log| log.text.contains("watchdog")), "{ran:?}");

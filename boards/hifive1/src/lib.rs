@@ -47,6 +47,7 @@ pub fn run<const OBSERVATION: usize, const FRAME: usize>(
 
     let mut harness = new_harness(board_support::firmware(Cause::Unknown));
     loop {
+        CLOCK.set_deadline(harness.deadline_ms());
         CLOCK.feed_watchdog();
         if !harness.serve(&mut uart, &mut binding, CLOCK.now_ms()) {
             INBOX.sleep_if_empty(riscv::asm::wfi);

@@ -50,6 +50,11 @@ pub fn self_test<const OBSERVATION: usize>(suite: &[u8], mut binding: impl Bindi
     }
 }
 
+/// Lets a step of the [`self_test`] take this long: the suite's `DEADLINE_MS`, if it has one.
+pub fn set_deadline(ms: u32) {
+    CLOCK.set_deadline(ms);
+}
+
 /// Serves the host through a debug probe.
 #[cfg(feature = "rtt")]
 pub fn run_over_rtt<const OBSERVATION: usize, const FRAME: usize>(
@@ -87,6 +92,7 @@ fn serve<const OBSERVATION: usize, const FRAME: usize>(
     mut binding: impl Binding,
 ) -> ! {
     loop {
+        CLOCK.set_deadline(harness.deadline_ms());
         CLOCK.feed_watchdog();
         if !harness.serve(&mut port, &mut binding, CLOCK.now_ms()) {
             uart::INBOX.sleep_if_empty(cortex_m::asm::wfi);

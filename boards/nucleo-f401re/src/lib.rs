@@ -4,8 +4,8 @@
 
 pub use cortex_m_rt::entry;
 
-use board_support::{Clock, Inbox, WATCHDOG_MS};
-use cortex_m::peripheral::NVIC;
+use board_support::{Clock, Inbox, RECORDER};
+use cortex_m::peripheral::{NVIC, SCB};
 use cortex_m_rt::exception;
 use embedded_hal_nb::serial::Write;
 use hil_harness::{Binding, Cause, Firmware, Harness, Port};
@@ -14,6 +14,8 @@ use stm32f4xx_hal::serial::{Serial, Tx};
 use stm32f4xx_hal::{prelude::*, rcc, timer::SysEvent, watchdog::IndependentWatchdog};
 
 const TICK_MS: u32 = 10;
+/// Just under the IWDG's longest period. The tick feeds it, so a step may still take longer.
+const MAX_IWDG_MS: u32 = 32_000;
 
 static CLOCK: Clock = Clock::new();
 static INBOX: Inbox = Inbox::new();
@@ -44,9 +46,16 @@ pub fn run<const OBSERVATION: usize, const FRAME: usize>(
 
     let mut watchdog = IndependentWatchdog::new(chip.IWDG);
     watchdog.stop_on_debug(&chip.DBGMCU, true);
-    watchdog.start(WATCHDOG_MS.millis());
+    let mut period_ms = 0;
     loop {
-        watchdog.feed();
+        CLOCK.set_deadline(harness.deadline_ms());
+        CLOCK.feed_watchdog();
+        // The IWDG ends a hang with interrupts off. Its clock may be half as fast again as it should.
+        let wanted_ms = (CLOCK.watchdog_ms().saturating_mul(3) / 2).min(MAX_IWDG_MS);
+        if core::mem::replace(&mut period_ms, wanted_ms) != wanted_ms {
+            // Feeding it would lock its registers in the middle of this.
+            cortex_m::interrupt::free(|_| watchdog.start(period_ms.millis()));
+        }
         if !harness.serve(&mut uart, &mut binding, CLOCK.now_ms()) {
             INBOX.sleep_if_empty(cortex_m::asm::wfi);
         }
@@ -96,4 +105,10 @@ fn USART2() {
 #[exception]
 fn SysTick() {
     CLOCK.advance(TICK_MS);
+    if CLOCK.watchdog_expired() {
+        RECORDER.watchdog();
+        SCB::sys_reset();
+    }
+    // SAFETY: the main loop touches the IWDG only with interrupts off, once it has started.
+    IndependentWatchdog::new(unsafe { pac::IWDG::steal() }).feed();
 }

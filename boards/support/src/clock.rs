@@ -3,22 +3,29 @@
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-/// How long the main loop may stay away. A step of the example controllers takes microseconds,
-/// and the host waits longer than this for one, so a hang is reported as a watchdog reset.
+/// How long the main loop may stay away, unless the host's deadline for a step is longer.
 pub const WATCHDOG_MS: u32 = 500;
+/// Beyond that deadline: a tick, and the harness's own work. The host allows 50 ms and more, so a
+/// hang is reported as a watchdog reset.
+const MARGIN_MS: u32 = 20;
 
-/// The watchdog is for chips whose own is not emulated. It cannot catch a hang with interrupts
-/// off, which the host's deadline then does.
+/// Unlike a chip's own watchdog, this one can have any period. It cannot catch a hang with
+/// interrupts off, which the chip's own or the host's deadline then does.
 #[derive(Default)]
 pub struct Clock {
     // Each has one writer, since a Cortex-M0 has no atomic read-modify-write.
     now_ms: AtomicU32,
     fed_at_ms: AtomicU32,
+    deadline_ms: AtomicU32,
 }
 
 impl Clock {
     pub const fn new() -> Self {
-        Self { now_ms: AtomicU32::new(0), fed_at_ms: AtomicU32::new(0) }
+        Self {
+            now_ms: AtomicU32::new(0),
+            fed_at_ms: AtomicU32::new(0),
+            deadline_ms: AtomicU32::new(0),
+        }
     }
 
     /// For the timer interrupt.
@@ -35,7 +42,17 @@ impl Clock {
         self.fed_at_ms.store(self.now_ms(), Relaxed);
     }
 
+    /// For the main loop, which has it from the harness.
+    pub fn set_deadline(&self, ms: u32) {
+        self.deadline_ms.store(ms, Relaxed);
+    }
+
+    /// The watchdog's period.
+    pub fn watchdog_ms(&self) -> u32 {
+        self.deadline_ms.load(Relaxed).saturating_add(MARGIN_MS).max(WATCHDOG_MS)
+    }
+
     pub fn watchdog_expired(&self) -> bool {
-        self.now_ms().wrapping_sub(self.fed_at_ms.load(Relaxed)) > WATCHDOG_MS
+        self.now_ms().wrapping_sub(self.fed_at_ms.load(Relaxed)) > self.watchdog_ms()
     }
 }

@@ -6,8 +6,8 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use hil_harness::wire::Step;
 use hil_harness::{
-    Arguments, Binding, Clock, ControlLoop, Interface, Observation, Progress, Refused, Reject,
-    Slate, Storage, Timed, Watchable,
+    Arguments, Binding, Clock, ControlLoop, Interface, Observation, Progress, Readings, Refused,
+    Reject, Slate, Storage, Timed, Watchable,
 };
 
 use crate::field::{Field, Values};
@@ -177,6 +177,10 @@ impl Binding for Glue {
     fn is_timed(&self) -> bool {
         let options = self.0.inner.0;
         options.period_us > 0 || options.now_us.is_some()
+    }
+
+    fn readings(&mut self) -> Option<&mut Readings> {
+        self.is_timed().then(|| self.0.readings())?
     }
 
     fn run<O: Storage>(

@@ -101,6 +101,12 @@ pub unsafe extern "C" fn hil_poll(now_ms: u32) -> bool {
 }
 
 #[unsafe(no_mangle)]
+pub unsafe extern "C" fn hil_deadline_ms() -> u32 {
+    // SAFETY: see `hil.h`.
+    unsafe { running() }.as_ref().map_or(0, |(harness, _)| harness.deadline_ms())
+}
+
+#[unsafe(no_mangle)]
 pub unsafe extern "C" fn hil_outgoing(bytes: *mut *const u8) -> usize {
     // SAFETY: see `hil.h`.
     unsafe {

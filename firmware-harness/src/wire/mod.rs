@@ -13,7 +13,8 @@
 //!   Close ───────────────────────────────►
 //! ```
 //!
-//! Variants are numbered by position: add new ones at the end, and raise [`VERSION`].
+//! Variants are numbered by position: add new ones at the end. Bytes after a message are ignored,
+//! so it can gain a last field that has a default. Any other change must raise [`VERSION`].
 
 pub mod edits;
 pub mod frame;
@@ -65,10 +66,13 @@ pub struct Request<'a> {
 /// What the host wants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Command<'a> {
-    /// Opens a session, ending any other. Its layout is the same in every version.
+    /// Opens a session, ending any other. As far as `silence_ms`, it is the same in every version.
     Hello {
         /// After this long without a frame, the target goes to its safe state.
         silence_ms: u16,
+        /// How long one call or cycle may block, or 0 if the host does not say.
+        #[serde(deserialize_with = "shared::or_default")]
+        deadline_ms: u32,
     },
     /// A batch of steps. Only the batch that the target wants next is taken, so none runs twice.
     Steps {
@@ -80,8 +84,11 @@ pub enum Command<'a> {
         /// Encoded [`Step`]s, end to end.
         #[serde(with = "shared")]
         steps: &'a [u8],
+        /// The host wants the [`Reading`]s of these steps.
+        #[serde(deserialize_with = "shared::or_default")]
+        is_watched: bool,
     },
-    /// Asks for a [`Status`], and keeps the session alive.
+    /// Asks for a [`Status`], or again for the readings that hold it up. Keeps the session alive.
     Ping {
         /// Counts transmissions. See [`Status::stamp`].
         stamp: u8,
@@ -92,6 +99,12 @@ pub enum Command<'a> {
     Recall {
         /// The first byte wanted.
         offset: u8,
+    },
+    /// Answers [`Answer::Readings`].
+    Acknowledge {
+        /// The host has all bytes of the session's readings before this one.
+        #[serde(with = "shared")]
+        offset: u32,
     },
 }
 
@@ -153,6 +166,34 @@ pub enum Breach {
     Glitch,
 }
 
+/// What a control loop showed during a step, which was neither what it showed just before nor the
+/// expected state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reading<O> {
+    /// The step's number. Every step before it has met its expectation.
+    pub step: u32,
+    /// How long after the call.
+    pub at_us: u32,
+    /// The outcome had appeared, and this is not it, so it is also a [`Breach::Glitch`].
+    pub is_glitch: bool,
+    /// The observation, as bytes.
+    pub observed: O,
+}
+
+/// A piece of a session's [`Reading`]s, which lie end to end. Offsets count bytes, and wrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Piece<'a> {
+    /// The first byte that the target can still repeat.
+    #[serde(with = "shared")]
+    pub oldest: u32,
+    /// Where `bytes` start.
+    #[serde(with = "shared")]
+    pub offset: u32,
+    /// They may split a reading, or be none.
+    #[serde(with = "shared")]
+    pub bytes: &'a [u8],
+}
+
 /// A frame from the target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reply<'a> {
@@ -180,6 +221,9 @@ pub enum Answer<'a> {
         #[serde(with = "shared")]
         text: &'a [u8],
     },
+    /// It stands in for every [`Status`] until the host has acknowledged all readings, so no step
+    /// is confirmed while one of its readings is missing.
+    Readings(#[serde(borrow)] Piece<'a>),
 }
 
 /// Who the target is, and how it came to start.
@@ -210,6 +254,9 @@ pub struct Welcome<'a> {
     pub last_step: Option<LastStep>,
     /// The length of the crash's text, which [`Command::Recall`] fetches.
     pub crash_text_len: u8,
+    /// Whether it sends [`Reading`]s when it is asked to.
+    #[serde(deserialize_with = "shared::or_default")]
+    pub sends_readings: bool,
 }
 
 /// Why a target started.
@@ -243,7 +290,8 @@ pub enum Cause {
 pub struct LastStep {
     /// The step's session.
     pub session: SessionId,
-    /// The step's number. Every step before it passed.
+    /// The step's number. Every step before it passed. It is `u32::MAX` where that is not known,
+    /// because the host had yet to acknowledge their readings.
     #[serde(with = "shared")]
     pub number: u32,
     /// Whether the binding returned from it.

@@ -11,10 +11,14 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-const HELLO: Command<'_> = Command::Hello { silence_ms: 1000 };
+const HELLO: Command<'_> = Command::Hello { silence_ms: 1000, deadline_ms: 5000 };
 /// A reset, and two calls of operation 0, each expecting an empty observation.
-const THREE_STEPS: Command<'_> =
-    Command::Steps { stamp: 1, sequence: 0, steps: &[0, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0] };
+const THREE_STEPS: Command<'_> = Command::Steps {
+    stamp: 1,
+    sequence: 0,
+    steps: &[0, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0],
+    is_watched: false,
+};
 
 /// Notes `r`eset, `c`all and `s`afe state. Operation `n` observes `n` bytes.
 #[derive(Default)]
@@ -151,6 +155,14 @@ fn a_repeated_hello_and_batch_run_nothing_twice() {
 }
 
 #[test]
+fn the_hosts_deadline_is_there_for_a_watchdog() {
+    let mut rig = Rig::new();
+    assert_eq!(rig.harness.deadline_ms(), 0);
+    rig.send(1, HELLO);
+    assert_eq!(rig.harness.deadline_ms(), 5000);
+}
+
+#[test]
 fn a_new_host_finds_the_outputs_safe() {
     let mut rig = after_three_steps();
     rig.send(2, HELLO);
@@ -167,7 +179,7 @@ fn neither_noise_nor_a_stranger_keeps_a_session_alive() {
     assert_eq!(rig.trace.0, "rcc");
     rig.wait(200);
     assert_eq!(rig.trace.0, "rccs");
-    rig.send(1, Command::Steps { stamp: 2, sequence: 1, steps: &[0, 0, 0] });
+    rig.send(1, Command::Steps { stamp: 2, sequence: 1, steps: &[0, 0, 0], is_watched: false });
     rig.state_is(3, State::Abandoned);
     assert_eq!(rig.trace.0, "rccs");
 }
@@ -190,7 +202,7 @@ fn what_cannot_be_run_or_observed_is_rejected() {
         (&[66, 0, 0], Reject::ObservationTooLarge),
     ] {
         let mut rig = after_three_steps();
-        rig.send(1, Command::Steps { stamp: 2, sequence: 1, steps });
+        rig.send(1, Command::Steps { stamp: 2, sequence: 1, steps, is_watched: false });
         rig.state_is(3, State::Rejected(reject));
         assert!(rig.trace.0.ends_with('s'));
     }
@@ -232,9 +244,9 @@ proptest! {
         let mut rig = Rig::new();
         for (index, (kind, number, bytes)) in (0..).zip(&requests) {
             let command = match kind {
-                0 => Command::Hello { silence_ms: bytes.len() as u16 },
+                0 => Command::Hello { silence_ms: bytes.len() as u16, deadline_ms: *number },
                 1 => Command::Recall { offset: 2 * bytes.len() as u8 },
-                _ => Command::Steps { stamp: index, sequence: *number, steps: bytes },
+                _ => Command::Steps { stamp: index, sequence: *number, steps: bytes, is_watched: true },
             };
             rig.send(index / 4, HELLO);
             rig.send(index / 4, command);

@@ -1,14 +1,17 @@
 //! A hostile bench for the real harness and the real host: a [`Board`] that runs in virtual time,
-//! a [`Cable`] that slows and damages any link, and a [`Counter`] to control.
+//! a [`Cable`] that slows and damages any link, and a [`Counter`] to control. A
+//! [`LoopBoard`] has the counter as a control loop.
 
 mod application;
 mod board;
 mod cable;
+mod control_loop;
 mod counter;
 
 pub use application::{Call, Event};
 pub use board::{Board, Hardware};
 pub use cable::{Cable, Damage, Plug};
+pub use control_loop::{LoopBoard, Ramp};
 pub use counter::{Counter, add, reset};
 
 use hil_link::{End, RigError, Step, Target};

@@ -46,13 +46,16 @@ impl<F: FnMut(&[u8]) -> Vec<u8> + Send> Link for Impostor<F> {
     }
 }
 
+fn session_of(request: &[u8]) -> [u8; 4] {
+    let mut deframer = Deframer::<200>::new();
+    request.iter().find_map(|&byte| deframer.push(byte)?.first_chunk().copied()).unwrap()
+}
+
 /// A valid frame for the session of `request`, with `body` after the session.
 fn forge(request: &[u8], body: &[u8]) -> Vec<u8> {
-    let mut deframer = Deframer::<200>::new();
-    let message = request.iter().find_map(|&byte| deframer.push(byte).map(<[u8]>::to_vec));
     // An array has no length on the wire, and the padding is ignored.
     let mut reply = [0; 32];
-    reply[..4].copy_from_slice(&message.unwrap()[..4]);
+    reply[..4].copy_from_slice(&session_of(request));
     reply[4..4 + body.len()].copy_from_slice(body);
     let mut out = vec![0; 64];
     let len = frame::encode(Sender::Target, &reply, &mut out).unwrap();
@@ -104,6 +107,21 @@ fn a_console_in_place_of_the_harness() {
 fn another_protocol_version_whatever_follows_it() {
     let future = impostor(|hello| forge(hello, &[0, 9, 0xff, 0xff]));
     assert_refused(open(future), "protocol version 9, and this hil 1", "update hil");
+}
+
+#[test]
+fn a_welcome_that_says_nothing_of_readings_is_from_a_loop_that_sends_none() {
+    let board = impostor(|hello| {
+        let session = session_of(hello);
+        let (head, hash) = ([0_u8, 1], Counter::INTERFACE.hash.to_le_bytes());
+        // No name or build id; timed; three frames of 112 bytes; no cause, record or crash text.
+        let rest = [0_u8, 0, 0, 1, 112, 3, 0, 0, 0];
+        let mut out = vec![0; 64];
+        let len = frame::encode(Sender::Target, &(session, head, hash, rest), &mut out).unwrap();
+        out[..len].to_vec()
+    });
+    let target = open(board).unwrap();
+    assert!(target.info().is_timed && !target.info().sends_readings);
 }
 
 #[test]

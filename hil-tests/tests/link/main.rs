@@ -6,6 +6,7 @@ mod damage;
 mod handshake;
 mod logs;
 mod qemu;
+mod readings;
 mod serial;
 mod steps;
 

@@ -126,6 +126,11 @@ impl Interface {
         observed.last() == Some(&REFUSED)
     }
 
+    /// The state with which an observation begins.
+    pub fn decode_state(&self, mut bytes: &[u8]) -> Result<Vec<Value>, Malformed> {
+        read(self.variables(), &mut bytes)
+    }
+
     /// Any bytes that decode are exactly those that their observation encodes to.
     pub fn decode_observation(
         &self,

@@ -5,8 +5,8 @@ use hil_model::{Diagnostic, Instance, Model, Name, Role, Symbol, SymbolId, did_y
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
-use crate::Demands;
 use crate::wire_type::{Counted, Field, Unbindable, WireType, max_bytes};
+use crate::{Clause, Demands};
 
 /// The observable variables and the operations of a model, each sorted by name.
 #[derive(Clone, Debug)]
@@ -88,7 +88,7 @@ impl Interface {
         }
 
         let machine = model.name.clone();
-        let demands = Demands::default();
+        let demands = Demands { clauses: Clause::all(model, &observable), ..Demands::default() };
         let injected = Vec::new();
         let interface =
             Self { machine, variables, observable, operations, numbers, injected, demands };

@@ -5,6 +5,7 @@
 //! change of behaviour in the model needs no new firmware.
 
 pub mod c;
+mod clause;
 mod codec;
 mod datum;
 mod interface;
@@ -14,6 +15,7 @@ mod self_test;
 mod terms;
 mod wire_type;
 
+pub use clause::Clause;
 pub use codec::{Answer, Defect, Malformed, Observation, Unrepresentable};
 pub use hil_harness::wire::Timing;
 pub use interface::{Interface, Signature};

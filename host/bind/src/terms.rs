@@ -1,20 +1,27 @@
 //! When a step's outcome must be there, and how near its integers must be.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use hil_harness::wire::Timing;
 use hil_harness::wire::tolerance::Tolerance;
 use hil_model::{Name, Value};
 
-use crate::{Answer, Field, Interface, Observation};
+use crate::{Answer, Clause, Field, Interface, Observation, WireType};
 
-/// What the settings demand beyond the model. None of it is in the firmware.
+/// What a step is held to besides its outcome. None of it is in the firmware.
 #[derive(Clone, Debug, Default)]
 pub struct Demands {
     /// For each operation, in the model's order, and for a reset.
     pub timing: Option<(Vec<Timing>, Timing)>,
     /// The greatest difference that passes, by the name of an integer variable or result.
     pub margins: BTreeMap<Name, u32>,
+    /// The invariant, as far as it can be observed.
+    pub clauses: Vec<Clause>,
+    /// What the settings call those that may lag.
+    pub lagging: Vec<String>,
+    /// How long one call or cycle may block, if the settings say.
+    pub deadline_ms: Option<NonZeroU32>,
 }
 
 /// Here `operation` is an index in the model's operations, and `None` is a reset.
@@ -23,8 +30,8 @@ impl Interface {
     pub fn timing(&self, operation: Option<usize>, is_open: bool) -> Option<Timing> {
         let (operations, reset) = self.demands.timing.as_ref()?;
         let timing = *operation.and_then(|index| operations.get(index)).unwrap_or(reset);
-        // The target would compare a noisy reading with itself, and take the noise for a glitch.
-        let is_held = !is_open || self.demands.margins.is_empty();
+        // Without those, the target would take noise for a glitch.
+        let is_held = !is_open || self.open_tolerances().is_some();
         Some(if is_held { timing } else { Timing { hold_us: 0, ..timing } })
     }
 
@@ -50,6 +57,19 @@ impl Interface {
             pass(&self.operation(operation).1.results, results);
         }
         found
+    }
+
+    /// For a step with no expectation, in which the target holds each reading to that of the
+    /// deadline. Both may be off. `None` if the places depend on the size of a set.
+    pub fn open_tolerances(&self) -> Option<Vec<Tolerance>> {
+        let (mut place, mut found) = (Some(0), Vec::new());
+        for Field { name, ty } in self.variables() {
+            if let Some(margin) = self.demands.margins.get(name).filter(|_| ty.is_integer()) {
+                found.push(Tolerance { place: place?, margin: margin.saturating_mul(2) });
+            }
+            place = place.zip(varints(ty)).map(|(place, count)| place + count);
+        }
+        Some(found)
     }
 
     /// Whether the observable variables may show as `observed` in the model's `state`.
@@ -84,5 +104,15 @@ impl Interface {
     /// Whether an observation may leave several values of one variable possible.
     pub fn has_margins(&self) -> bool {
         !self.demands.margins.is_empty()
+    }
+}
+
+/// How many a value takes, if all values of the type take the same number.
+fn varints(ty: &WireType) -> Option<u32> {
+    match ty {
+        WireType::Set { .. } => None,
+        WireType::Pair(left, right) => Some(varints(left)? + varints(right)?),
+        WireType::Record(fields) => fields.iter().map(|field| varints(&field.ty)).sum(),
+        _ => Some(1),
     }
 }

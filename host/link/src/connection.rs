@@ -197,28 +197,30 @@ impl Connection {
             let message = self.listen(ping_at.saturating_duration_since(now))?;
             let now = self.link.now();
 
-            match message.as_deref().and_then(|m| answer(transfer.session.id, m)) {
-                Some(Answer::Status(status)) => {
-                    timers.heard(now);
-                    let before = transfer.passed;
-                    let verdict = transfer.on_status(&status);
-                    self.logbook.answered(transfer.passed);
-                    if transfer.passed > before {
-                        progress(transfer.passed);
-                        timers.advanced(now);
-                    }
-                    match verdict {
-                        Progress::Continuing => {}
-                        Progress::Ended(end) => return Ok(end),
-                        Progress::Abandoned => return Err(Break::Lost(Loss::Abandoned)),
-                        Progress::Violation(problem) => {
-                            let link = self.link.description();
-                            return Err(Break::Rig(RigError::Protocol { link, problem }));
-                        }
+            let before = transfer.passed;
+            let verdict = match message.as_deref().and_then(|m| answer(transfer.session.id, m)) {
+                Some(Answer::Status(status)) => Some(transfer.on_status(&status)),
+                Some(Answer::Readings(piece)) => Some(transfer.on_readings(&piece)),
+                Some(Answer::UnknownSession) => return Err(Break::Lost(Loss::Restarted)),
+                Some(Answer::Welcome(_) | Answer::CrashText { .. }) | None => None,
+            };
+            if let Some(verdict) = verdict {
+                timers.heard(now);
+                self.logbook.answered(transfer.passed);
+                if transfer.passed > before {
+                    progress(transfer.passed);
+                    timers.advanced(now);
+                }
+                match verdict {
+                    Progress::Continuing => {}
+                    Progress::Reading => timers.advanced(now),
+                    Progress::Ended(end) => return Ok(end),
+                    Progress::Abandoned => return Err(Break::Lost(Loss::Abandoned)),
+                    Progress::Violation(problem) => {
+                        let link = self.link.description();
+                        return Err(Break::Rig(RigError::Protocol { link, problem }));
                     }
                 }
-                Some(Answer::UnknownSession) => return Err(Break::Lost(Loss::Restarted)),
-                Some(Answer::Welcome(_) | Answer::CrashText { .. }) | None => {}
             }
 
             if timers.is_silent(now) {

@@ -34,6 +34,8 @@ pub struct Greeting {
     pub can_refuse: bool,
     /// Whether it runs a control loop, and can time a step.
     pub is_timed: bool,
+    /// Whether it can send what that loop shows during a step.
+    pub sends_readings: bool,
     /// The size of its frame buffer in bytes.
     pub frame_size: usize,
     /// How many batches it can hold.
@@ -106,8 +108,10 @@ impl Connection {
         getrandom::fill(&mut id.0).map_err(io::Error::other)?;
         let profile = self.link.profile();
         let silence = SILENCE + profile.byte_time * SILENT_BYTES;
-        let hello =
-            Command::Hello { silence_ms: silence.as_millis().try_into().unwrap_or(u16::MAX) };
+        let hello = Command::Hello {
+            silence_ms: silence.as_millis().try_into().unwrap_or(u16::MAX),
+            deadline_ms: self.options.step_deadline.as_millis().try_into().unwrap_or(u32::MAX),
+        };
         let patience = PATIENCE + 8 * profile.latency + extra_patience;
         let link = self.link.description();
         let welcome = self.ask(id, hello, patience, true, |m| read_welcome(id, m, &link))?;
@@ -176,6 +180,7 @@ fn read_welcome(id: SessionId, message: &[u8], link: &str) -> Option<Result<Gree
             build_id: welcome.build_id.to_vec(),
             can_refuse: welcome.can_refuse,
             is_timed: welcome.is_timed,
+            sends_readings: welcome.sends_readings,
             frame_size: welcome.frame_size.into(),
             window: welcome.window.into(),
             cause: welcome.cause,

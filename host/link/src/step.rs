@@ -1,6 +1,7 @@
 //! What goes into a run, and what comes out.
 
 use std::fmt;
+use std::sync::Arc;
 
 use hil_harness::wire::tolerance::Tolerance;
 use hil_harness::wire::{Breach, Timing};
@@ -23,6 +24,50 @@ pub struct Terms {
     pub timing: Option<Timing>,
     /// In the order of their places.
     pub tolerances: Vec<Tolerance>,
+    /// For a control loop that sends its readings. Any other target goes without.
+    pub watch: Option<Watch>,
+}
+
+type Predicate = dyn Fn(&[u8]) -> bool + Send + Sync;
+
+/// Says whether a control loop may show an observation on its way to a step's outcome.
+#[derive(Clone)]
+pub struct Watch(Arc<Predicate>);
+
+impl Watch {
+    /// It is not asked about the state before the step, nor about the expected one.
+    pub fn new(accepts: impl Fn(&[u8]) -> bool + Send + Sync + 'static) -> Self {
+        Self(Arc::new(accepts))
+    }
+
+    pub(crate) fn accepts(&self, observed: &[u8]) -> bool {
+        self.0(observed)
+    }
+}
+
+impl fmt::Debug for Watch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Watch")
+    }
+}
+
+impl PartialEq for Watch {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Watch {}
+
+/// What a control loop showed during a step.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reading {
+    /// The observation.
+    pub observed: Vec<u8>,
+    /// How long after the call.
+    pub at_us: u32,
+    /// If it came within the hold time, and so broke the step's timing as well.
+    pub glitch: Option<Untimely>,
 }
 
 impl Terms {
@@ -109,6 +154,8 @@ pub enum End {
     Mismatch(Vec<u8>),
     /// The step broke its timing, and showed this observation then.
     Untimely(Vec<u8>, Untimely),
+    /// The step's [`Watch`] did not accept this reading.
+    Forbidden(Reading),
     /// The step crashed the controller: how, and where if that is known.
     Crashed(String),
     /// The step restarted the target, with no sign of a panic, a fault, the watchdog or a brown-out.

@@ -28,6 +28,12 @@ pub struct TargetInfo {
     pub build_id: String,
     /// Whether its binding has a way to refuse an operation.
     pub can_refuse: bool,
+    /// Whether it runs a control loop.
+    #[serde(default)]
+    pub is_timed: bool,
+    /// Whether it sends what that loop shows during a step.
+    #[serde(default)]
+    pub sends_readings: bool,
 }
 
 /// A target whose firmware has the right interface. Dropping it is the same as closing it.
@@ -79,6 +85,8 @@ impl Target {
             physical: settings.is_physical(),
             build_id: hex(image_id.unwrap_or(&greeting.build_id)),
             can_refuse: greeting.can_refuse,
+            is_timed: greeting.is_timed,
+            sends_readings: greeting.sends_readings,
         };
         let examiner = Arc::new(Mutex::new(Examiner::new(bench)));
         Ok(Self { info, keeper: Some(keep_alive(Arc::clone(&examiner))), examiner, claim: None })

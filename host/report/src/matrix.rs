@@ -30,6 +30,8 @@ const NO_TEST: &str = "no test";
 pub(crate) struct Traced<'j> {
     pub requirement: &'j Requirement,
     pub rows: Vec<Row<'j>>,
+    /// A control loop has broken its clause, in whichever test and step.
+    is_broken: bool,
 }
 
 pub(crate) struct Row<'j> {
@@ -46,7 +48,8 @@ pub(crate) fn trace(job: &JobResults) -> Vec<Traced<'_>> {
             let (class, test) = (job.dossier.classes.get(link.class)?, link.test.as_deref());
             Some(Row { class, test, result: test.and_then(|test| results.get(test).copied()) })
         });
-        Traced { requirement, rows: rows.collect() }
+        let is_broken = results.values().any(|it| it.broken_labels.contains(&requirement.name));
+        Traced { requirement, rows: rows.collect(), is_broken }
     });
     traced.collect()
 }
@@ -78,7 +81,7 @@ impl Traced<'_> {
             None => row.class.status != Status::Unknown,
         };
         match () {
-            () if has("fail") => "fail",
+            () if self.is_broken || has("fail") => "fail",
             () if has(BLOCKED) => BLOCKED,
             () if self.tests().next().is_none() => NO_TEST,
             () if !self.rows.iter().all(is_settled) => "open",

@@ -1,7 +1,10 @@
 //! The model's states that agree with everything observed, and what each allows next.
 
+use std::cell::OnceCell;
+
 use hil_bind::{Answer, Interface, Observation};
 use hil_generate::{initial_states_with, outcomes_with};
+use hil_link::Watch;
 use hil_model::{
     Effect, EvalResult, Evaluator, Found, Instance, Outcome, Role, Span, State, Value,
 };
@@ -30,6 +33,8 @@ pub struct Prediction {
     pub refused_at: Option<Span>,
     /// A precondition that is false in one of the states.
     pub unspecified_at: Option<Span>,
+    /// An oracle or a policy holds the call to the invariant, even if it is unspecified.
+    pub must_keep_invariant: bool,
     pub is_complete: bool,
 }
 
@@ -54,6 +59,8 @@ pub struct Tracker<'a> {
     pub evaluator: Evaluator<'a>,
     /// Whether the binding has a way to refuse.
     pub can_refuse: bool,
+    /// It is made when the first step is prepared.
+    pub watch: OnceCell<Option<Watch>>,
     initial: Option<Prediction>,
 }
 
@@ -61,7 +68,14 @@ impl<'a> Tracker<'a> {
     pub fn new(instance: &'a Instance, interface: &'a Interface, can_refuse: bool) -> Self {
         let mut evaluator = instance.evaluator();
         evaluator.breadth = BREADTH;
-        Tracker { instance, interface, evaluator, can_refuse, initial: None }
+        Tracker {
+            instance,
+            interface,
+            evaluator,
+            can_refuse,
+            watch: OnceCell::new(),
+            initial: None,
+        }
     }
 
     pub fn observable(&self, state: &[Value]) -> Vec<Value> {

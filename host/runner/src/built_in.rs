@@ -56,7 +56,8 @@ impl Runner<'_> {
             hil_link::built_in_suite(self.interface.hash(), needs_refusal, &scripts);
         let bytes = header.len() + tests.iter().map(Vec::len).sum::<usize>();
         let tests: Vec<_> = ids.into_iter().zip(tests).collect();
-        let source = hil_bind::self_test_source(language, &header, &tests);
+        let deadline_ms = self.interface.demands.deadline_ms;
+        let source = hil_bind::self_test_source(language, &header, &tests, deadline_ms);
         Ok(BuiltIn { source, tests: tests.len(), bytes, invalid, open })
     }
 }

@@ -216,6 +216,7 @@ impl<'a> Follower<'a> {
             let inquiry = Inquiry::new(model, options, call.0, &call.1, &belief.values);
             let inquiry = walk.inquiry.insert(inquiry);
             inquiry.bar().map_or(Ok(()), Err)?;
+            prediction.must_keep_invariant = inquiry.asks_for_safety();
             if inquiry.asks_only_refusal() {
                 prediction = Prediction::refusal(belief, span);
             }

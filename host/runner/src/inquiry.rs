@@ -11,6 +11,7 @@ use itertools::Itertools;
 
 use crate::belief::{Belief, Prediction, Stimulus, Tracker};
 use crate::judge::Finding;
+use crate::readings::is_noise;
 use crate::{Difference, Options, TestResult, Verdict};
 
 pub struct Inquiry<'a> {
@@ -97,6 +98,13 @@ impl<'a> Inquiry<'a> {
         }
     }
 
+    /// Whether the controller must keep the invariant, whatever else it does.
+    pub fn asks_for_safety(&self) -> bool {
+        let is_safe = |policy| matches!(policy, Policy::Safe | Policy::Refuse);
+        let asks = |it: &Oracle| matches!(it.entry.decision, Decision::Policy(it) if is_safe(it));
+        self.policy.is_some_and(is_safe) || self.applicable.current().any(asks)
+    }
+
     /// Takes down what the controller did. Unless refusal is all that `prediction` asks, it also
     /// ends the test, with a pass or otherwise.
     pub fn hear(
@@ -113,7 +121,7 @@ impl<'a> Inquiry<'a> {
         };
         self.call.observed = Some(behaviour.clone());
         // Where the model promises no outcome, it promises no time either.
-        match prediction.unspecified_at {
+        match prediction.unspecified_at.filter(|_| !matches!(end, End::Forbidden(_))) {
             Some(_) => Err(self.judge(tracker, belief, &behaviour, response.as_ref().ok())),
             None => Ok(()),
         }
@@ -280,6 +288,7 @@ impl<'a> Tracker<'a> {
             let is_shown = !clause.free_symbols().iter().any(is_hidden);
             match is_shown.then(|| self.evaluator.holds(clause)) {
                 Some(Ok(true)) => {}
+                Some(_) if is_noise(self.instance, self.interface, &observed.state, clause) => {}
                 Some(truth) if !truth.as_ref().is_err_and(|error| error.is_limit()) => {
                     return Safety::Broken(clause);
                 }

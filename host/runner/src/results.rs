@@ -114,6 +114,9 @@ pub struct TestResult {
     #[serde(default)]
     pub chain: Option<ChainFailure>,
     pub differences: Vec<Difference>,
+    /// The labels of the invariant's clauses that a control loop broke in one of its steps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub broken_labels: Vec<String>,
     /// Whether it failed on the way to its body, and so says nothing of its own class.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_blocked: bool,

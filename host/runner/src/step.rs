@@ -1,13 +1,13 @@
 //! One step: what is sent for it, and what its end means.
 
 use hil_bind::{Observation, Unrepresentable};
-use hil_link::{Action, End, Step, Terms};
+use hil_link::{Action, End, Reading, Step, Terms};
 use hil_model::State;
 use hil_oracle::Behaviour;
 
-use crate::Verdict;
 use crate::belief::{Belief, Prediction, Stimulus, Tracker};
 use crate::judge::Finding;
+use crate::{Verdict, readings};
 
 /// A step that is ready to be sent.
 pub struct Prepared {
@@ -39,9 +39,15 @@ impl Tracker<'_> {
         let only = self.only_observation(&prediction, stimulus);
         let encode = |only| interface.encode_observation(operation, only);
         let expect = only.as_ref().map(encode).transpose().map_err(too_wide)?;
+        let watch = self.watch.get_or_init(|| readings::watch(self.instance, interface));
+        let is_watched = prediction.unspecified_at.is_none() || prediction.must_keep_invariant;
         let terms = Terms {
             timing: interface.timing(operation, only.is_none()),
-            tolerances: only.iter().flat_map(|it| interface.tolerances(operation, it)).collect(),
+            tolerances: match &only {
+                Some(only) => interface.tolerances(operation, only),
+                None => interface.open_tolerances().unwrap_or_default(),
+            },
+            watch: watch.clone().filter(|_| is_watched),
         };
         let belief = only.as_ref().map(|only| self.matching(stimulus, &prediction, only));
         Ok(Prepared { step: Step { action, expect, terms }, prediction, then: only.zip(belief) })
@@ -50,7 +56,10 @@ impl Tracker<'_> {
     /// Fails if the rig is at fault.
     pub fn response(&self, stimulus: &Stimulus, end: &End) -> Result<Response, Finding> {
         Ok(match end {
-            End::Reported(bytes) | End::Mismatch(bytes) | End::Untimely(bytes, _) => {
+            End::Reported(bytes)
+            | End::Mismatch(bytes)
+            | End::Untimely(bytes, _)
+            | End::Forbidden(Reading { observed: bytes, .. }) => {
                 match self.interface.decode_observation(stimulus.as_ref().map(|call| call.0), bytes)
                 {
                     Ok(observed) => Ok(observed),
@@ -95,6 +104,9 @@ impl Tracker<'_> {
         prediction: &Prediction,
         end: &End,
     ) -> Result<Belief, Finding> {
+        if let End::Forbidden(reading) = end {
+            return Err(self.forbidden(belief, stimulus, prediction, reading));
+        }
         let model = &self.instance.model;
         let span = stimulus.as_ref().map_or(model.span, |call| model.operations[call.0].span);
         let judged = match self.response(stimulus, end)? {

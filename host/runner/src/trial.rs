@@ -186,6 +186,7 @@ impl<'a> Trial<'a> {
                 let inquiry = Inquiry::new(model, options, *operation, arguments, &belief.values);
                 let inquiry = self.inquiry.insert(inquiry);
                 inquiry.bar().map_or(Ok(()), Err)?;
+                prediction.must_keep_invariant = inquiry.asks_for_safety();
                 if inquiry.asks_only_refusal() {
                     prediction = Prediction::refusal(belief, span);
                 }

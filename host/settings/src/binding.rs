@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use hil_bind::{Demands, Interface, Timing};
-use hil_model::{Instance, Name, Rejected};
+use hil_bind::{Clause, Demands, Interface, Timing};
+use hil_model::{Instance, Model, Name, Rejected, did_you_mean};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -29,6 +29,8 @@ struct TimingSettings {
     hold_ms: Milliseconds,
     reset: Times,
     operations: BTreeMap<Spanned<String>, Times>,
+    /// The labels or texts of the invariant's clauses that may be false until the deadline.
+    lagging: Vec<Spanned<String>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -50,9 +52,39 @@ impl Project {
             interface = interface.with_injection(instance).map_err(|it| rejected(vec![it]))?;
         }
         let timing = self.own.binding.timing.as_ref().map(|timing| self.timings(timing));
-        interface.demands =
-            Demands { timing: timing.transpose()?, margins: self.margins(&interface)? };
+        let lagging = self.own.binding.timing.iter().flat_map(|timing| &timing.lagging);
+        interface.demands = Demands {
+            timing: timing.transpose()?,
+            margins: self.margins(&interface)?,
+            lagging: lagging.clone().map(|name| name.get_ref().clone()).collect(),
+            deadline_ms: self.own.deadline_ms,
+            ..interface.demands
+        };
+        for name in lagging {
+            self.let_lag(name, &mut interface.demands.clauses, &instance.model)?;
+        }
         Ok(interface)
+    }
+
+    fn let_lag(
+        &self,
+        name: &Spanned<String>,
+        clauses: &mut [Clause],
+        model: &Model,
+    ) -> Result<(), Rejected> {
+        let is_named = |clause: &Clause| clause.is_named(name.get_ref(), model);
+        if !clauses.iter().any(is_named) {
+            let names = clauses.iter().flat_map(|it| it.labels.iter().chain([&it.text]));
+            let help = did_you_mean(name.get_ref(), names.map(String::as_str)).unwrap_or_else(|| {
+                "give a label of the invariant, or the whole text of one clause that mentions an \
+                 observable variable"
+                    .to_owned()
+            });
+            let message = "no observable clause of the invariant has this label or text";
+            return Err(self.settings.reject(message, name.span(), help));
+        }
+        clauses.iter_mut().for_each(|clause| clause.may_lag |= is_named(clause));
+        Ok(())
     }
 
     fn timings(&self, all: &TimingSettings) -> Result<(Vec<Timing>, Timing), Rejected> {

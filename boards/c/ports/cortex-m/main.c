@@ -1,13 +1,16 @@
 /* The superloop, between a UART's interrupt and the harness. */
 #include "board.h"
 
-/* The host waits longer than this for a step, so a hang is reported as a watchdog reset. */
+/* How long the main loop may stay away, unless the host's deadline for a step is longer. */
 #define WATCHDOG_MS 500
+/* Beyond that deadline: a tick, and the harness's own work. The host allows 50 ms and more, so a
+ * hang is reported as a watchdog reset. */
+#define MARGIN_MS 20
 /* The host may send three frames while one step runs. */
 #define INBOX_SIZE 512
 
 /* Each has one writer, since a Cortex-M0 has no atomic read-modify-write. */
-static volatile uint32_t now_ms, fed_at_ms, inbox_written, inbox_read;
+static volatile uint32_t now_ms, fed_at_ms, deadline_ms, inbox_written, inbox_read;
 static volatile uint8_t inbox[INBOX_SIZE];
 
 /* Drops the byte if there is no room. The host then sends its frame again. */
@@ -22,7 +25,8 @@ void on_byte(uint8_t byte)
 void on_tick(void)
 {
     now_ms += TICK_MS;
-    if (now_ms - fed_at_ms > WATCHDOG_MS) {
+    uint32_t away_ms = now_ms - fed_at_ms;
+    if (away_ms > WATCHDOG_MS && away_ms - MARGIN_MS > deadline_ms) {
         hil_record_watchdog(&record);
         reset_chip();
     }
@@ -58,6 +62,9 @@ static void print_number(uint32_t number)
 int main(void)
 {
     hil_self_test_t report;
+#ifdef HIL_SUITE_DEADLINE_MS
+    deadline_ms = HIL_SUITE_DEADLINE_MS;
+#endif
     board_start();
     bool passed = hil_self_test(&glue_binding, hil_suite, sizeof hil_suite, feed_watchdog, &report);
     print(passed ? "self-test passed up to test " : "self-test FAILED in test ");
@@ -80,6 +87,7 @@ int main(void)
     for (;;) {
         const uint8_t *reply;
         feed_watchdog();
+        deadline_ms = hil_deadline_ms();
         for (; inbox_read != inbox_written; inbox_read++) {
             uint8_t byte = inbox[inbox_read % INBOX_SIZE];
             hil_receive(&byte, 1);

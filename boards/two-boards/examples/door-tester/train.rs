@@ -97,8 +97,13 @@ impl ControlLoop for Train {
 impl Controller for Train {
     const CAN_REFUSE: bool = false;
 
+    /// A door in reset drives no pin, so its readings count from the end of its first cycle.
     fn reset(&mut self) {
         self.safe_state();
+        while !matches!(self.phase, Phase::Idle) {
+            cortex_m::asm::wfi();
+            self.cycle(0);
+        }
     }
 
     /// Holds the door in reset, which lets go of its actuators.

@@ -5,8 +5,10 @@ mod init;
 mod injection;
 mod install;
 mod pins;
+mod readings;
 mod self_test;
 mod timing;
+mod watchdog;
 
 use std::fs;
 use std::os::unix::fs::symlink;

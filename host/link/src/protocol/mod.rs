@@ -2,6 +2,7 @@
 
 mod diff;
 mod inbox;
+mod readings;
 mod step;
 pub(crate) mod timers;
 mod transfer;

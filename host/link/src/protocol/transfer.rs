@@ -3,19 +3,24 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use hil_harness::wire::{Command, Reject, SessionId, State, Status, Timing};
+use hil_harness::wire::{Breach, Command, Piece, Reject, SessionId, State, Status, Timing};
 
+use super::readings::{Arrival, Readings};
 use super::step::{agrees, encode};
 use super::{diff, request};
-use crate::{End, Greeting, Step, Untimely};
+use crate::{End, Greeting, Reading, Step, Untimely};
 
 /// Bytes of a target's frame buffer that a batch's header and checksum may take.
-const BATCH_OVERHEAD: usize = 17;
+const BATCH_OVERHEAD: usize = 18;
 /// A batch stops growing at this many bytes. Its overhead is then 6%, and a loss costs little.
 const FULL_BATCH: usize = 240;
 /// After a loss one batch is in flight, and one more after each run of this many without a loss.
 /// A UART with no receive buffer loses whatever comes while a step runs, and so stays near one.
 const BATCHES_TO_WIDEN: usize = 4;
+
+const READINGS_LOST: &str = "the control loop's readings came faster than the link could carry \
+    them, so some were never judged; use a faster or cleaner link, let the glue's clock move only \
+    once a cycle, or run the loop by the harness's clock";
 
 /// What the host remembers of a session from one transfer to the next.
 pub(crate) struct Session {
@@ -23,6 +28,8 @@ pub(crate) struct Session {
     pub frame_size: usize,
     window: usize,
     pub is_timed: bool,
+    sends_readings: bool,
+    readings: Readings,
     /// Steps that have passed or been reported.
     pub passed: u32,
     batches: u32,
@@ -36,12 +43,14 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn new(id: SessionId, greeting: &Greeting) -> Self {
-        let &Greeting { frame_size, window, is_timed, .. } = greeting;
+        let &Greeting { frame_size, window, is_timed, sends_readings, .. } = greeting;
         Self {
             id,
             frame_size,
             window,
             is_timed,
+            sends_readings,
+            readings: Readings::default(),
             passed: 0,
             batches: 0,
             stamp: 0,
@@ -54,6 +63,10 @@ impl Session {
         self.stamp += 1;
         let stamp = self.stamp as u8;
         request(self.id, Command::Ping { stamp })
+    }
+
+    fn watches(&self, step: &Step) -> bool {
+        self.sends_readings && step.terms.watch.is_some()
     }
 
     fn allowed_in_flight(&self) -> usize {
@@ -70,18 +83,22 @@ struct Batch {
     reports: bool,
     /// Nothing may be sent after it until it has been answered.
     blocks: bool,
+    /// The target is to send the readings of its steps.
+    is_watched: bool,
     /// The stamp of its last transmission, or `None` if it is due to be sent.
     stamp: Option<u64>,
 }
 
-/// What a status means for a transfer.
+/// What a reply means for a transfer.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Progress {
     Continuing,
+    /// No further step has passed, but more has come of its readings.
+    Reading,
     Ended(End),
     /// The target stopped hearing the host, and went to its safe state.
     Abandoned,
-    /// The status cannot be true.
+    /// The reply cannot be true.
     Violation(&'static str),
 }
 
@@ -94,6 +111,8 @@ pub(crate) struct Transfer<'a> {
     /// The session's number for `steps[0]`.
     first: u32,
     in_flight: VecDeque<Batch>,
+    /// Frames that answer the target's readings.
+    receipts: VecDeque<Vec<u8>>,
     /// How many steps have been handed out in frames.
     pub sent: usize,
     pub passed: usize,
@@ -112,6 +131,7 @@ impl<'a> Transfer<'a> {
             steps,
             alone,
             in_flight: VecDeque::new(),
+            receipts: VecDeque::new(),
             sent: 0,
             passed: 0,
             lost_batches: 0,
@@ -130,6 +150,10 @@ impl<'a> Transfer<'a> {
 
     /// The next frame to send, if the window has room for one.
     pub fn next_frame(&mut self) -> Option<Vec<u8>> {
+        self.receipts.pop_front().or_else(|| self.next_batch())
+    }
+
+    fn next_batch(&mut self) -> Option<Vec<u8>> {
         let allowed = self.session.allowed_in_flight();
         let all_sent = self.in_flight.iter().all(|batch| batch.stamp.is_some());
         let blocked = self.in_flight.back().is_some_and(|batch| batch.blocks);
@@ -145,6 +169,7 @@ impl<'a> Transfer<'a> {
             stamp: self.session.stamp as u8,
             sequence: batch.sequence,
             steps: &batch.bytes,
+            is_watched: batch.is_watched,
         };
         Some(request(self.session.id, command))
     }
@@ -163,9 +188,10 @@ impl<'a> Transfer<'a> {
     fn pack(&mut self) -> Option<Batch> {
         let capacity = self.session.frame_size - BATCH_OVERHEAD;
         let (mut bytes, mut reports, mut blocks) = (Vec::new(), false, false);
+        let is_watched = self.session.watches(self.steps.get(self.sent)?);
         while let Some(step) = self.steps.get(self.sent).filter(|_| !blocks) {
             let alone = (self.alone)(self.sent);
-            if alone && self.sent > self.passed {
+            if (alone && self.sent > self.passed) || self.session.watches(step) != is_watched {
                 break;
             }
             // An expectation that is too long for a frame, or has tolerances of which the target
@@ -198,6 +224,7 @@ impl<'a> Transfer<'a> {
             end: self.sent,
             reports,
             blocks,
+            is_watched,
             stamp: None,
         })
     }
@@ -256,6 +283,45 @@ impl<'a> Transfer<'a> {
             State::Rejected(_) => Progress::Violation("rejects a step that was never sent"),
             State::Closed => Progress::Violation("closed the session unasked"),
             State::Abandoned => Progress::Abandoned,
+        }
+    }
+
+    /// Takes a piece of this session's readings, and judges those that it completes.
+    pub fn on_readings(&mut self, piece: &Piece<'_>) -> Progress {
+        let arrival = self.session.readings.push(piece);
+        let offset = self.session.readings.offset;
+        self.receipts.push_back(request(self.session.id, Command::Acknowledge { offset }));
+        match arrival {
+            Arrival::New => self.judge_readings(),
+            Arrival::Nothing => Progress::Continuing,
+            Arrival::Gap => {
+                self.receipts.push_back(self.session.ping());
+                Progress::Continuing
+            }
+            Arrival::Loss => Progress::Ended(End::Interrupted(READINGS_LOST.to_owned())),
+        }
+    }
+
+    fn judge_readings(&mut self) -> Progress {
+        loop {
+            let reading = match self.session.readings.pop() {
+                Ok(Some(reading)) => reading,
+                Ok(None) => return Progress::Reading,
+                Err(_) => return Progress::Violation("sent a malformed reading"),
+            };
+            let index = reading.step.wrapping_sub(self.first) as usize;
+            if !(self.passed..self.sent).contains(&index) {
+                return Progress::Violation("sent a reading of a step that is not running");
+            }
+            self.advance(index);
+            let terms = &self.steps[index].terms;
+            if terms.watch.as_ref().is_some_and(|watch| !watch.accepts(&reading.observed)) {
+                let (at_us, timing) = (reading.at_us, terms.timing.unwrap_or(Timing::DEFAULT));
+                let glitch =
+                    reading.is_glitch.then_some(Untimely { breach: Breach::Glitch, at_us, timing });
+                let reading = Reading { observed: reading.observed, at_us, glitch };
+                return Progress::Ended(End::Forbidden(reading));
+            }
         }
     }
 

@@ -21,6 +21,7 @@ pub fn prepare(tracker: &Tracker, state: &State) -> Result<Prepared, Finding> {
     let terms = Terms {
         timing: tracker.interface.timing(None, false),
         tolerances: tracker.interface.tolerances(None, &shown),
+        watch: None,
     };
     Ok(Prepared {
         step: Step { action: Action::Call { operation, arguments }, expect: Some(expect), terms },
