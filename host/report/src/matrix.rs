@@ -35,6 +35,8 @@ pub(crate) struct Traced<'j> {
     pub rows: Vec<Row<'j>>,
     /// How the model itself breaks it.
     pub faults: Vec<&'j ModelFault>,
+    /// A control loop has broken its clause, in whichever test and step.
+    is_broken: bool,
     /// An operation that bears on it has no valid call.
     has_untested_operation: bool,
 }
@@ -58,6 +60,7 @@ pub(crate) fn trace(job: &JobOutcome) -> Vec<Traced<'_>> {
             job.head.model_faults.iter().filter(|it| it.requirements.contains(&requirement.name));
         Traced {
             requirement,
+            is_broken: results.values().any(|it| it.broken_labels.contains(&requirement.name)),
             has_untested_operation: rows.iter().any(is_untested),
             rows,
             faults: faults.collect(),
@@ -93,7 +96,7 @@ impl Traced<'_> {
             None => row.class.status != Status::Unknown,
         };
         match () {
-            () if has("fail") || !self.faults.is_empty() => "fail",
+            () if has("fail") || self.is_broken || !self.faults.is_empty() => "fail",
             () if has(BLOCKED) => BLOCKED,
             () if self.tests().next().is_none() => NO_TEST,
             () if self.has_untested_operation || !self.rows.iter().all(is_settled) => "open",

@@ -184,7 +184,9 @@ impl<'a> Trial<'a> {
             if let Some(span) = prediction.unspecified_at {
                 let (model, options) = (&self.runner.instance.model, self.runner.options);
                 let inquiry = Inquiry::new(model, options, *operation, arguments, &belief.values);
-                if self.inquiry.insert(inquiry).asks_only_refusal() {
+                let inquiry = self.inquiry.insert(inquiry);
+                prediction.must_keep_invariant = inquiry.asks_for_safety();
+                if inquiry.asks_only_refusal() {
                     prediction = Prediction::refusal(belief, span);
                 }
             }
