@@ -12,10 +12,11 @@ mod project;
 mod syntax;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub use check::FormulaReader;
 pub use hil_model::Rejected;
-use hil_model::{Bounds, Diagnostic, Model};
+use hil_model::{Bounds, Diagnostic, Model, Operation};
 pub use lexer::is_reserved;
 pub use project::{Project, ReadFile, from_disk, parse};
 
@@ -33,5 +34,8 @@ pub struct Options {
 #[derive(Debug)]
 pub struct Lowered {
     pub model: Model,
+    /// The operations of seen machines that change what the model reads. A test must call them.
+    /// ProB does not, so they are not among the model's own.
+    pub inputs: Vec<Arc<Operation>>,
     pub warnings: Vec<Diagnostic>,
 }

@@ -85,7 +85,7 @@ pub fn model(chart: &Chart, sources: &Sources, options: &Options) -> Result<Lowe
     let values = constants.into_iter().map(|(_, value)| value).collect();
     let mut warnings = endless::examine(&model, values, &overruns)?;
     warnings.extend(never_taken(&model.points));
-    Ok(Lowered { model, warnings })
+    Ok(Lowered { model, inputs: Vec::new(), warnings })
 }
 
 /// Transitions that no event takes, from whatever state.

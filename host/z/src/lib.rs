@@ -64,7 +64,7 @@ impl Specification {
         diagnostics.extend(options.apply(&mut model));
         match diagnostics.iter().any(Diagnostic::is_error) {
             true => Err(reject(diagnostics)),
-            false => Ok(Lowered { model, warnings: diagnostics }),
+            false => Ok(Lowered { model, inputs: Vec::new(), warnings: diagnostics }),
         }
     }
 }

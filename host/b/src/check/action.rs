@@ -9,6 +9,7 @@ use hil_model::{
 use itertools::Itertools;
 
 use super::term::tuple_type;
+use super::unassigned::Unassigned;
 use super::unify::Ty;
 use super::{Checker, Entity, library};
 use crate::syntax::{Ident, OperationSyntax, Substitution, SubstitutionKind, Term, TermKind};
@@ -349,17 +350,18 @@ impl Checker {
                 self.assigned_twice(symbol, receiver.span, receivers[0].span);
             }
             if !operation.body.always_writes(result) {
-                let [result, receiver_name] =
+                let [result_name, receiver_name] =
                     [result, symbol].map(|it| &self.symbols[it.index()].name);
                 let warning = Diagnostic::warning(format!(
-                    "`{name}` leaves its result `{result}` unassigned on some path"
+                    "`{name}` leaves its result `{result_name}` unassigned on some path"
                 ));
                 let help = format!(
-                    "on that path `{receiver_name}` keeps its value; assign `{result}` there if it should not"
+                    "on that path `{receiver_name}` keeps its value; assign `{result_name}` there if it should not"
                 );
-                self.diagnostics.push(
-                    warning.at(receiver.span).label(operation.span, "declared here").help(help),
-                );
+                let warning =
+                    warning.at(receiver.span).label(operation.span, "declared here").help(help);
+                let operation = Some(operation.clone());
+                self.unassigned.push(Unassigned { operation, symbol: result, warning });
             }
             symbols.push(symbol);
         }

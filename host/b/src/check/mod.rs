@@ -10,6 +10,7 @@ mod formula;
 mod library;
 mod signatures;
 mod term;
+mod unassigned;
 mod unify;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,6 +24,7 @@ use itertools::Itertools;
 pub use self::bounds::is_preference;
 pub use self::formula::FormulaReader;
 pub use self::library::is_library_file;
+use self::unassigned::Unassigned;
 use self::unify::{Ty, Unifier};
 use crate::syntax::Ident;
 use crate::{Lowered, Options, Project, Rejected};
@@ -41,12 +43,17 @@ pub fn lower(project: &Project, options: &Options) -> Result<Lowered, Rejected> 
         bounds::apply(&mut checker, &mut model, &project.top, options);
     }
     let has_errors = checker.has_errors();
+    if !has_errors {
+        let confirmed = checker.unassigned.drain(..).filter(|it| it.is_possible(&model));
+        checker.diagnostics.extend(confirmed.map(|it| it.warning));
+    }
+    let inputs = model.operations.split_off(model.operations.len() - checker.inputs);
     let all = project.warnings.iter().cloned().chain(checker.diagnostics).unique();
     let diagnostics =
         all.sorted_by_key(|diagnostic| diagnostic.labels.first().map(|label| label.span)).collect();
     match has_errors {
         true => Err(Rejected { diagnostics, sources: model.sources }),
-        false => Ok(Lowered { model, warnings: diagnostics }),
+        false => Ok(Lowered { model, inputs, warnings: diagnostics }),
     }
 }
 
@@ -88,6 +95,10 @@ struct Checker {
     sets: Vec<GivenSet>,
     symbols: Vec<Draft>,
     diagnostics: Vec<Diagnostic>,
+    /// Warnings that can be confirmed only once all types are known.
+    unassigned: Vec<Unassigned>,
+    /// How many of the model's last operations are those of seen machines.
+    inputs: usize,
     /// What the machine being checked can see.
     globals: BTreeMap<Name, Entity>,
     callable: BTreeMap<Name, Arc<Operation>>,

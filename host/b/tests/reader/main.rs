@@ -4,10 +4,12 @@ mod dialects;
 mod exploring;
 mod formulas;
 mod fuzzing;
+mod inputs;
 mod machines;
 mod mistakes;
 mod refinements;
 mod shared;
+mod unassigned;
 
 use std::io::ErrorKind;
 use std::path::Path;

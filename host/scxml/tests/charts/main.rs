@@ -41,7 +41,7 @@ struct Step {
 impl Running {
     fn of(inside: &str) -> Running {
         let lowered = lower(document(inside).as_bytes(), &Options::default());
-        let Lowered { model, warnings } = lowered.map_err(|it| it.diagnostics).unwrap();
+        let Lowered { model, warnings, .. } = lowered.map_err(|it| it.diagnostics).unwrap();
         assert!(warnings.iter().all(|it| it.message.contains("never taken")), "{warnings:?}");
         Running::new(model)
     }

@@ -6,7 +6,7 @@ use crate::{model, read, read_files, written, zed};
 
 /// The variables, the initialisation, the operations, and any warnings.
 fn roles(document: &str) -> String {
-    let hil_b::Lowered { model, warnings } = read(document).unwrap();
+    let hil_b::Lowered { model, warnings, .. } = read(document).unwrap();
     let variables = model.variables.iter().map(|&it| &model[it].name).join(" ");
     let operations = model.operations.iter().map(|it| &it.name).join(" ");
     let parts = [variables, written(&model.printer(), &model.initialisation), operations];

@@ -2,6 +2,7 @@
 
 mod declare;
 mod gluing;
+mod inputs;
 mod operations;
 mod state;
 
@@ -16,6 +17,7 @@ use hil_model::{
 use itertools::Itertools;
 
 use self::state::Part;
+use super::unassigned::Unassigned;
 use super::unify::Ty;
 use super::{Checker, Entity};
 use crate::Project;
@@ -37,6 +39,10 @@ struct Exports {
     /// The variables that a refinement keeps without naming them.
     concrete: BTreeSet<SymbolId>,
     abstractions: Vec<Abstraction>,
+    /// The machines that it sees, includes or extends. An abstraction's are not kept.
+    used: Vec<(Relation, Rc<Exports>)>,
+    /// `front.`, or empty.
+    prefix: String,
 }
 
 struct Flattener<'a> {
@@ -88,12 +94,15 @@ pub(super) fn flatten(checker: &mut Checker, project: &Project) -> Model {
     };
     let exports = flattener.instantiate(&project.top, "", true);
     let whole = Part::merged(&exports.parts);
+    let inputs = inputs::of(&exports);
+    flattener.checker.inputs = inputs.len();
+    let own = exports.operations.into_iter().map(|(_, operation)| operation);
     flattener.model = Model {
         initialisation: whole.start(span),
         variables: whole.variables,
         invariant: whole.invariant,
         assertions: whole.assertions,
-        operations: exports.operations.into_iter().map(|(_, operation)| operation).collect(),
+        operations: own.chain(inputs).collect(),
         abstractions: exports.abstractions,
         ..flattener.model
     };
@@ -145,7 +154,8 @@ impl Flattener<'_> {
         part.initialisation.extend(clauses.initialisation.iter().map(|it| self.checker.action(it)));
         self.define_operations(machine, prefix, (&refined, &gluing), &mut exports);
         exports.parts.push(Rc::new(part));
-        exports
+        let used = used.into_iter().map(|(reference, other)| (reference.relation, other)).collect();
+        Exports { used, prefix: prefix.to_owned(), ..exports }
     }
 
     fn instance(&mut self, reference: &Reference, outer_prefix: &str) -> Rc<Exports> {
@@ -262,39 +272,33 @@ impl Flattener<'_> {
     /// What only the whole model shows.
     fn report_open_ends(&mut self) {
         let draft = |symbol: &SymbolId| &self.checker.symbols[symbol.index()];
-        let mut warnings = Vec::new();
-        for variable in self
-            .model
-            .variables
-            .iter()
-            .filter(|&&it| !self.model.initialisation.always_writes(it))
-            .map(draft)
-        {
-            let warning = Diagnostic::warning(format!(
-                "`{}` may be left without a first value",
-                variable.name
-            ));
-            warnings.push(
-                warning.at(variable.span).help("assign it on every path of the INITIALISATION"),
-            );
+        let mut unassigned = Vec::new();
+        let is_left_open = |action: &Action, symbol: &SymbolId| !action.always_writes(*symbol);
+        let Model { variables, initialisation, operations, .. } = &self.model;
+        for &symbol in variables.iter().filter(|it| is_left_open(initialisation, it)) {
+            let variable = draft(&symbol);
+            let message = format!("`{}` may be left without a first value", variable.name);
+            let help = "assign it on every path of the INITIALISATION";
+            let warning = Diagnostic::warning(message).at(variable.span).help(help);
+            unassigned.push(Unassigned { operation: None, symbol, warning });
         }
-        for operation in &self.model.operations {
-            for result in
-                operation.results.iter().filter(|&&it| !operation.body.always_writes(it)).map(draft)
-            {
+        for operation in operations {
+            for &symbol in operation.results.iter().filter(|it| is_left_open(&operation.body, it)) {
+                let result = draft(&symbol);
                 let message = format!(
                     "`{}` leaves its result `{}` unassigned on some path",
                     operation.name, result.name
                 );
                 let help =
                     "there a controller may give any value of its type; assign it if it should not";
-                warnings.push(Diagnostic::warning(message).at(result.span).help(help));
+                let warning = Diagnostic::warning(message).at(result.span).help(help);
+                unassigned.push(Unassigned { operation: Some(operation.clone()), symbol, warning });
             }
         }
         let globals = self.model.constants.iter().chain(&self.model.variables).map(draft);
         let globals = globals.map(|symbol| (symbol.name.clone(), symbol.span)).collect();
         if !self.checker.has_errors() {
-            self.checker.diagnostics.extend(warnings);
+            self.checker.unassigned.extend(unassigned);
             self.report_duplicates(globals);
         }
     }
