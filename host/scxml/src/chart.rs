@@ -89,6 +89,12 @@ pub enum Statement {
     /// The index in [`Chart::sends`]. A `<raise>` is a send to the internal queue.
     Send(usize),
     Cancel(String),
+    /// An expression whose value is not needed reads `_event`, and fails where there is none.
+    NeedsEvent {
+        span: Span,
+        /// It reads a field of `_event.data`.
+        needs_data: bool,
+    },
 }
 
 pub struct Send {
@@ -104,7 +110,16 @@ pub struct Send {
 pub enum Destination {
     InternalQueue,
     ExternalQueue,
-    Elsewhere,
+    /// The session that has invoked the chart, which stands for its environment.
+    Parent,
+    /// Another session, or a server.
+    Remote,
+}
+
+impl Destination {
+    pub fn is_elsewhere(self) -> bool {
+        matches!(self, Destination::Parent | Destination::Remote)
+    }
 }
 
 impl State {

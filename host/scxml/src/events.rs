@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use hil_model::Span;
+use hil_model::{Diagnostic, Span};
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
-use crate::chart::{Chart, Destination, Send, Statement, describes};
+use crate::chart::{Chart, Destination, Send, Statement, Transition, describes};
 
 /// Only the interpreter raises these.
 const PLATFORM: &[&str] =
@@ -37,6 +38,29 @@ pub fn is_name(event: &str) -> bool {
         && !event.contains(|it: char| it == '*' || it.is_whitespace() || it.is_control())
 }
 
+/// Refuses a chart that would act on a send's failure, which the model cannot foresee.
+/// Where that failure is one of the `stated` inputs, tests decide when it comes.
+pub fn check_sends(chart: &Chart, stated: &[String]) -> Result<(), Diagnostic> {
+    const FAILURE: &str = "error.communication";
+    if stated.iter().any(|event| event == FAILURE) {
+        return Ok(());
+    }
+    let takes = |destination, transition: &Transition| match destination {
+        Destination::Parent => transition.descriptors.iter().any(|it| it == FAILURE),
+        _ => transition.listens_to(FAILURE),
+    };
+    let sends = chart.sends.iter().filter(|send| send.destination.is_elsewhere());
+    for send in sends.unique_by(|send| send.destination == Destination::Parent) {
+        if let Some(transition) = chart.transitions.iter().find(|it| takes(send.destination, it)) {
+            let message = format!("whether this raises `{FAILURE}` depends on its receiver");
+            let help = format!("list `{FAILURE}` under `chart.events` in hil.toml, as an input");
+            let error = Diagnostic::error(message).at(send.span);
+            return Err(error.label(transition.span, "this would take it").help(help));
+        }
+    }
+    Ok(())
+}
+
 impl Events {
     /// `stated` are inputs whatever the chart does with them.
     pub fn of(chart: &Chart, stated: &[String]) -> Events {
@@ -50,7 +74,7 @@ impl Events {
         let mut events = Events { inputs, timers, outputs, cancelled };
         let mut sends: Vec<&Send> = chart.sends.iter().collect();
         sends.sort_by_key(|send| send.span);
-        let to_itself = sends.iter().filter(|send| send.destination != Destination::Elsewhere);
+        let to_itself = sends.iter().filter(|send| !send.destination.is_elsewhere());
         let own: BTreeSet<&str> = to_itself.map(|send| &*send.event).collect();
         for transition in &chart.transitions {
             for descriptor in &transition.descriptors {
@@ -87,7 +111,7 @@ impl Events {
         Timer {
             event: send.event.clone(),
             id: send.id.clone().filter(|id| self.cancelled.contains(id)),
-            is_output: send.destination == Destination::Elsewhere || !is_heard(),
+            is_output: send.destination.is_elsewhere() || !is_heard(),
         }
     }
 }

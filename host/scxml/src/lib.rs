@@ -90,6 +90,8 @@ impl Statechart {
     }
 
     pub fn lower(&self, options: &Options) -> Result<Lowered, Rejected> {
-        lower::model(&self.chart, &self.sources, options).map_err(|it| self.sources.reject(it))
+        events::check_sends(&self.chart, &options.events)
+            .and_then(|()| lower::model(&self.chart, &self.sources, options))
+            .map_err(|error| self.sources.reject(error))
     }
 }

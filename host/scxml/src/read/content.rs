@@ -1,6 +1,7 @@
 //! Executable content.
 
 use hil_model::{Diagnostic, Expr};
+use itertools::Itertools;
 
 use super::{MAX_DEPTH, Reader};
 use crate::chart::{Block, Destination, Send, Statement};
@@ -11,31 +12,57 @@ const STATEMENTS: &[&str] = &["assign", "cancel", "if", "log", "raise", "send"];
 /// What editors keep their drawing in. Any other foreign element here would be an action.
 const DRAWINGS: &[&str] = &["editorinfo", "metadata"];
 const OWN_PROCESSOR: &[&str] = &["scxml", "http://www.w3.org/TR/scxml/#SCXMLEventProcessor"];
+const HTTP_PROCESSOR: &str = "http://www.w3.org/TR/scxml/#BasicHTTPEventProcessor";
 
 impl Reader<'_> {
     pub(super) fn block(&mut self, parent: Element, depth: usize) -> Block {
-        parent.children().filter_map(|child| self.statement(child, parent, depth)).collect()
+        parent.children().flat_map(|child| self.statement(child, parent, depth)).collect()
     }
 
-    fn statement(&mut self, element: Element, parent: Element, depth: usize) -> Option<Statement> {
-        let statement = match element.name() {
-            _ if self.has_given_up() => return None,
-            name if element.is_foreign() && DRAWINGS.contains(&name) => return None,
+    fn statement(&mut self, element: Element, parent: Element, depth: usize) -> Block {
+        let statements = match element.name() {
+            _ if self.has_given_up() => return Block::new(),
+            name if element.is_foreign() && DRAWINGS.contains(&name) => return Block::new(),
             name if element.is_foreign() => Err(element.error(
                 format!("<{name}> is an action of another platform"),
                 "say what it does with <send> or <assign>",
             )),
-            "log" => return None,
-            "assign" => self.assign(element),
-            "if" => self.conditional(element, depth),
+            "log" => self.unused(element.attribute("expr")),
+            "assign" => self.assign(element).map(|it| vec![it]),
+            "if" => self.conditional(element, depth).map(|it| vec![it]),
             "raise" | "send" => self.send(element),
             "cancel" => element
                 .allow_attributes(&["sendid", "sendidexpr"])
                 .and_then(|()| required(element, "sendid"))
-                .map(Statement::Cancel),
+                .map(|id| vec![Statement::Cancel(id)]),
             _ => Err(element.misplaced(parent, STATEMENTS)),
         };
-        self.report(statement)
+        self.report(statements).unwrap_or_default()
+    }
+
+    /// What is left of expressions whose values nothing reads: that they must not fail.
+    fn unused<'t>(&self, texts: impl IntoIterator<Item = Text<'t>>) -> Result<Block, Diagnostic> {
+        texts.into_iter().map(|text| self.scope.unused(text)).flatten_ok().collect()
+    }
+
+    /// No event that the chart causes carries data, so all that counts is whether this can fail.
+    pub(super) fn done_data(&mut self, element: Element) -> Block {
+        self.report_all(element.allow_children(&["param", "content"]));
+        let contents = element.all("content").filter_map(|it| it.attribute("expr")).map(Ok);
+        let texts: Result<Vec<_>, _> =
+            element.all("param").map(|param| self.param(param)).chain(contents).collect();
+        let statements = texts.and_then(|texts| self.unused(texts));
+        self.report(statements).unwrap_or_default()
+    }
+
+    /// The text of its value.
+    fn param<'t>(&self, param: Element<'t>) -> Result<Text<'t>, Diagnostic> {
+        param.allow_attributes(&["name", "expr", "location"])?;
+        let Some(location) = param.attribute("location") else { return param.required("expr") };
+        if !location.trimmed().starts_with("_event.data") {
+            self.scope.datum(location.trimmed(), location.span)?;
+        }
+        Ok(location)
     }
 
     fn assign(&mut self, element: Element) -> Result<Statement, Diagnostic> {
@@ -80,7 +107,7 @@ impl Reader<'_> {
         Ok(Statement::If(arms))
     }
 
-    fn send(&mut self, element: Element) -> Result<Statement, Diagnostic> {
+    fn send(&mut self, element: Element) -> Result<Block, Diagnostic> {
         #[rustfmt::skip]
         const OF_SEND: &[&str] = &[
             "event", "eventexpr", "target", "targetexpr", "type", "typeexpr", "id", "idlocation",
@@ -97,15 +124,16 @@ impl Reader<'_> {
             let help = "name one event, without spaces or `*`";
             return Err(element.error("this is no name of an event", help));
         }
-        let is_delayed = element.attribute("delayexpr").is_some()
-            || element.attribute("delay").map_or(Ok(false), takes_time)?;
-        let is_own = fixed(element, "type")?.is_none_or(|it| OWN_PROCESSOR.contains(&&*it));
-        let destination = match fixed(element, "target")?.as_deref() {
-            _ if is_raise => Destination::InternalQueue,
-            Some("#_internal") if !is_delayed => Destination::InternalQueue,
-            None | Some("#_internal") if is_own => Destination::ExternalQueue,
-            _ => Destination::Elsewhere,
+        let is_delayed = match (element.attribute("delayexpr"), element.attribute("delay")) {
+            (Some(text), _) => quoted(text).map_or(Ok(true), |delay| takes_time(delay, text))?,
+            (None, Some(text)) => takes_time(text.trimmed(), text)?,
+            (None, None) => false,
         };
+        let destination = match is_raise {
+            true => Destination::InternalQueue,
+            false => destination(element, is_delayed)?,
+        };
+        let mut statements = self.unused(element.attribute("delayexpr"))?;
         let mut payload = Vec::new();
         if let Some(list) = element.attribute("namelist") {
             for name in list.value.split_whitespace() {
@@ -115,8 +143,10 @@ impl Reader<'_> {
             }
         }
         for param in element.all("param") {
-            param.allow_attributes(&["name", "expr", "location"])?;
-            let text = param.attribute("location").map_or_else(|| param.required("expr"), Ok)?;
+            let text = self.param(param)?;
+            if destination == Destination::InternalQueue {
+                statements.extend(self.scope.unused(text)?);
+            }
             let (value, ty) = self.scope.value(text, None)?;
             payload.push((param.required("name")?.trimmed().to_owned(), ty, value));
         }
@@ -127,8 +157,39 @@ impl Reader<'_> {
         let id = element.attribute("id").map(|id| id.trimmed().to_owned());
         let span = element.span();
         self.chart.sends.push(Send { event, span, destination, is_delayed, id, payload });
-        Ok(Statement::Send(self.chart.sends.len() - 1))
+        statements.push(Statement::Send(self.chart.sends.len() - 1));
+        Ok(statements)
     }
+}
+
+/// Refuses what the standard answers with an error event, in place of sending anything.
+fn destination(send: Element, is_delayed: bool) -> Result<Destination, Diagnostic> {
+    let refused = |what: &str, error: &str| {
+        let help = "for an output of the chart, write `target=\"#_parent\"` and no `type`";
+        Err(send.error(format!("{what}, so it raises `{error}`"), help))
+    };
+    let (processor, target) = (fixed(send, "type")?, fixed(send, "target")?);
+    match (processor.as_deref(), target.as_deref()) {
+        (Some(HTTP_PROCESSOR), Some(url)) if url.starts_with("http") => Ok(Destination::Remote),
+        (Some(HTTP_PROCESSOR), _) => refused("this send has no URL", "error.communication"),
+        (Some(other), _) if !OWN_PROCESSOR.contains(&other) => {
+            refused("the standard has no such `type` of send", "error.execution")
+        }
+        (_, Some("#_internal")) if !is_delayed => Ok(Destination::InternalQueue),
+        (_, None | Some("#_internal")) => Ok(Destination::ExternalQueue),
+        (_, Some("#_parent")) => Ok(Destination::Parent),
+        (_, Some(session)) if session.starts_with("#_scxml_") => Ok(Destination::Remote),
+        (_, Some(invoked)) if invoked.starts_with("#_") => {
+            refused("the chart has not invoked this send's target", "error.communication")
+        }
+        _ => refused("the standard has no such `target` of a send", "error.execution"),
+    }
+}
+
+/// The string, where an expression is nothing else.
+fn quoted(text: Text<'_>) -> Option<&str> {
+    let inside = |quote| text.trimmed().strip_prefix(quote)?.strip_suffix(quote);
+    inside('\'').or(inside('"')).filter(|it| !it.contains(['\'', '"', '\\']))
 }
 
 /// The attribute `name`, or the string in the attribute `nameexpr`.
@@ -136,8 +197,7 @@ fn fixed(element: Element, name: &str) -> Result<Option<String>, Diagnostic> {
     let Some(text) = element.attribute(&format!("{name}expr")) else {
         return Ok(element.attribute(name).map(|text| text.trimmed().to_owned()));
     };
-    let inside = |quote| text.trimmed().strip_prefix(quote)?.strip_suffix(quote);
-    match inside('\'').or(inside('"')).filter(|it| !it.contains(['\'', '"', '\\'])) {
+    match quoted(text) {
         Some(string) => Ok(Some(string.to_owned())),
         None => Err(text.error(
             format!("the `{name}` cannot be computed"),
@@ -153,10 +213,12 @@ fn required(element: Element, name: &str) -> Result<String, Diagnostic> {
     }
 }
 
-fn takes_time(delay: Text) -> Result<bool, Diagnostic> {
-    let number = delay.trimmed().trim_end_matches(char::is_alphabetic).trim_end();
-    match number.parse::<f64>() {
-        Ok(amount) if amount >= 0.0 => Ok(amount > 0.0),
-        _ => Err(delay.error("this is no delay", "write a time such as `500ms` or `1.5s`")),
+/// `delay` is what `text` says.
+fn takes_time(delay: &str, text: Text) -> Result<bool, Diagnostic> {
+    let number = delay.trim_end_matches(char::is_alphabetic);
+    let is_unit = ["", "ms", "s", "m", "h", "d"].contains(&&delay[number.len()..]);
+    match number.trim_end().parse::<f64>() {
+        Ok(amount) if amount >= 0.0 && is_unit => Ok(amount > 0.0),
+        _ => Err(text.error("this is no delay", "write a time such as `500ms` or `1.5s`")),
     }
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::Reader;
 use crate::chart::{Data, ROOT};
+use crate::script::SYSTEM_VARIABLES;
 use crate::xml::Element;
 
 impl Reader<'_> {
@@ -39,6 +40,9 @@ impl Reader<'_> {
     fn declare(&mut self, data: Element, owner: Option<Element>) -> Result<(), Diagnostic> {
         data.allow_attributes(&["id", "expr", "src"])?;
         let id = data.required("id")?;
+        if SYSTEM_VARIABLES.contains(&id.trimmed()) {
+            return Err(id.error("this is a system variable, which cannot be set", "rename it"));
+        }
         if let Some(source) = data.attribute("src") {
             return Err(source.error("data are not read from other files", "give it an `expr`"));
         }

@@ -15,7 +15,8 @@ impl<'a> Reader<'a> {
         for (state, element) in self.elements.clone().into_iter().enumerate() {
             let mut blocks =
                 |name| element.all(name).flat_map(|block| self.block(block, 0)).collect::<Block>();
-            let (on_entry, on_exit) = (blocks("onentry"), blocks("onexit"));
+            let (mut on_entry, on_exit) = (blocks("onentry"), blocks("onexit"));
+            on_entry.extend(element.all("donedata").flat_map(|data| self.done_data(data)));
             let default = self.default(state, element);
             let (targets, content) = self.report(default).unwrap_or_default();
             let own = &mut self.chart.states[state];

@@ -33,6 +33,7 @@ impl Run<'_, '_> {
                     }
                 }
                 Statement::Send(send) => self.send(&self.chart.sends[*send], guard),
+                Statement::NeedsEvent { span, needs_data } => self.need_event(*needs_data, *span),
                 Statement::Cancel(id) => {
                     let timers = self.layout.events.timers.iter().zip(&self.layout.timers);
                     for ((_, &span), &variable) in

@@ -170,22 +170,37 @@ impl Run<'_, '_> {
         match (reading, &self.event) {
             (Reading::In(state), _) => boolean(self.is_active(*state, span)),
             (Reading::EventIs(name), event) => {
-                boolean(Expr::truth(event.as_ref().is_some_and(|it| it.0 == *name), span))
+                let holds = event.as_ref().is_some_and(|it| it.0 == *name);
+                self.need_event(false, span);
+                boolean(Expr::truth(holds, span))
             }
             (Reading::Field(field), Some((_, true))) => self.shop.parameter(field, ty, span),
-            (Reading::Field(_), event) => {
-                let when = event.as_ref().map_or("at the start".to_owned(), |(name, _)| {
-                    format!("for `{name}`, which the chart itself causes")
-                });
-                let help = "only events from outside carry data; <assign> it in their transitions";
-                self.shop
-                    .fail(Diagnostic::error(format!("this is read {when}")).at(span).help(help));
+            (Reading::Field(_), _) => {
+                self.need_event(true, span);
                 Expr::literal(
                     if *ty == Type::Bool { Value::Bool(false) } else { Value::int(0_i64) },
                     span,
                 )
             }
         }
+    }
+
+    /// Refuses the chart where reading `_event` at `span` would raise `error.execution`.
+    pub(super) fn need_event(&mut self, needs_data: bool, span: Span) {
+        let when = match &self.event {
+            None => "at the start".to_owned(),
+            Some((name, false)) if needs_data => {
+                format!("for `{name}`, which the chart itself causes")
+            }
+            Some(_) => return,
+        };
+        let help = match needs_data {
+            true => "only events from outside carry data; <assign> it in their transitions",
+            false => {
+                "there is no `_event` before the first one; read it in a transition on an event"
+            }
+        };
+        self.shop.fail(Diagnostic::error(format!("this is read {when}")).at(span).help(help));
     }
 
     /// ECMAScript's `%` is B's `mod` only where neither side is negative.

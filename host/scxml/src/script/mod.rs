@@ -2,6 +2,7 @@
 
 mod operand;
 mod parser;
+mod unused;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,6 +10,8 @@ use hil_model::{Diagnostic, Expr, Role, Span, Symbol, SymbolId, Type, did_you_me
 
 use crate::chart::{Reading, StateId};
 use crate::xml::Text;
+
+pub const SYSTEM_VARIABLES: [&str; 5] = ["_event", "_sessionid", "_name", "_ioprocessors", "_x"];
 
 /// The names that expressions can use, and the symbols that they have come to need.
 #[derive(Default)]

@@ -178,7 +178,7 @@ fn a_loop_that_nothing_reaches_is_no_mistake() {
 #[test]
 fn a_transition_that_another_shadows_gets_a_warning() {
     let chart = document("<state><transition event='key'/><transition event='key.up'/></state>");
-    let Lowered { model, warnings } = lower(chart.as_bytes(), &Options::default()).unwrap();
+    let Lowered { model, warnings, .. } = lower(chart.as_bytes(), &Options::default()).unwrap();
     let places: Vec<_> = warnings.iter().map(|it| model.sources.text(it.labels[0].span)).collect();
     assert_eq!(places, ["<transition event='key.up'"]);
 }
@@ -192,4 +192,51 @@ fn no_part_of_a_chart_makes_the_reader_panic() {
             .is_err()
     });
     assert!(refused.count() > 20);
+}
+
+#[test]
+fn what_would_raise_an_error_event_is_refused() {
+    let check_send = |attributes: &str, error: &str| {
+        let tag = format!("<send event='e' {attributes}");
+        check_action(&format!("{tag}/>"), error, &tag);
+    };
+    check_send("target='motor'", "error.execution");
+    check_send("type='can' target='#_parent'", "error.execution");
+    check_send("target='#_child'", "error.communication");
+    check_send("type='http://www.w3.org/TR/scxml/#BasicHTTPEventProcessor'", "error.communication");
+    check_action("<send event='e' delay='2weeks'/>", "no delay", "2weeks");
+    check_action("<send event='e' delayexpr='pause'/>", "no <data>", "pause");
+    check_action("<send event='e'><param name='p' location='n + 1'/></send>", "no <data>", "n + 1");
+    check_action("<log expr='n.a.b'/>", "no <data>", "n.a.b");
+    for faulty in ["n +", "(n", "n ? 1", "n()", "n = 1", "n++"] {
+        check_action(&format!("<log expr='{faulty}'/>"), "may fail", faulty);
+    }
+    check_action("<log expr='_event.name'/>", "at the start", "_event.name");
+    check_action(r#"<if cond="_event.name != 'e'"/>"#, "at the start", "_event.name != 'e'");
+    check("<final><donedata><content expr='lost'/></donedata></final>", "no <data>", "lost");
+    check("<datamodel><data id='_name' expr='1'/></datamodel><state/>", "system variable", "_name");
+    let raised = "<state><onentry><raise event='e'/></onentry>
+        <transition event='e'><log expr='_event.data.x'/></transition></state>";
+    check(raised, "the chart itself causes", "_event.data.x");
+}
+
+#[test]
+fn a_send_whose_failure_would_be_taken_needs_that_as_an_input() {
+    for (target, taken) in [("#_scxml_bus", "*"), ("#_parent", "error.communication")] {
+        let send = format!("<send event='e' target='{target}'");
+        let chart =
+            format!("<state><onentry>{send}/></onentry><transition event='{taken}'/></state>");
+        check(&chart, "depends on its receiver", &send);
+        let options = Options { events: vec!["error.communication".into()], ..Options::default() };
+        lower(document(&chart).as_bytes(), &options).unwrap();
+    }
+}
+
+#[test]
+fn what_cannot_fail_may_be_logged() {
+    let chart = r#"<datamodel><data id="n" expr="0"/></datamodel><state><transition event="e">
+        <log expr="'it\'s ' + (n > 1 ? n / 2.5 : -n) + JSON.stringify(_event.data.x) + _name"/>
+        <send event="late" delayexpr="n + 'ms'"/></transition></state>"#;
+    let model = lower(document(chart).as_bytes(), &Options::default()).unwrap().model;
+    assert!(model.operations[0].parameters.is_empty());
 }
