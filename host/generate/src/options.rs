@@ -115,6 +115,8 @@ pub struct Guidance {
     /// By index.
     pub operations: BTreeMap<usize, OperationGuidance>,
     pub scenarios: Vec<Scenario>,
+    /// The settings that bear on the tests, by their keys, for a stored suite to record.
+    pub settings: Option<BTreeMap<String, String>>,
 }
 
 /// Predicates are over the state before the call, its parameters and its results.

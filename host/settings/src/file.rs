@@ -16,6 +16,7 @@ use toml::Spanned;
 use crate::binding::BindingSettings;
 use crate::chart::ChartSettings;
 use crate::rig::RigSettings;
+use crate::unused::Keys;
 
 const FILE_NAME: &str = "hil.toml";
 /// A file that names no format has this one.
@@ -82,6 +83,7 @@ pub(crate) struct OperationSettings {
 pub struct Settings {
     path: Option<PathBuf>,
     contents: Contents,
+    pub(crate) keys: Keys,
     sources: Sources,
     file: FileId,
 }
@@ -128,7 +130,8 @@ impl Settings {
             ));
         }
         let contents = toml::from_str(text).map_err(malformed)?;
-        Ok(Settings { path: Some(path), contents, ..settings })
+        let keys = toml::from_str(text).map_err(malformed)?;
+        Ok(Settings { path: Some(path), contents, keys, ..settings })
     }
 
     pub(crate) fn reject(

@@ -11,6 +11,8 @@ mod notation;
 mod project;
 pub mod rig;
 mod sizes;
+mod stored;
+mod unused;
 
 pub use file::{ModelSettings, Settings};
 pub use generating::generate;

@@ -16,7 +16,7 @@ use toml::Spanned;
 use crate::guidance::{Flags, Reader};
 use crate::notation::Parsed;
 use crate::sizes::max_sizes;
-use crate::{ModelSettings, Settings};
+use crate::{ModelSettings, Settings, unused};
 
 pub struct Project {
     pub settings: Settings,
@@ -27,6 +27,10 @@ pub struct Project {
     pub fixed: Vec<Expr>,
     /// By the index of the operation.
     pub policies: BTreeMap<usize, Policy>,
+    /// The operations of its abstractions that a refinement leaves out. They have no tests.
+    pub missing_operations: Vec<String>,
+    /// How many of the model's last operations are those of seen machines.
+    pub inputs: usize,
     /// The model beside which its oracles are.
     pub(crate) oracles_of: PathBuf,
 }
@@ -35,14 +39,46 @@ impl Project {
     pub fn load(path: &Path, config: Option<&Path>, defaults: Bounds) -> Result<Project, Rejected> {
         let parsed = Parsed::read(path)?;
         let settings = Settings::find(config, path.parent().unwrap_or(path))?;
+        let project = Project::new(path, parsed, settings, defaults)?;
+        unused::check(&project, path)?;
+        Ok(project)
+    }
+
+    fn new(
+        path: &Path,
+        parsed: Parsed,
+        settings: Settings,
+        defaults: Bounds,
+    ) -> Result<Project, Rejected> {
         let own = settings.model(parsed.name())?;
-        let Lowered { mut model, warnings } = parsed.lower(&settings, &own, defaults)?;
+        unused::check_notation(&settings, &parsed)?;
+        let Lowered { mut model, inputs, warnings } = parsed.lower(&settings, &own, defaults)?;
+        let missing_operations = missing_operations(&model);
+        model.operations.extend_from_slice(&inputs);
         let fixed = fixed_constants(&settings, &own, &mut model)?;
         max_sizes(&settings, &own, &model)?;
         let policies = policies(&settings, &own, &model)?;
         // Mistakes in it are reported by every command, not only by those that make a suite.
         Reader::read(&settings, &own, &Flags::default(), &mut model.clone())?;
-        Ok(Project { settings, own, model, warnings, fixed, policies, oracles_of: path.to_owned() })
+        Ok(Project {
+            settings,
+            own,
+            model,
+            warnings,
+            fixed,
+            policies,
+            missing_operations,
+            inputs: inputs.len(),
+            oracles_of: path.to_owned(),
+        })
+    }
+
+    /// As ProB has it: nothing calls the operations of a seen machine.
+    pub fn without_inputs(mut self) -> Project {
+        let own = self.model.operations.len() - self.inputs;
+        self.model.operations.truncate(own);
+        self.policies.retain(|&operation, _| operation < own);
+        Project { inputs: 0, ..self }
     }
 
     /// An earlier version of the model. It has these settings and oracles, unless it has its own.
@@ -53,7 +89,9 @@ impl Project {
         // One that both would find is not the earlier version's own, and `--config` may replace it.
         let (own, shared) = (found(path.parent())?, found(self.oracles_of.parent())?);
         let own = own.filter(|own| Some(own) != shared.as_ref());
-        let mut earlier = Project::load(path, own.as_deref().or(self.settings.path()), defaults)?;
+        let settings =
+            Settings::find(own.as_deref().or(self.settings.path()), path.parent().unwrap_or(path))?;
+        let mut earlier = Project::new(path, Parsed::read(path)?, settings, defaults)?;
         if !OracleFile::path_beside(path).exists() {
             earlier.oracles_of.clone_from(&self.oracles_of);
         }
@@ -132,6 +170,11 @@ pub(crate) fn unknown<'n>(
     settings.reject(format!("the model has no {what} of this name"), key.span(), help)
 }
 
+fn missing_operations(model: &Model) -> Vec<String> {
+    let refined = model.abstractions.iter().flat_map(|it| &it.operations).map(|it| &*it.name);
+    refined.filter(|name| model.operation_named(name).is_none()).unique().map_into().collect()
+}
+
 fn fixed_constants(
     settings: &Settings,
     own: &ModelSettings,
@@ -189,4 +232,26 @@ fn policies(
         Some((index, own.operations.get(name).and_then(|it| it.invalid).or(own.invalid)?))
     };
     Ok(names.enumerate().filter_map(policy).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::ErrorKind;
+
+    use super::*;
+
+    #[test]
+    fn an_operation_that_any_refinement_leaves_out_is_missing() {
+        let read = |path: &Path| match path.to_str() {
+            Some("A.mch") => Ok("MACHINE A VARIABLES a INVARIANT a : BOOL INITIALISATION a := TRUE
+                OPERATIONS kept = skip; lost = a := TRUE; back = a := FALSE END"
+                .into()),
+            Some("B.ref") => Ok("REFINEMENT B REFINES A END".into()),
+            Some("C.ref") => Ok("REFINEMENT C REFINES B OPERATIONS back = skip END".into()),
+            _ => Err(ErrorKind::NotFound.into()),
+        };
+        let parsed = hil_b::parse(Path::new("C.ref"), &read).unwrap();
+        let model = parsed.lower(&hil_b::Options::default()).unwrap().model;
+        assert_eq!(missing_operations(&model), ["lost"]);
+    }
 }

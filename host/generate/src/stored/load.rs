@@ -13,9 +13,10 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::{Expect, FORMAT, Role, StoredStep, StoredSuite, StoredTest, Values, constants};
-use crate::{Class, Expected, Kind, Route, Status, Suite, Test};
+use crate::reach::Reach;
+use crate::{Class, Expected, Kind, Route, Status, Suite, Test, faults};
 
-const REGENERATE: &str = "generate the suite again with `hil gen`, and review it";
+pub(super) const REGENERATE: &str = "generate the suite again with `hil gen`, and review it";
 
 impl StoredSuite {
     /// `origin` names the file in messages.
@@ -48,8 +49,8 @@ impl StoredSuite {
         };
         if !self.is_for(&instance.model) {
             return Err(stale(
-                "the model, its integer range or a set's size has changed since it was generated"
-                    .to_owned(),
+                self.changed_bound(&instance.model)
+                    .unwrap_or_else(|| "the model has changed since it was generated".to_owned()),
             ));
         }
         let own = constants(instance);
@@ -84,6 +85,12 @@ impl StoredSuite {
             omissions: self.left_out.clone(),
             ..Suite::default()
         };
+        suite.options.guidance.settings.clone_from(&self.settings);
+        if !self.model_faults.is_empty() {
+            // They are stored as text, for review.
+            let mut reach = Reach::from_initialisation(instance, self.options.effort)?;
+            suite.faults = faults::examine(&mut reach).faults();
+        }
         // A reviewer may strike out a test. Its class then counts as not tested.
         let tested: Vec<usize> = suite.tests.iter().flat_map(Test::classes).sorted().collect();
         for (index, class) in suite.classes.iter_mut().enumerate() {

@@ -1,8 +1,10 @@
 //! `suite.json`: a suite with its values as B text, made to be reviewed and kept.
 
 mod load;
+mod stale;
 mod values;
 
+use std::collections::BTreeMap;
 use std::io;
 
 use hil_model::{Constant, Instance, Model, TraceStep, Value};
@@ -20,6 +22,9 @@ pub struct StoredSuite {
     model: StoredModel,
     #[serde(flatten)]
     options: Options,
+    /// Those of `hil.toml` that bear on the tests. Not every suite of format 1 records them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    settings: Option<BTreeMap<String, String>>,
     constants: Values,
     /// The elements of each set, the names given to those of deferred sets included.
     sets: IndexMap<String, Vec<String>>,
@@ -139,6 +144,7 @@ impl StoredSuite {
                 max_int,
             },
             options: Options { guidance: Default::default(), ..suite.options.clone() },
+            settings: suite.options.guidance.settings.clone(),
             constants: constants(instance),
             sets: model.sets.iter().map(set).collect(),
             left_out: suite.omissions.clone(),
@@ -165,6 +171,17 @@ impl StoredSuite {
     /// The options with which it was generated.
     pub fn options(&self) -> Options {
         self.options.clone()
+    }
+
+    /// The value that a setting had when it was generated.
+    pub fn setting(&self, key: &str) -> Option<&str> {
+        self.settings.as_ref()?.get(key).map(String::as_str)
+    }
+
+    /// Whether it says all that `fresh` says. It need not record the settings.
+    pub fn is_same_as(&self, fresh: StoredSuite) -> bool {
+        let settings = fresh.settings.filter(|_| self.settings.is_some());
+        *self == StoredSuite { settings, ..fresh }
     }
 
     /// Whether it was generated from a model that says what `model` says.

@@ -31,7 +31,9 @@ impl Job {
         let instance = project.pin_down()?;
         let interface = project.interface(&instance)?;
         let (instance, suite) = match stored {
-            Some(path) => read_suite(path)?.load(&path.display().to_string(), &instance)?,
+            Some(path) => {
+                project.stored_suite(&read_suite(path)?, &path.display().to_string(), &instance)?
+            }
             None => strategy.suite(&project, instance, output)?,
         };
         let options = project.run_options(&instance, &suite)?;

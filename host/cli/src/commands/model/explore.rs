@@ -38,7 +38,7 @@ pub struct ExploreArguments {
 }
 
 pub fn explore(arguments: &ExploreArguments, config: Option<&Path>, output: &Output) -> Status {
-    let mut project = load(&arguments.model, config, output)?;
+    let mut project = load(&arguments.model, config, output)?.without_inputs();
     let mut reader = FormulaReader::new(&mut project.model);
     let projection: Result<Vec<_>, _> =
         arguments.project.iter().map(|text| reader.formula("--project", text)).collect();

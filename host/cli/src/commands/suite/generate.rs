@@ -62,7 +62,7 @@ pub fn generate(arguments: &GenArguments, config: Option<&Path>, output: &Output
     };
     let cause = if !stored.is_for(&instance.model) {
         Some("the model has changed")
-    } else if stored != fresh {
+    } else if !stored.is_same_as(fresh) {
         Some(
             "the model is the same, but the settings, this release of `hil` or an edit give other tests",
         )
