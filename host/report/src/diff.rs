@@ -33,6 +33,9 @@ pub fn text(diff: &Diff, suite: &Suite) -> String {
     for what in &diff.general {
         let _ = writeln!(text, "changed for every test: {what}");
     }
+    if diff.invariant {
+        let _ = writeln!(text, "the invariant has changed");
+    }
     if diff.regrouped > 0 {
         let classes = counted(diff.regrouped, "class");
         let _ = writeln!(
@@ -92,6 +95,7 @@ pub fn json(diff: &Diff, suite: &Suite) -> Value {
         "regrouped": diff.regrouped,
         "oracles": diff.oracles,
         "general": diff.general,
+        "invariant": diff.invariant,
         "reflash": !diff.interface.is_empty(),
         "interface": diff.interface,
         "tests": suite.tests.len(),

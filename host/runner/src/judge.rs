@@ -17,6 +17,8 @@ pub struct Finding {
     pub is_crash: bool,
     pub timeline: Option<Timeline>,
     pub span: Option<Span>,
+    /// The false condition for which the call must be refused.
+    pub guard: Option<String>,
 }
 
 impl Finding {
@@ -27,6 +29,7 @@ impl Finding {
         is_crash: false,
         timeline: None,
         span: None,
+        guard: None,
     };
 
     pub fn new(verdict: Verdict, message: impl Into<String>) -> Finding {
@@ -67,6 +70,7 @@ impl Finding {
             is_crash: self.is_crash,
             timeline: self.timeline,
             model_line: self.span.map(|span| model.sources.place(span).into()),
+            guard: self.guard,
             logs: Vec::new(),
             steps: 0,
             resets: 0,
@@ -115,6 +119,19 @@ impl Tracker<'_> {
             ),
         };
         let differences = self.differences(belief, stimulus, prediction, observed);
-        Err(Finding { differences, ..Finding::new(Verdict::Fail, message).at(span) })
+        let refused = stimulus.as_ref().filter(|_| prediction.outcomes.is_empty());
+        let guard = refused.zip(prediction.refused_at).map(|(call, at)| clause(model, call.0, at));
+        Err(Finding { differences, guard, ..Finding::new(Verdict::Fail, message).at(span) })
     }
+}
+
+/// The condition of an operation that stands at `span`, in B.
+fn clause(model: &Model, operation: usize, span: Span) -> String {
+    let mut clauses = Vec::new();
+    model.operations[operation].body.walk(&mut |action| {
+        let whole = action.expressions().into_iter();
+        clauses.extend(whole.flat_map(|it| it.conjuncts().into_iter().chain([it.clone()])));
+    });
+    let found = clauses.iter().find(|clause| clause.span() == span);
+    found.map_or_else(|| model.sources.place(span).text.to_owned(), |it| model.printer().expr(it))
 }

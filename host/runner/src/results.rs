@@ -125,6 +125,9 @@ pub struct TestResult {
     pub timeline: Option<Timeline>,
     /// The part of the model that the message is about.
     pub model_line: Option<Line>,
+    /// For a call that the model refuses and the controller mishandles: the condition that is false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guard: Option<String>,
     /// What the target printed.
     pub logs: Vec<String>,
     /// How many calls the target ran for it. Each call of a run counts for one test.

@@ -43,17 +43,18 @@ fn without_ids(message: &str) -> String {
 pub fn symptoms(result: &TestResult) -> Vec<Symptom<'_>> {
     let (operation, message) = (operation(result), result.message.as_deref().unwrap_or_default());
     let answer = result.differences.iter().find(|it| it.name == Difference::ANSWER);
+    // A call that breaks several clauses counts for the first, or it would join their findings.
     let broken = match &result.invalid {
-        Some(call) if call.observed.is_some() => call.broken.iter().map(String::as_str).collect(),
+        Some(call) if call.observed.is_some() => call.broken.first().map(String::as_str),
         _ if answer.is_some_and(|it| it.expected == Difference::REFUSED) => {
-            result.model_line.iter().map(|line| &*line.text).collect()
+            result.guard.as_deref().or(result.model_line.as_ref().map(|line| &*line.text))
         }
-        _ => Vec::new(),
+        _ => result.guard.as_deref(),
     };
     let mut symptoms =
         Vec::from_iter(result.is_crash.then(|| Symptom::Crash(without_ids(message))));
-    if !broken.is_empty() {
-        symptoms.extend(broken.into_iter().map(|clause| Symptom::Mishandled { operation, clause }));
+    if let Some(clause) = broken {
+        symptoms.push(Symptom::Mishandled { operation, clause });
     } else if result.differences.is_empty() {
         let words = message.replace(|it: char| it.is_ascii_digit() || it == '-', "");
         symptoms.push(Symptom::Mishap { operation, words });

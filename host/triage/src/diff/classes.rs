@@ -62,6 +62,7 @@ fn of_operation<'a>(
         &after.iter().map(|it| new.conditions(it)).collect_vec(),
     );
     let (old_context, new_context) = (old.context(), new.context());
+    let (old_invariant, new_invariant) = (old.version.invariant(), new.version.invariant());
     let is_rewritten = old.text() != new.text();
     let mut changes = Vec::new();
     for (place, class) in after.iter().enumerate() {
@@ -74,7 +75,7 @@ fn of_operation<'a>(
             ("conditions", then.difference(&now).join(" & "), now.difference(&then).join(" & ")),
             ("status", earlier.status.name().to_owned(), class.status.name().to_owned()),
         ];
-        if [earlier, class].iter().all(|it| it.status == Status::Tested) {
+        if old.tests(earlier) && new.tests(class) {
             aspects.push((
                 "given",
                 old_context.difference(&new_context).join(", "),
@@ -83,6 +84,14 @@ fn of_operation<'a>(
             if class.kind != Kind::Valid {
                 let [then, now] = [(old.version, earlier), (new.version, *class)]
                     .map(|it| oracles::judgement(it.0, it.1));
+                // Only a refusal fixes the state, and the invariant may bound any other.
+                if !["refuse", "none"].contains(&&*now) {
+                    aspects.push((
+                        "invariant",
+                        old_invariant.difference(&new_invariant).join(" & "),
+                        new_invariant.difference(&old_invariant).join(" & "),
+                    ));
+                }
                 aspects.push(("oracle", then, now));
             } else if is_rewritten {
                 let (then, now) = (old.expectation(earlier), new.expectation(class));

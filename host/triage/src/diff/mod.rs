@@ -3,18 +3,20 @@
 mod classes;
 mod oracles;
 mod side;
+mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hil_bind::Interface;
+use hil_bind::{Interface, Timing};
 use hil_generate::{Suite, Test};
-use hil_model::{Constant, Diagnostic, Instance, SymbolId};
+use hil_model::{Constant, Diagnostic, Expr, Instance, SymbolId};
 use hil_runner::Options;
 use itertools::Itertools;
 use serde::Serialize;
 
 pub use self::classes::ClassChange;
 pub use self::oracles::OracleChange;
+use self::steps::Steps;
 
 /// A model, with its suite and how that is judged.
 #[derive(Clone, Copy)]
@@ -42,6 +44,8 @@ pub struct Diff {
     pub oracles: Vec<OracleChange>,
     /// The changes that bear on every test.
     pub general: Vec<String>,
+    /// Whether the invariant, or a constant in it, is another.
+    pub invariant: bool,
     /// How the firmware's interface has changed. If it has not, no reflash is needed.
     pub interface: Vec<String>,
     /// The ids of the new version's tests and classes that the change bears on.
@@ -56,6 +60,7 @@ impl Diff {
             regrouped,
             oracles: oracles::changes(old, new),
             general: general(old, new),
+            invariant: old.invariant() != new.invariant(),
             interface: interface(old, new),
             affected: BTreeSet::new(),
         };
@@ -67,11 +72,12 @@ impl Diff {
         let changed: BTreeSet<&str> = diff.classes.iter().map(|it| &*it.operation).collect();
         let is_changed =
             |index: usize| changed.contains(&*new.instance.model.operations[index].name);
+        let mut steps = Steps::new(old, new);
         let is_affected = |test: &&Test| {
-            // A preamble is only a way there. The steps that are a test's point are more.
             let essential = test.route.preamble.iter().rev().take(test.essential);
             test.classes().any(|class| affected.contains(&new.suite.classes[class].id))
                 || essential.chain(&test.identification).any(|step| is_changed(step.operation))
+                || new.suite.calls(test).any(|call| steps.differs(call))
         };
         let tests =
             new.suite.tests.iter().filter(is_affected).map(|it| it.id.clone()).collect_vec();
@@ -84,7 +90,9 @@ impl Diff {
         self.classes.is_empty()
             && self.oracles.is_empty()
             && self.general.is_empty()
+            && !self.invariant
             && self.interface.is_empty()
+            && self.affected.is_empty()
     }
 }
 
@@ -93,15 +101,34 @@ impl Version<'_> {
         symbols.iter().map(|&symbol| self.instance.model[symbol].name.to_string()).collect()
     }
 
-    /// In B, by name.
-    fn constants(&self) -> BTreeMap<String, String> {
+    /// The constants among `read`, and those that they are defined by, as equations in B.
+    fn given(&self, read: impl IntoIterator<Item = SymbolId>) -> BTreeSet<String> {
         let (model, printer) = (&self.instance.model, self.instance.model.printer());
-        let text = |constant: &Constant| match constant {
-            Constant::Value(value) => printer.value(value),
-            Constant::Formula(formula) => printer.expr(formula),
-        };
-        let names = model.constants.iter().map(|&symbol| model[symbol].name.to_string());
-        names.zip(self.instance.constants.iter().map(text)).collect()
+        let (mut waiting, mut values) = (Vec::from_iter(read), BTreeMap::new());
+        while let Some(symbol) = waiting.pop() {
+            let value = match self.instance.constant(symbol) {
+                _ if values.contains_key(&symbol) => continue,
+                None => continue,
+                Some(Constant::Value(value)) => printer.value(value),
+                Some(Constant::Formula(formula)) => {
+                    waiting.extend(formula.free_symbols());
+                    printer.expr(formula)
+                }
+            };
+            values.insert(symbol, value);
+        }
+        values.iter().map(|(&symbol, value)| format!("{} = {value}", model[symbol].name)).collect()
+    }
+
+    /// Its clauses, and the constants that they read.
+    fn invariant(&self) -> BTreeSet<String> {
+        let (clauses, printer) = (&self.instance.model.invariant, self.instance.model.printer());
+        let given = self.given(clauses.iter().flat_map(Expr::free_symbols));
+        clauses.iter().map(|clause| printer.conjunct(clause)).chain(given).collect()
+    }
+
+    fn timing(&self, operation: Option<usize>) -> Option<Timing> {
+        self.interface?.timing(operation, false)
     }
 }
 
@@ -109,11 +136,12 @@ fn general(old: Version, new: Version) -> Vec<String> {
     let [before, after] = [old, new].map(|version| {
         let model = &version.instance.model;
         let sets = model.sets.iter().map(|set| format!("{} {:?}", set.name, set.elements));
-        let constants = version.constants();
-        let read = version.names(&model.initialisation.reads().into_iter().collect_vec());
-        let given = read.iter().filter_map(|name| constants.get(name)).join(";");
+        let given = version.given(model.initialisation.reads()).iter().join(";");
         let margins = version.interface.map(|it| (&it.demands.margins, it.timing(None, false)));
+        // A control loop is held to the invariant at every reading.
+        let invariant = old.timing(None).and(new.timing(None)).map(|_| version.invariant());
         [
+            ("the invariant", invariant.iter().flatten().join(";")),
             ("the variables", version.names(&model.variables).iter().join(",")),
             (
                 "the variables that are observed",

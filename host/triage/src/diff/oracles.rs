@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use hil_generate::{Class, Expected};
+use hil_model::{Model, SymbolId};
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -38,7 +39,8 @@ pub fn changes(old: Version, new: Version) -> Vec<OracleChange> {
 }
 
 /// What the test of an invalid class asks of the controller.
-pub fn judgement(Version { suite, options, .. }: Version, class: &Class) -> String {
+pub fn judgement(version: Version, class: &Class) -> String {
+    let Version { suite, options, .. } = version;
     let has_it = |index: usize| suite.classes[index].id == class.id;
     let test = suite.tests.iter().find(|test| test.classes().any(has_it));
     let Some(route) = test.map(|it| &it.route).filter(|it| it.expected == Expected::Unspecified)
@@ -53,6 +55,16 @@ pub fn judgement(Version { suite, options, .. }: Version, class: &Class) -> Stri
         none if none.is_empty() => {
             options.policies.get(&class.operation).map_or("none", |it| it.name()).to_owned()
         }
-        decisions => decisions,
+        decisions => {
+            let given = version.given(constants_in(&version.instance.model, &decisions));
+            decisions + &given.iter().map(|it| format!(", with {it}")).join("")
+        }
     }
+}
+
+fn constants_in(model: &Model, text: &str) -> Vec<SymbolId> {
+    let words = || text.split(|it: char| !it.is_alphanumeric() && !"_.".contains(it));
+    // Dots join the parts of a name, and also the ends of a range.
+    let names = || words().flat_map(|word| word.split("..")).map(|name| name.trim_matches('.'));
+    model.constants.iter().copied().filter(|&it| names().contains(&*model[it].name)).collect()
 }

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hil_b::FormulaReader;
-use hil_generate::{Class, Inspector, Kind, Origin, Status, Template};
+use hil_generate::{Class, Inspector, Kind, Origin, Status, Template, Test};
 use hil_model::{ActionKind, Diagnostic, Instance, Model};
-use itertools::Itertools;
 
 use super::{ClassChange, Edit, Version};
 
@@ -85,21 +84,26 @@ impl<'s, 'a> Side<'s, 'a> {
         (class, class.conditions.iter().map(|it| printer.conjunct(it)).collect())
     }
 
+    /// Whether it has a test. One that is unreachable may, from an injected state.
+    pub fn tests(&self, class: &Class) -> bool {
+        let suite = self.version.suite;
+        let is_injected = |test: &Test| test.is_injected && test.id == class.id;
+        class.status == Status::Tested || suite.tests.iter().any(is_injected)
+    }
+
     pub fn text(&self) -> Option<String> {
         self.operation().map(|operation| self.version.instance.model.signed(operation))
     }
 
     /// What its steps depend on besides its text: the constants that it reads, and its timing.
     pub fn context(&self) -> BTreeSet<String> {
-        let read = self.operation().into_iter().flat_map(|it| it.body.reads()).collect_vec();
-        let (read, constants) = (self.version.names(&read), self.version.constants());
-        let given = constants.iter().filter(|(name, _)| read.contains(*name));
-        let timing = self.version.interface.and_then(|it| it.timing(self.index, false)).map(|it| {
+        let given = self.version.given(self.operation().into_iter().flat_map(|it| it.body.reads()));
+        let timing = self.version.timing(self.index).map(|it| {
             let [earliest, deadline, hold] =
                 [it.earliest_us, it.deadline_us, it.hold_us].map(|us| f64::from(us) / 1e3);
             format!("an answer in {earliest} to {deadline} ms, held for {hold} ms")
         });
-        given.map(|(name, value)| format!("{name} = {value}")).chain(timing).collect()
+        given.into_iter().chain(timing).collect()
     }
 
     /// The parts of a valid class's oracle. Where that only names a called operation, a hash of
