@@ -5,23 +5,34 @@ BUILD ?= build
 HARNESS ?= hil/harness
 CFLAGS ?= -Os -g -std=c99 -Wall -Wextra -pedantic
 
+# A build for gcov stays one until `make clean`, so that `hil run` does not undo it.
+CFLAGS += $(if $(wildcard $(BUILD)/$(PORT)/*.gcno),-O0 --coverage)
+
 # Sets TARGET, and for a microcontroller CC, PORT_FLAGS and PORT_SOURCES.
 include ports/$(PORT)/port.mk
 
-SOURCES = $(wildcard $(SRC)/*.c ports/$(PORT)/*.c) $(PORT_SOURCES)
+# The files that match a pattern, in a folder and in all below it.
+below = $(sort $(wildcard $1/$2) $(foreach inner,$(wildcard $1/*/.),$(call below,$(inner:/.=),$2)))
+
+SOURCES = $(call below,$(SRC),*.c) $(call below,ports/$(PORT),*.c) $(PORT_SOURCES)
 # The library that came with hil, or else one that is built here, which needs Rust.
 LIBRARY = $(firstword $(wildcard hil/lib/$(TARGET)/libhil.a) $(BUILD)/$(PORT)/libhil.a)
-LINK = $(CC) $(CFLAGS) $(CPPFLAGS) -I$(SRC) $(SOURCES) $(LIBRARY) $(PORT_FLAGS) $(LDFLAGS)
-INPUTS = $(LIBRARY) $(wildcard $(SRC)/* ports/*/*) Makefile
+COMPILE = $(CC) $(CFLAGS) $(CPPFLAGS) $(IMAGE_FLAGS) -I$(SRC) $(SOURCES)
+LINK = $(COMPILE) $(LIBRARY) $(PORT_FLAGS) $(LDFLAGS)
 
-$(BUILD)/$(PORT)/firmware: $(INPUTS)
-	mkdir -p $(@D)
+$(BUILD)/$(PORT)/firmware $(BUILD)/$(PORT)/self-test: %: %.sum Makefile
 	$(LINK) -o $@
 
 # The same with no host: it runs $(SRC)/suite.h, from `hil self-test`, and prints the verdict.
-$(BUILD)/$(PORT)/self-test: $(INPUTS)
-	mkdir -p $(@D)
-	$(LINK) -DSELF_TEST -o $@
+$(BUILD)/$(PORT)/self-test: IMAGE_FLAGS = -DSELF_TEST
+
+# A checksum of all that goes into an image, rewritten only when it changes. Unlike the times of
+# files, it shows new flags, a source that is gone, and any header, wherever that lies.
+$(BUILD)/$(PORT)/firmware.sum $(BUILD)/$(PORT)/self-test.sum: $(LIBRARY) FORCE
+	@mkdir -p $(@D)
+	@sum=$$({ echo $(LINK); $(COMPILE) $(PORT_FLAGS) -E; \
+		cat $(LIBRARY) $(filter %.a %.o %.ld,$(LDFLAGS)) $(call below,ports,*.ld); } 2>&1 | cksum); \
+		[ "$$sum" = "$$(cat $@ 2>/dev/null)" ] || echo "$$sum" >$@
 
 $(BUILD)/$(PORT)/libhil.a: $(wildcard $(addprefix $(HARNESS)/,src/*.rs src/*/*.rs c/src/*.rs c/hil.h))
 	sh $(HARNESS)/c/build.sh $(TARGET) $@
@@ -31,4 +42,5 @@ self-test: $(BUILD)/$(PORT)/self-test
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: self-test clean
+.PHONY: self-test clean FORCE
+.DELETE_ON_ERROR:
