@@ -16,6 +16,7 @@ mod oracles;
 mod report;
 mod rig;
 mod soak;
+mod stale;
 mod templates;
 mod triage;
 mod z;
