@@ -18,6 +18,7 @@ mod oracles;
 mod report;
 mod rig;
 mod soak;
+mod stale;
 mod templates;
 mod triage;
 mod verdicts;

@@ -40,7 +40,7 @@ pub struct ExploreArguments {
 
 pub fn explore(arguments: &ExploreArguments, config: Option<&Path>, output: &Output) -> Status {
     let bounds = hil_model::Bounds { is_prob: true, ..Bounds::defaults(arguments.model.bounds) };
-    let mut project = Project::load(&arguments.model.model, config, bounds)?;
+    let mut project = Project::load(&arguments.model.model, config, bounds)?.without_inputs();
     output.diagnostics(&project.warnings, &project.model.sources);
     let mut reader = FormulaReader::new(&mut project.model);
     let projection: Result<Vec<_>, _> =
