@@ -50,7 +50,9 @@ impl Job {
         let instance = project.pin_down()?;
         let interface = project.interface(&instance)?;
         let (instance, suite) = match stored {
-            Some(path) => project.stored_suite(&read_suite(path)?, &path.display().to_string(), &instance)?,
+            Some(path) => {
+                project.stored_suite(&read_suite(path)?, &path.display().to_string(), &instance)?
+            }
             None => strategy.suite(&project, instance, output)?,
         };
         let options = project.run_options(&instance, &suite)?;
@@ -100,7 +102,7 @@ impl Job {
         boards: Vec<BoardSettings>,
     ) -> hil_rig::Job {
         let link = self.link(link);
-        let Job { instance, interface, suite, options, .. } = self;
+        let Job { project, instance, interface, suite, options } = self;
         hil_rig::Job {
             name,
             instance,
@@ -108,7 +110,7 @@ impl Job {
             suite,
             options,
             filter: Filter::default(),
-            missing_operations: Vec::new(),
+            missing_operations: project.missing_operations,
             link,
             boards,
             is_spread: true,

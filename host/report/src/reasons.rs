@@ -148,6 +148,12 @@ pub fn notes(job: &JobOutcome) -> Vec<String> {
         let oracles = counted(count, "oracle");
         notes.push(format!("{oracles} stale, and passing nothing: `hil oracle list` says why"));
     }
+    let at_rest =
+        job.boards.iter().flat_map(|board| &board.checked_only_at_rest).unique().join(", ");
+    notes.extend(
+        (!at_rest.is_empty())
+            .then(|| format!("checked only at rest, not at every reading: {at_rest}")),
+    );
     notes
 }
 

@@ -164,7 +164,8 @@ impl Dispatcher<'_> {
             }
             Message::Arrived(setup, info) => {
                 let is_first = schedule.job.boards[board].info.is_none();
-                schedule.arrive(board, setup, info);
+                schedule.job.boards[board].open(setup, info, &self.jobs[job].job.interface);
+                schedule.enlist(board);
                 self.journal.board(job, board, &schedule.job.boards[board]);
                 if is_first {
                     (self.observer)(Event::Ready { job: name, board: &schedule.job.boards[board] });

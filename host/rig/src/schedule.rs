@@ -13,9 +13,8 @@
 
 use std::collections::VecDeque;
 
-use hil_link::TargetInfo;
 use hil_runner::{Stage, Verdict};
-use hil_store::{Attempt, JobRecord, Setup};
+use hil_store::{Attempt, JobRecord};
 use itertools::Itertools;
 
 /// A test that itself brings boards down must not take a whole rack with it.
@@ -131,7 +130,7 @@ impl Schedule {
     }
 
     /// The board's team, which it founds if it has no twin.
-    fn enlist(&mut self, board: usize) -> usize {
+    pub fn enlist(&mut self, board: usize) -> usize {
         self.team_of(board).unwrap_or_else(|| {
             let need = |&test: &usize| need(&self.job, board, test);
             let open = self.order.iter().copied().filter(|test| need(test) != Need::Nothing);
@@ -194,12 +193,6 @@ impl Schedule {
             Some(team) => is_busy(&self.teams[team]) || self.live_twins(board).next().is_none(),
             None => self.teams.is_empty() || self.teams.iter().any(is_busy),
         }
-    }
-
-    pub fn arrive(&mut self, board: usize, setup: Setup, info: TargetInfo) {
-        let record = &mut self.job.boards[board];
-        (record.setup, record.info) = (Some(setup), Some(info));
-        self.enlist(board);
     }
 
     /// At least one test if there is any for `board`, and beyond that at most `max_steps`.

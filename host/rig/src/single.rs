@@ -110,8 +110,8 @@ impl Job {
         let mut board = Board { name: settings.name.clone(), ..Board::default() };
         let closed = Session::open(&settings.target, link).map_or_else(Closed::from, |session| {
             session.run(|session| {
-                board.setup = Some(Setup::read(&settings.target, &self.link, session.info())?);
-                board.info = Some(session.info().clone());
+                let setup = Setup::read(&settings.target, &self.link, session.info())?;
+                board.open(setup, session.info().clone(), &self.interface);
                 let started = Instant::now();
                 let worked = work(session);
                 head.duration = started.elapsed();

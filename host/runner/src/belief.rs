@@ -90,7 +90,16 @@ impl<'a> Tracker<'a> {
     ) -> Self {
         let mut evaluator = instance.evaluator();
         evaluator.breadth = BREADTH;
-        Tracker { instance, interface, options, evaluator, can_refuse, is_armed, watch: OnceCell::new(), initial: None }
+        Tracker {
+            instance,
+            interface,
+            options,
+            evaluator,
+            can_refuse,
+            is_armed,
+            watch: OnceCell::new(),
+            initial: None,
+        }
     }
 
     pub fn observable(&self, state: &[Value]) -> Vec<Value> {

@@ -203,7 +203,8 @@ impl<'a> Follower<'a> {
             ));
         }
         if let Some(span) = prediction.unspecified_at {
-            let inquiry = Inquiry::new(model, self.tracker.options, call.0, &call.1, &belief.values);
+            let inquiry =
+                Inquiry::new(model, self.tracker.options, call.0, &call.1, &belief.values);
             let inquiry = walk.inquiry.insert(inquiry);
             prediction.must_keep_invariant = inquiry.asks_for_safety();
             if inquiry.asks_only_refusal() {

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use hil_bind::Interface;
 use hil_link::{Image, Options, RigError, TargetInfo, TargetSettings};
-use hil_runner::Closed;
+use hil_runner::{Closed, checked_only_at_rest};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -24,6 +25,9 @@ pub struct Board {
     pub setup: Option<Setup>,
     /// `None` until it has answered.
     pub info: Option<TargetInfo>,
+    /// The clauses of the invariant that its control loop is held to only at rest.
+    #[serde(default)]
+    pub checked_only_at_rest: Vec<String>,
     /// Why it was given up.
     pub set_aside: Option<Problem>,
     /// Why it is not known to have been left in its safe state.
@@ -55,6 +59,12 @@ pub enum Firmware {
 }
 
 impl Board {
+    /// Takes down what it has said of itself.
+    pub fn open(&mut self, setup: Setup, info: TargetInfo, interface: &Interface) {
+        self.checked_only_at_rest = checked_only_at_rest(interface, &info);
+        (self.setup, self.info) = (Some(setup), Some(info));
+    }
+
     /// Takes down how a session with it has ended. Nothing that a later one does clears that.
     pub fn close(&mut self, Closed { cause, unconfirmed, fault }: &Closed) {
         let loss = cause.as_ref().filter(|cause| !matches!(cause, RigError::Stopped));

@@ -111,6 +111,8 @@ fn job(job: &JobOutcome, outcome: &Outcome) -> Value {
         "oracle_hash": job.head.oracle_hash,
     });
     own["model_faults"] = json!(job.head.model_faults);
+    let at_rest = job.boards.iter().flat_map(|board| &board.checked_only_at_rest);
+    own["checked_only_at_rest"] = at_rest.unique().cloned().collect();
     own["boards"] = (0..job.boards.len()).map(|index| board(job, index)).collect();
     own["coverage"] = json!(job.coverage);
     own["findings"] = crate::findings::json(job);

@@ -3,8 +3,8 @@
 use hil_link::{RigError, TargetSettings};
 use hil_runner::TestResult;
 use hil_store::{
-    Board, Ending, Firmware, JobHead, JobOutcome, Origin, Outcome, RunHead, RunRecord, Shard,
-    TestRecord,
+    Board, Ending, Firmware, JobHead, JobOutcome, Origin, Outcome, RunHead, RunRecord, Setup,
+    Shard, TestRecord,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -57,7 +57,9 @@ fn arrive(schedule: &mut Schedule, board: usize, build: &str) {
     let info = json!({
         "name": "", "description": "", "emulated": true, "physical": false, "build_id": build, "can_refuse": true,
     });
-    schedule.arrive(board, setup(build), from_value(info).unwrap());
+    let record = &mut schedule.job.boards[board];
+    (record.setup, record.info) = (Some(setup(build)), from_value(info).unwrap());
+    schedule.enlist(board);
 }
 
 /// What happens to the board whose turn it is.
