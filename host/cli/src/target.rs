@@ -42,6 +42,9 @@ impl TargetArguments {
         settings: &Settings,
         machine: Option<&str>,
     ) -> Result<(TargetSettings, Options), Diagnostic> {
+        if let (Some(machine), None) = (machine, settings.path()) {
+            hil_settings::check_unread(machine)?;
+        }
         // Paths on the command line start here, and those in the settings at their file.
         let (name, mut target, base_dir) =
             match (self.chip.clone().zip(self.flash.clone()), &self.port) {

@@ -41,7 +41,7 @@ pub fn details(result: &TestResult, rerun: &str) -> String {
         if *alone != Verdict::Fail && result.verdict == Verdict::Fail {
             rerun = Some("the same command, as the test alone does not show it".to_owned());
             return format!(
-                "it fails only after other tests; alone its verdict is {}",
+                "it fails only after other tests, or only now and then; alone its verdict is {}",
                 alone.name()
             );
         }

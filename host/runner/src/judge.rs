@@ -15,13 +15,20 @@ pub struct Finding {
     pub message: Option<String>,
     pub help: Option<&'static str>,
     pub differences: Vec<Difference>,
-    pub broken_labels: Vec<String>,
     pub is_crash: bool,
     pub is_interrupted: bool,
-    pub timeline: Option<Timeline>,
     pub span: Option<Span>,
+    pub evidence: Option<Box<Evidence>>,
+}
+
+/// What only a failure has.
+#[derive(Clone, Default)]
+pub struct Evidence {
     /// The false condition for which the call must be refused.
     pub guard: Option<String>,
+    /// Those of the invariant's clauses that a reading breaks.
+    pub broken_labels: Vec<String>,
+    pub timeline: Option<Timeline>,
 }
 
 impl Finding {
@@ -30,12 +37,10 @@ impl Finding {
         message: None,
         help: None,
         differences: Vec::new(),
-        broken_labels: Vec::new(),
         is_crash: false,
         is_interrupted: false,
-        timeline: None,
         span: None,
-        guard: None,
+        evidence: None,
     };
 
     pub fn new(verdict: Verdict, message: impl Into<String>) -> Finding {
@@ -77,6 +82,8 @@ impl Finding {
 
     /// The result of a valid test that has made no call.
     pub fn into_result(self, model: &Model, id: String, operation: &str) -> TestResult {
+        let Evidence { guard, broken_labels, timeline } =
+            self.evidence.map(|it| *it).unwrap_or_default();
         TestResult {
             id,
             operation: operation.to_owned(),
@@ -90,13 +97,13 @@ impl Finding {
             injected: None,
             chain: None,
             differences: self.differences,
-            broken_labels: self.broken_labels,
+            broken_labels,
             is_blocked: false,
             is_crash: self.is_crash,
             is_interrupted: self.is_interrupted,
-            timeline: self.timeline,
+            timeline,
             model_line: self.span.map(|span| model.sources.place(span).into()),
-            guard: self.guard,
+            guard,
             logs: Vec::new(),
             steps: 0,
             resets: 0,
@@ -147,7 +154,8 @@ impl Tracker<'_> {
         let differences = self.differences(belief, stimulus, prediction, observed);
         let refused = stimulus.as_ref().filter(|_| prediction.outcomes.is_empty());
         let guard = refused.zip(prediction.refused_at).map(|(call, at)| clause(model, call.0, at));
-        Err(Finding { differences, guard, ..Finding::new(Verdict::Fail, message).at(span) })
+        let evidence = Some(Box::new(Evidence { guard, ..Evidence::default() }));
+        Err(Finding { differences, evidence, ..Finding::new(Verdict::Fail, message).at(span) })
     }
 }
 

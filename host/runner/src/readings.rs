@@ -10,7 +10,7 @@ use hil_model::{
 use itertools::Itertools;
 
 use crate::belief::{Belief, Prediction, Stimulus, Tracker};
-use crate::judge::Finding;
+use crate::judge::{Evidence, Finding};
 use crate::{Difference, Verdict};
 
 /// The clauses of the invariant that `target` may break unnoticed on its way to an outcome, in B
@@ -214,7 +214,10 @@ fn breach(clauses: &[&Clause], when: &str, evidence: &str) -> Finding {
     let message = format!("the controller breaks {broken} {when}: {evidence}");
     let labels = clauses.iter().flat_map(|clause| &clause.labels).unique();
     Finding {
-        broken_labels: labels.cloned().collect(),
+        evidence: Some(Box::new(Evidence {
+            broken_labels: labels.cloned().collect(),
+            ..Evidence::default()
+        })),
         ..Finding::new(Verdict::Fail, message).at(clauses.first().map(|it| it.predicate.span()))
     }
 }

@@ -92,7 +92,8 @@ impl Tracker<'_> {
             let seen = self.response(stimulus, end).ok().and_then(Result::ok);
             let last = seen.as_ref().map(|seen| &seen.state[..]);
             finding.is_crash = matches!(end, End::Crashed(_));
-            finding.timeline = Some(self.timeline(states, last, &finding.differences));
+            let timeline = self.timeline(states, last, &finding.differences);
+            finding.evidence.get_or_insert_default().timeline = Some(timeline);
         }
         finding
     }

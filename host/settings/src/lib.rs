@@ -19,3 +19,4 @@ pub use generating::generate;
 pub use guidance::Flags;
 pub use lookup::model_with_class;
 pub use project::Project;
+pub use unused::check_unread;

@@ -48,6 +48,22 @@ fn is_empty(value: &Value) -> bool {
     }
 }
 
+/// For a model that has no settings, and is to run on a board. Those of the current folder are not
+/// its own, and must not be taken to be if they would judge the board more strictly.
+pub fn check_unread(machine: &str) -> Result<(), Diagnostic> {
+    let Ok(here) = Settings::find(None, Path::new(".")) else { return Ok(()) };
+    let mut keys = ["binding", "deadline_ms"].into_iter();
+    let Some((key, path)) = keys.find_map(|it| here.keys.setting(machine, it)).zip(here.path())
+    else {
+        return Ok(());
+    };
+    let message = format!(
+        "{} sets `{key}` for `{machine}`, but is not above the model, and so is not read",
+        path.display()
+    );
+    Err(Diagnostic::error(message).help("name it with `--config`, or run from another folder"))
+}
+
 /// Refuses the settings that only another notation has.
 pub(crate) fn check_notation(settings: &Settings, parsed: &Parsed) -> Result<(), Rejected> {
     let (name, message, help) = match parsed {

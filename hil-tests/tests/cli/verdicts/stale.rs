@@ -108,3 +108,12 @@ fn a_port_for_which_the_settings_name_an_image_must_hold_it() {
     run("door").exits(3).says("is another build");
     run("forgets-interlock").exits(1).says("traction_enabled is wrong");
 }
+
+#[test]
+fn a_deadline_in_the_current_folder_is_not_lost_for_a_model_elsewhere() {
+    let (here, there) = (Folder::with_machine(PUMP, "deadline_ms = 50"), Folder::empty());
+    there.write("m.mch", PUMP);
+    let run = format!("run '{}/m.mch' --port ./ttyNONE", there.path().display());
+    here.hil(&run).exits(2).says("`--config`");
+    here.hil(&format!("{run} --config hil.toml")).exits(3).says("there is no serial port");
+}
