@@ -22,6 +22,10 @@ fn count(suite: &Value, status: &str) -> usize {
     suite["classes"].as_array().unwrap().iter().filter(|it| it["status"] == status).count()
 }
 
+fn wraps(test: &&Value) -> bool {
+    test["id"].as_str().unwrap().contains(".wrap-")
+}
+
 fn alarm(definitions: &str, range: &str, condition: &str) -> String {
     format!(
         "MACHINE m {definitions} VARIABLES hot INVARIANT hot : BOOL INITIALISATION hot := FALSE
@@ -183,6 +187,11 @@ fn an_open_proof_is_incomplete_unless_it_is_accepted() {
 }
 
 #[test]
+fn a_running_total_is_proved() {
+    Folder::with_models().hil("check validator.mch --prove").exits(0).says("6 proved");
+}
+
+#[test]
 fn a_constant_beyond_32_bits_is_not_taken_to_be_the_only_one() {
     let prove = |property: &str| {
         let machine = format!(
@@ -242,7 +251,7 @@ fn an_argument_that_is_narrowed_before_it_is_checked_fails() {
         folder.compile("m.mch", &set(narrow), &[]);
         let run = folder.hil("run m.mch --json").exits(1).json();
         let failed = tests(&run, "fail");
-        assert!(failed.iter().all(|it| it["id"].as_str().unwrap().contains(".wrap-")), "{narrow}");
+        assert!(failed.iter().all(wraps), "{narrow}");
         assert!(!failed.is_empty());
     }
 }
@@ -259,9 +268,9 @@ fn integers_wrap_in_sets_of_numbers_and_inside_structures() {
     ] {
         let machine = format!("MACHINE m OPERATIONS set(v) = PRE {clause} THEN skip END END");
         let suite = suite(&Folder::with_machine(&machine, ""), "m.mch");
-        let all = suite["tests"].as_array().unwrap().iter().filter(|it| it["kind"] == "invalid");
+        let all = suite["tests"].as_array().unwrap().iter().filter(wraps);
         let sent: Vec<_> = all.map(|it| it["steps"][0]["arguments"]["v"].to_string()).collect();
-        assert!(sent.iter().any(|it| it.contains(wrapped)) && sent.len() < 12, "{clause} {sent:?}");
+        assert!(sent.iter().any(|it| it.contains(wrapped)) && sent.len() <= 8, "{clause} {sent:?}");
     }
 }
 
@@ -278,7 +287,7 @@ fn an_argument_that_wraps_has_the_oracle_of_its_class() {
     let id = id.as_str().unwrap();
     folder.hil(&format!("oracle set m.mch --class {id} --waive --author a --rationale r")).exits(0);
     let run = folder.hil("run m.mch --strict --json").exits(0).json();
-    assert_eq!(tests(&run, "waived").len(), 3);
+    assert_eq!(tests(&run, "waived").into_iter().filter(wraps).count(), 2);
 }
 
 #[test]

@@ -9,7 +9,9 @@ mod confirm;
 mod tests;
 
 use hil_model::{EvalError, Expr, Instance, Model, SetId, State, Value};
-use hil_solver::{Answer, Budget, CallSolver, Claim, Refuter};
+use hil_solver::{
+    Answer, Budget, CallSolver, Claim, Goal, Refuter, Slice, Validity, is_refuted_by_sums,
+};
 
 use self::confirm::Examiner;
 
@@ -162,6 +164,7 @@ impl Prover<'_> {
             if !is_untouched && !obligation.refutes(clause) {
                 let claim = operation.map_or(Claim::Holds(clause), |it| Claim::Keeps(it, clause));
                 let answer = match self.refute(&mut refuter, claim) {
+                    Answer::OutOfBudget if self.is_a_running_total(claim) => Answer::Impossible,
                     Answer::OutOfBudget => self.examiner.try_all(claim),
                     answer => answer,
                 };
@@ -172,6 +175,15 @@ impl Prover<'_> {
             let failure = operation.map(|it| self.refute(&mut refuter, Claim::IsDefined(it)));
             obligation.counter_examples.extend(failure.and_then(Answer::found));
         }
+    }
+
+    /// Whether the claim follows once the terms of its sums are rearranged.
+    fn is_a_running_total(&self, claim: Claim) -> bool {
+        let Claim::Keeps(operation, clause) = claim else { return false };
+        let call = Validity::Breaking(clause.clone());
+        let goal = Goal { operation, conditions: Vec::new(), call };
+        let whole = Slice::whole(&self.instance.model);
+        is_refuted_by_sums(self.instance, &whole, &goal, &mut Budget(self.work))
     }
 
     fn refute(&mut self, refuter: &mut Refuter, claim: Claim) -> Answer<CounterExample> {

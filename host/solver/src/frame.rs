@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hil_model::{Domain, Domains, Expr, Instance, Operation, Range, Shape, SymbolId, Value};
+use hil_model::{
+    BinaryOp, Domain, Domains, Expr, ExprKind, Instance, Model, Operation, Range, Shape, SymbolId,
+    Value,
+};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -178,6 +181,21 @@ pub fn same(encoder: &mut Encoder, left: &Option<Term>, right: &Option<Term>) ->
         .unwrap_or(Lit::TRUE)
 }
 
+/// Whether `operation` multiplies what is not constant. A bound on its outcome would make every
+/// question about it a hard one, so the solver does not ask that the interface can carry that.
+pub fn has_product(model: &Model, operation: &Operation) -> bool {
+    let (varies, mut has_one) = (|it: &Expr| !model.is_constant(it), false);
+    let mut note = |expr: &Expr| {
+        has_one |= match expr.kind() {
+            ExprKind::Binary(BinaryOp::Multiply, left, right) => varies(left) && varies(right),
+            ExprKind::Binary(BinaryOp::Power, ..) => varies(expr),
+            _ => false,
+        }
+    };
+    operation.body.walk(&mut |it| it.expressions().iter().for_each(|expr| expr.walk(&mut note)));
+    has_one
+}
+
 fn is_carried(
     encoder: &mut Encoder,
     operation: &Operation,
@@ -189,6 +207,7 @@ fn is_carried(
     let inputs = operation.parameters.iter().zip(arguments);
     let inputs = inputs.chain(instance.model.variables.iter().zip(state));
     // What is written may break the invariant, and so leave its domain.
+    let writes = (!has_product(&instance.model, operation)).then_some(writes).into_iter().flatten();
     let all = inputs.filter(|(symbol, _)| instance.may_overflow(**symbol)).chain(writes);
     let fits = |(symbol, term): (&SymbolId, &Option<Term>)| {
         encoder.circuit.is_within(term.as_ref()?, &instance.words(*symbol)?)

@@ -26,7 +26,8 @@ use std::collections::BTreeMap;
 pub use calls::{CallSolver, Condition, explain_call};
 pub use circuit::{Circuit, Lit};
 pub use constants::propose_constants;
-use hil_model::{Expr, SymbolId, Value};
+pub use frame::has_product;
+use hil_model::{Expr, Model, SymbolId, Value};
 pub use induction::Induction;
 pub use reachable::{Progress, Reachable};
 pub use refuter::{Claim, Refuter};
@@ -113,4 +114,14 @@ pub struct Slice {
     pub operations: Vec<usize>,
     /// The indices of the invariant's clauses that are about them.
     pub invariant: Vec<usize>,
+}
+
+impl Slice {
+    pub fn whole(model: &Model) -> Slice {
+        Slice {
+            variables: (0..model.variables.len()).collect(),
+            operations: (0..model.operations.len()).collect(),
+            invariant: (0..model.invariant.len()).collect(),
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use hil_model::{BinaryOp, Expr, ExprKind, Quantifier};
 use hil_solver::{Answer, Budget, Condition, Goal, Validity, is_refuted_by_sums};
 
+use super::overflow::always_overflows;
 use super::{Depth, QUERY_WORK, Reach};
 
 impl Reach<'_> {
@@ -16,6 +17,9 @@ impl Reach<'_> {
         {
             return true;
         }
+        if self.overflows(goal) {
+            return true;
+        }
         let (_, conditions) = self.within_invariant(goal);
         self.stepper.solver(goal.operation).solve(&conditions, budget) == Answer::Impossible
             && !self.is_met_regardless(goal)
@@ -26,16 +30,23 @@ impl Reach<'_> {
         let (clauses, conditions) = self.within_invariant(goal);
         let mut budget = Budget(QUERY_WORK / 10 * self.allowance.effort);
         let solver = self.stepper.solver(goal.operation);
-        let clash = solver
-            .solve(&conditions, &mut budget)
-            .is_impossible()
-            .then(|| solver.clash(&conditions, &mut budget))?;
+        if !solver.solve(&conditions, &mut budget).is_impossible() {
+            let all = || goal.conditions.iter().cloned().map(Some).chain([None]).collect();
+            return self.overflows(goal).then(all);
+        }
+        let clash = solver.clash(&conditions, &mut budget);
         let invariant = &self.instance().model.invariant;
         let clause = |index: usize| match index.checked_sub(goal.conditions.len()) {
             None => Some(goal.conditions[index].clone()),
             Some(index) => clauses.get(index).map(|&it| invariant[it].clone()),
         };
         (!self.is_met_regardless(goal)).then(|| clash.into_iter().map(clause).collect())
+    }
+
+    fn overflows(&self, goal: &Goal) -> bool {
+        self.stepper.has_product[goal.operation]
+            && !self.stepper.is_stranded(goal)
+            && always_overflows(self.instance(), goal)
     }
 
     fn is_met_regardless(&mut self, goal: &Goal) -> bool {

@@ -16,6 +16,7 @@ mod contradictions;
 mod graph;
 mod guided;
 mod member;
+mod overflow;
 mod regions;
 mod searcher;
 mod slice;

@@ -8,7 +8,7 @@ use hil_model::{
     Diagnostic, Effect, EvalError, EvalResult, Evaluator, Expr, Found, Instance, Operation,
     Outcome, Problem, Severity, Span, Value,
 };
-use hil_solver::{Budget, CallSolver, Goal, Hints, Validity};
+use hil_solver::{Budget, CallSolver, Goal, Hints, Validity, has_product};
 use itertools::Itertools;
 
 use super::slice::Dependencies;
@@ -39,6 +39,8 @@ pub struct Stepper<'a> {
     pub uses: Dependencies,
     /// The operations that are enabled only where the model has broken its invariant.
     pub stranded: FixedBitSet,
+    /// By operation; see [`has_product`].
+    pub has_product: Vec<bool>,
     solvers: BTreeMap<usize, CallSolver<'a>>,
     /// By operation, once a call of it has had too many candidates to try: whether its conditions
     /// leave few of them, as in `ANY fare WHERE fare : 0..1000 & ...`. Then all are always tried.
@@ -89,6 +91,9 @@ impl<'a> Stepper<'a> {
             evaluator,
             uses: Dependencies::of(&instance.model),
             stranded: FixedBitSet::new(),
+            has_product: (instance.model.operations.iter())
+                .map(|it| has_product(&instance.model, it))
+                .collect(),
             solvers: BTreeMap::new(),
             is_narrowed: vec![None; instance.model.operations.len()],
             long_calls: 0,

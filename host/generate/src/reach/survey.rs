@@ -15,12 +15,7 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     /// `None` if there is no initial state.
     pub fn new(instance: &'a Instance) -> Option<Self> {
-        let (model, mut stepper) = (&instance.model, Stepper::new(instance));
-        let whole = Slice {
-            variables: (0..model.variables.len()).collect(),
-            operations: (0..model.operations.len()).collect(),
-            invariant: (0..model.invariant.len()).collect(),
-        };
+        let (whole, mut stepper) = (Slice::whole(&instance.model), Stepper::new(instance));
         let starts = Starts::initial(instance).ok().filter(|it| !it.are_none())?;
         let graph = Graph::new(&mut stepper, &whole, &starts.states, Measure::Length);
         Some(Survey { stepper, graph })

@@ -68,7 +68,7 @@ fn integers_are_tested_at_their_ends_and_just_outside() {
         generated.tests(operation, kind).concat().into_iter().sorted().dedup().collect_vec()
     };
     assert_eq!(calls("f", Valid), ["f(1000)", "f(3)", "f(4)", "f(70)", "f(71)"]);
-    assert_eq!(calls("f", Invalid), ["f(-185)", "f(-253)", "f(-64536)", "f(1001)", "f(2)", "f(65539)"]);
+    assert_eq!(calls("f", Invalid), ["f(-185)", "f(-64536)", "f(1001)", "f(2)", "f(65539)"]);
     assert_eq!(calls("g", Valid), ["g(0)", "g(1)", "g(2147483647)"]);
     assert_eq!(calls("g", Invalid), ["g(-1)"], "an i32 cannot hold MAXINT + 1");
 }
@@ -77,7 +77,10 @@ fn integers_are_tested_at_their_ends_and_just_outside() {
 fn sets_are_tested_empty_single_and_many_and_just_outside() {
     let generated = generate("MACHINE M OPERATIONS f(s) = PRE s <: 1..3 THEN skip END END");
     assert_eq!(generated.tests("f", Valid).concat(), ["f({})", "f({1})", "f({1, 2})"]);
-    assert_eq!(generated.tests("f", Invalid).concat(), ["f({0})"]);
+    assert_eq!(
+        generated.tests("f", Invalid).concat(),
+        ["f({0})", "f({-253})", "f({257})", "f({-65533})", "f({65537})"]
+    );
 }
 
 const INTERLOCK: &str = "MACHINE M VARIABLES moving, released, unrelated

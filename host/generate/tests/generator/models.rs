@@ -44,6 +44,7 @@ fn check_test_machines(Generated { instance, suite }: &Generated) {
         let members = suite
             .tests
             .iter()
+            .map(|test| suite.original_of(test).unwrap_or(test))
             .flat_map(|test| test.classes().map(move |it| (test, &suite.classes[it])));
         for (test, class) in members.filter(|(_, class)| (class.kind == Valid) == is_valid) {
             let operation = &machine.model.operations
