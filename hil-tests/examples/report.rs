@@ -3,8 +3,8 @@
 use std::process::Stdio;
 use std::time::Instant;
 
-use hil_runner::{TestResult, Verdict};
-use hil_store::{
+use hil_run::runner::{TestResult, Verdict};
+use hil_run::store::{
     Attempt, ClassEntry, Dossier, Ending, JobHead, JobRecord, Link, Origin, Plan, RunHead, Shard,
     Store, TestRecord,
 };

@@ -3,9 +3,10 @@
 use std::time::Duration;
 use std::{fs, thread};
 
-use hil_doctor::Status;
 use hil_link::{End, Ran, Target};
-use hil_tests::boards::{Board, Board::*, repository};
+use hil_target::doctor::Status;
+use hil_tests::boards::Board::*;
+use hil_tests::boards::{Board, repository};
 use hil_tests::script::{Script, closing_on_an_obstacle};
 
 fn open(board: Board, image: &str, script: &Script) -> Target {
@@ -136,7 +137,8 @@ fn the_doctor_shakes_hands_and_compares_the_interface() {
     let door = Script::new("door").options();
     let statuses = |board: Board, image| {
         let settings = board.settings("door", image);
-        let findings = hil_doctor::handshake(&settings, door.clone(), Some(door.interface_hash));
+        let findings =
+            hil_target::doctor::handshake(&settings, door.clone(), Some(door.interface_hash));
         findings.into_iter().map(|finding| finding.status).collect::<Vec<_>>()
     };
     assert_eq!(statuses(MicrobitProbe, "door-rtt"), [Status::Ok; 3]);

@@ -4,13 +4,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
+use hil::settings::Project;
 use hil_bind::Interface;
-use hil_generate::Suite;
 use hil_model::{Diagnostic, Instance, Rejected, Sources};
-use hil_rig::BoardSettings;
-use hil_runner::{Filter, Options, Runner};
-use hil_settings::Project;
-use hil_triage::Triage;
+use hil_run::rig::BoardSettings;
+use hil_run::runner::{Filter, Options, Runner};
+use hil_run::triage::Triage;
+use hil_suite::Suite;
 
 use crate::commands::suite::{StrategyArguments, read_suite};
 use crate::output::Output;
@@ -100,10 +100,10 @@ impl Job {
         name: String,
         link: hil_link::Options,
         boards: Vec<BoardSettings>,
-    ) -> hil_rig::Job {
+    ) -> hil_run::rig::Job {
         let link = self.link(link);
         let Job { project, instance, interface, suite, options } = self;
-        hil_rig::Job {
+        hil_run::rig::Job {
             name,
             instance,
             interface,
@@ -118,7 +118,7 @@ impl Job {
     }
 
     /// The same, on one.
-    pub fn on_board(self, link: hil_link::Options, board: BoardSettings) -> hil_rig::Job {
+    pub fn on_board(self, link: hil_link::Options, board: BoardSettings) -> hil_run::rig::Job {
         let name = format!("{} on {}", self.instance.model.name, board.name);
         self.on(name, link, vec![board])
     }

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use hil_model::Sources;
-use hil_store::Conclusion;
+use hil_run::store::Conclusion;
 
 use crate::arguments::Cli;
 use crate::output::Output;

@@ -2,9 +2,9 @@
 
 use hil_model::Sources;
 use hil_report::rig::event;
-use hil_rig::Event;
-use hil_runner::Verdict;
-use hil_store::Origin;
+use hil_run::rig::Event;
+use hil_run::runner::Verdict;
+use hil_run::store::Origin;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::output::Output;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use hil_model::{Diagnostic, Rejected, Severity, Sources};
-use hil_store::{Origin, Outcome, RunHead, RunRecord, Shard, Store, StoreError};
+use hil_run::store::{Origin, Outcome, RunHead, RunRecord, Shard, Store, StoreError};
 
 use crate::commands::Status;
 use crate::output::Output;

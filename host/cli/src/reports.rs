@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use hil_model::{Diagnostic, Sources};
 use hil_report::{Format, html};
-use hil_store::{Outcome, RunHead, RunRecord, Store};
+use hil_run::store::{Outcome, RunHead, RunRecord, Store};
 
 use crate::output::{Output, write_file};
 

@@ -4,9 +4,9 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use hil::settings::Settings;
 use hil_link::{Options, TargetSettings, list_ports};
 use hil_model::Diagnostic;
-use hil_settings::Settings;
 
 #[derive(Args)]
 #[command(next_help_heading = "Target")]
@@ -43,7 +43,7 @@ impl TargetArguments {
         machine: Option<&str>,
     ) -> Result<(TargetSettings, Options), Diagnostic> {
         if let (Some(machine), None) = (machine, settings.path()) {
-            hil_settings::check_unread(machine)?;
+            hil::settings::check_unread(machine)?;
         }
         // Paths on the command line start here, and those in the settings at their file.
         let (name, mut target, base_dir) =

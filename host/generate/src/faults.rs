@@ -1,11 +1,11 @@
 //! Finds out whether the model keeps its own invariant, clause by clause, and whether it deadlocks.
 
 use hil_model::{ActionKind, Diagnostic, Expr, Model, Operation, Role, SymbolId, TraceStep};
+use hil_search::reach::{Depth, QUERY_WORK, Reach, Search, Survey};
+use hil_search::{Expected, Route};
 use hil_solver::{Budget, Goal, Validity};
+use hil_suite::ModelFault;
 use itertools::Itertools;
-
-use crate::reach::{Depth, QUERY_WORK, Reach, Search, Survey};
-use crate::{Expected, ModelFault, Route};
 
 /// The solver's work on all the one-step proofs together, of which each may take a share of the
 /// rest. The easy ones, which are nearly all, have a little more that is their own.

@@ -1,11 +1,11 @@
 //! Tests of the classes that no calls reach, for a binding that can inject a state.
 
 use hil_model::{Instance, State};
+use hil_search::Route;
+use hil_search::reach::{QUERY_WORK, member_at};
 use hil_solver::{Budget, CallSolver};
+use hil_suite::{Class, Kind, Status, Suite, Test};
 use itertools::Itertools;
-
-use crate::reach::{QUERY_WORK, member_at};
-use crate::{Class, Kind, Route, Status, Suite, Test};
 
 /// Such a class stays `unreachable`. Its test starts in a state that keeps the whole invariant.
 pub fn add_tests(instance: &Instance, suite: &mut Suite) {

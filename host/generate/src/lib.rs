@@ -4,41 +4,31 @@
 //! grows them into a tree and gives each class its status, asking `reach` for a way to it.
 //! `sequence` then adds the tests that are more than one call, and the steps that show hidden state.
 
-mod constants;
 mod covering;
 mod faults;
 mod injection;
 mod inspect;
 mod machines;
 mod mutation;
-mod options;
 mod partition;
 mod plan;
-mod reach;
 mod sequence;
-mod stored;
+mod stale;
 mod strategy;
-mod suite;
-mod tree;
+pub mod walk;
 
-pub use constants::{Chosen, choose_constants};
 use hil_model::{Diagnostic, Instance};
-pub use inspect::{Finding, Inspector, Split, SplitCheck};
+use hil_search::reach::Reach;
+use hil_suite::{Options, Suite};
+pub use inspect::{Finding, Inspector, SplitCheck};
 pub use machines::test_machine;
 pub use mutation::{Contender, Fate, Mutant, Score};
-pub use options::{
-    Guidance, Level, OperationGuidance, Options, Scenario, ScenarioCall, Splitter, Step,
-};
-pub use reach::{find_route, initial_states_with, outcomes_with};
-pub use stored::StoredSuite;
-pub use strategy::{Chain, Strategy};
-pub use suite::{Call, Class, Expected, Kind, ModelFault, Route, Status, Suite, Test};
-pub use tree::{Origin, Template};
+pub use stale::load_current;
 
 /// The same instance and options always give the same suite. Fails if there is no initial state,
 /// or the guidance cannot be followed.
 pub fn generate(instance: &Instance, options: &Options) -> Result<Suite, Diagnostic> {
-    let mut reach = reach::Reach::from_initialisation(instance, options.effort)?;
+    let mut reach = Reach::from_initialisation(instance, options.effort)?;
     let invariant = faults::examine(&mut reach);
     let mut suite =
         Suite { options: options.clone(), faults: invariant.faults(), ..Suite::default() };

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use hil_generate::Suite;
-use hil_triage::{ClassChange, Diff, Edit, OracleChange};
+use hil_run::triage::{ClassChange, Diff, Edit, OracleChange};
+use hil_suite::Suite;
 use itertools::Itertools;
 use serde_json::{Value, json};
 

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use hil_explore::{Exploration, Failure, Graph, Limit, Trace};
 use hil_model::{Constant, Diagnostic, Model, Severity, SymbolId, TraceStep, Value};
+use hil_search::explore::{Exploration, Failure, Graph, Limit, Trace};
 use itertools::Itertools;
 use serde_json::{Map, json};
 

@@ -1,6 +1,6 @@
 //! The files that an outcome can be written as.
 
-use hil_store::{JobHistory, Outcome};
+use hil_run::store::{JobHistory, Outcome};
 
 use crate::{html, junit, matrix};
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use console::style;
-use hil_runner::{ShrinkEnding, Shrunk, TestResult, Verdict};
-use hil_store::{JobOutcome, Trail};
-use hil_triage::{Cause, causes};
+use hil_run::runner::{ShrinkEnding, Shrunk, TestResult, Verdict};
+use hil_run::store::{JobOutcome, Trail};
+use hil_run::triage::{Cause, causes};
 use itertools::Itertools;
 use serde_json::{Value, json};
 

@@ -2,8 +2,8 @@
 
 mod outcome;
 
-use hil_generate::{Status, Suite};
 use hil_model::{Diagnostic, Model};
+use hil_suite::{Status, Suite};
 use serde_json::{Map, Value, json};
 
 pub(crate) use self::outcome::run_head;

@@ -5,8 +5,8 @@
 
 use std::time::Duration;
 
-use hil_runner::{TestResult, Verdict};
-use hil_store::{Conclusion, JobOutcome, Outcome, Reason, Trail};
+use hil_run::runner::{TestResult, Verdict};
+use hil_run::store::{Conclusion, JobOutcome, Outcome, Reason, Trail};
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 

@@ -3,6 +3,7 @@
 pub mod diagnostics;
 pub mod diff;
 pub mod exploration;
+pub mod export;
 mod files;
 pub mod findings;
 pub mod html;

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use hil_export::csv_cell;
-use hil_generate::{Kind, Status};
-use hil_runner::{ModelFault, TestResult, Verdict};
-use hil_store::{ClassEntry, JobOutcome, Outcome, Requirement};
+use hil_run::runner::{ModelFault, TestResult, Verdict};
+use hil_run::store::{ClassEntry, JobOutcome, Outcome, Requirement};
+use hil_suite::{Kind, Status};
 use itertools::Itertools;
 
+use crate::export::csv_cell;
 use crate::reasons::{fault_trace, headline, scope};
 
 const COLUMNS: [&str; 11] = [

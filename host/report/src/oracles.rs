@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hil_model::{Diagnostic, Model};
-use hil_oracle::{
+use hil_suite::oracle::{
     Case, Change, Entry, Oracle, Policy, Review, Ruling, Sighting, Signature, Standing,
 };
 use itertools::Itertools;

@@ -1,7 +1,7 @@
 //! Whether a model keeps its invariant, for people and as JSON.
 
 use hil_model::{Diagnostic, Instance, Model, SetId, Sizing, State};
-use hil_prove::{CounterExample, Fault, Obligation, Subject, Verdict};
+use hil_search::prove::{CounterExample, Fault, Obligation, Subject, Verdict};
 use itertools::Itertools;
 use serde_json::json;
 

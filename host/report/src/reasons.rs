@@ -1,8 +1,8 @@
 //! The words for a conclusion and its reasons, which all reports share.
 
 use console::style;
-use hil_runner::{ModelFault, TestResult, Verdict};
-use hil_store::{Conclusion, JobOutcome, Origin, Outcome, Problem, Reason, Shard};
+use hil_run::runner::{ModelFault, TestResult, Verdict};
+use hil_run::store::{Conclusion, JobOutcome, Origin, Outcome, Problem, Reason, Shard};
 use itertools::Itertools;
 use serde::Serialize;
 

@@ -3,8 +3,8 @@
 pub(crate) mod coverage;
 
 use console::style;
-use hil_runner::{ChainFailure, Line, TestResult, Verdict};
-use hil_store::{JobOutcome, Outcome};
+use hil_run::runner::{ChainFailure, Line, TestResult, Verdict};
+use hil_run::store::{JobOutcome, Outcome};
 use itertools::Itertools;
 
 use crate::reasons::{self, closing_lines, coloured, scope};

@@ -1,9 +1,9 @@
 //! What a soak has found, for people and for programs.
 
 use hil_model::Model;
-use hil_runner::Verdict;
-use hil_store::Outcome;
-use hil_walk::Tally;
+use hil_run::runner::Verdict;
+use hil_run::soak::Tally;
+use hil_run::store::Outcome;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 

@@ -1,7 +1,7 @@
 //! A model and its suite, for people.
 
-use hil_generate::{Class, Kind, Status, Suite};
 use hil_model::{Diagnostic, Model, Operation, SymbolId};
+use hil_suite::{Class, Kind, Status, Suite};
 use itertools::Itertools;
 
 use crate::text::{counted, inert, table, trace};

@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use hil_generate::{Finding, Inspector, Origin, Split, SplitCheck, Status, Suite, Template, Test};
+use hil_generate::{Finding, Inspector, SplitCheck};
 use hil_model::{Expr, Model};
+use hil_suite::{Origin, Split, Status, Suite, Template, Test};
 use itertools::Itertools;
 use serde_json::{Value, json};
 

@@ -127,7 +127,9 @@ bool glue_reset_(void) { return true; }
 fn every_type_crosses_to_c_and_back() {
     let project = Project::empty();
     for name in ["awkward.mch", "Part.mch"] {
-        let text = std::fs::read_to_string(repository().join("host/bind/tests/awkward").join(name));
+        let text = std::fs::read_to_string(
+            repository().join("host/targets/bind/tests/awkward").join(name),
+        );
         project.write(name, &text.unwrap());
     }
     let project = project.init_c("--model awkward.mch");

@@ -23,7 +23,7 @@ fn no_file_is_overwritten_and_nothing_is_written_if_one_would_be() {
 
 #[test]
 fn the_users_model_comes_with_its_parts_and_settings_and_a_stub_that_runs_and_fails() {
-    let (theirs, models) = (Project::empty(), repository().join("host/bind/tests/awkward"));
+    let (theirs, models) = (Project::empty(), repository().join("host/targets/bind/tests/awkward"));
     for name in ["awkward.mch", "Part.mch"] {
         theirs.write(name, &std::fs::read_to_string(models.join(name)).unwrap());
     }

@@ -1,6 +1,6 @@
 //! Stored runs: shards, history and JUnit.
 
-use hil_store::{Document, Store};
+use hil_run::store::{Document, Store};
 
 use super::*;
 

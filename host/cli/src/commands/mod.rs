@@ -11,8 +11,8 @@ pub mod suite;
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
+use hil::settings::{Project, Settings};
 use hil_model::{Diagnostic, Instance, Rejected, Severity};
-use hil_settings::{Project, Settings};
 
 use crate::arguments::{Bounds, ModelArguments};
 use crate::output::Output;

@@ -3,12 +3,13 @@
 mod oracle;
 
 use hil_model::{Diagnostic, Expr, Instance, Type};
+use hil_search::Route;
+use hil_search::reach::{Depth, QUERY_WORK, Reach};
 use hil_solver::{Answer, Budget, Goal, Validity};
+use hil_suite::{Class, Origin, Split, Suite};
 use itertools::Itertools;
 
 use crate::partition::logic::negation;
-use crate::reach::{Depth, QUERY_WORK, Reach};
-use crate::{Class, Origin, Route, Suite};
 
 /// Witnesses are first looked for among arguments this small, where products are still easy.
 const SMALL: i64 = 16;
@@ -21,13 +22,6 @@ pub enum Finding {
     Undecided,
 }
 
-/// The children that one step has given a template.
-pub struct Split {
-    pub parent: usize,
-    pub origin: Origin,
-    pub children: Vec<usize>,
-}
-
 pub struct SplitCheck {
     /// A call of the parent that lies in no child.
     pub gap: Finding,
@@ -35,22 +29,6 @@ pub struct SplitCheck {
     pub overlap: Finding,
     /// Those two.
     pub overlapping: Vec<usize>,
-}
-
-impl Suite {
-    /// In the order in which they were made.
-    pub fn splits(&self) -> Vec<Split> {
-        let mut splits = indexmap::IndexMap::<_, Vec<usize>>::new();
-        for (index, template) in self.templates.iter().enumerate() {
-            template.parent.into_iter().for_each(|parent| {
-                splits.entry((parent, template.origin)).or_default().push(index)
-            });
-        }
-        splits
-            .into_iter()
-            .map(|((parent, origin), children)| Split { parent, origin, children })
-            .collect()
-    }
 }
 
 pub struct Inspector<'a> {

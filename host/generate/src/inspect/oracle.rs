@@ -2,12 +2,12 @@
 
 use hil_model::{Action, ActionKind, Comparison, Expr, ExprKind, Role, SymbolId, Value};
 use hil_solver::{Goal, Validity};
+use hil_suite::{Kind, Template};
 use itertools::Itertools;
 
 use super::Inspector;
 use crate::partition::logic::{is_predicate, is_same_node, map_children, negation, simplified};
 use crate::partition::{Body, read};
-use crate::{Kind, Template};
 
 struct Specialiser<'s, 'a> {
     inspector: &'s mut Inspector<'a>,

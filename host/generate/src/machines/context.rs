@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use hil_model::{Expr, Model, Printer, Role, SymbolId};
+use hil_suite::{Class, Kind};
 use itertools::Itertools;
 
 use super::typing;
-use crate::{Class, Kind};
 
 /// What goes round the text of each clause: indentation, `&` and the line's end.
 const CLAUSE_OVERHEAD: usize = 12;

@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use hil_model::{Comparison, Constant, Expr, Instance, Model, Printer, SymbolId};
+use hil_suite::{Class, Kind, Suite};
 use itertools::Itertools;
 
 use self::context::{Clauses, Context};
 use crate::partition::Relevance;
-use crate::{Class, Kind, Suite};
 
 /// Typing clauses share a line up to this many characters.
 const LINE_WIDTH: usize = 90;

@@ -1,6 +1,7 @@
 //! Proves that no call in a reachable state tells a mutant from the model.
 
 use hil_model::{Expr, Instance};
+use hil_search::reach::QUERY_WORK;
 use hil_solver::{Budget, Goal, Validity};
 use itertools::Itertools;
 
@@ -9,7 +10,6 @@ use crate::Inspector;
 use crate::partition::cases::may_be_undefined;
 use crate::partition::logic::{any, is_same_node, negation};
 use crate::partition::{Site, Usage};
-use crate::reach::QUERY_WORK;
 use crate::strategy::Subject;
 
 impl Inspector<'_> {

@@ -2,9 +2,10 @@
 
 use fixedbitset::FixedBitSet;
 use hil_model::{Diagnostic, Instance};
+use hil_suite::{Chain, Suite};
 
 use super::{Mutant, Trials, mutants_of_model};
-use crate::{Chain, Inspector, Suite};
+use crate::Inspector;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {

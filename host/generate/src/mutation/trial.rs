@@ -1,12 +1,12 @@
 //! Runs a suite against mutants, as if each were the controller.
 
 use hil_model::{Effect, Evaluator, Instance, Model, Operation, Outcome, State, Value};
+use hil_suite::{Call, Suite, Test};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::Mutant;
 use crate::sequence::bounded_evaluator;
-use crate::{Call, Suite, Test};
 
 /// A hidden difference is followed through this many of the tests that make the call.
 const MAX_FOLLOWED: usize = 64;

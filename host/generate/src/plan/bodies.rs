@@ -2,9 +2,9 @@
 
 use fixedbitset::FixedBitSet;
 use hil_model::{Evaluator, Expr, Instance, Operation, State, Value};
+use hil_search::Route;
 use rustc_hash::FxHashMap;
 
-use crate::Route;
 use crate::sequence::bounded_evaluator;
 
 pub struct Bodies<'a> {

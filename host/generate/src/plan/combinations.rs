@@ -1,7 +1,9 @@
 //! Combinations of choices, as many as the strategy asks for.
 
 use hil_model::Expr;
+use hil_search::reach::Depth;
 use hil_solver::Validity;
+use hil_suite::{Kind, Status, Strategy};
 use itertools::Itertools;
 
 use super::Planner;
@@ -9,9 +11,7 @@ use super::feasibility::Feasibility;
 use super::settle::Standing;
 use crate::covering::{Pick, Row, Uncovered, all_combinations};
 use crate::partition::{Factor, factors};
-use crate::reach::Depth;
 use crate::strategy::{Child, Need};
-use crate::{Kind, Status, Strategy};
 
 /// Pairs grow with the square of this.
 const MAX_FACTORS: usize = 48;

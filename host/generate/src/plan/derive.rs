@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use hil_model::{Comparison, Diagnostic, Expr, ExprKind, SymbolId};
+use hil_search::reach::Depth;
 use hil_solver::{Goal, Validity};
+use hil_suite::{Class, Kind, Origin, Splitter, Status, Step, Strategy};
 use itertools::Itertools;
 
 use super::Planner;
 use crate::partition::logic::{differ, map_children, negation, with_truth};
 use crate::partition::read;
-use crate::reach::Depth;
 use crate::strategy::{Child, Need, Parent};
-use crate::{Class, Kind, Origin, Splitter, Status, Step, Strategy};
 
 impl Planner<'_, '_> {
     /// Returns the leaves, which are classes unless no step has split the root.

@@ -2,13 +2,13 @@
 
 use fixedbitset::FixedBitSet;
 use hil_model::Expr;
+use hil_search::reach::QUERY_WORK;
 use hil_solver::{Answer, Budget, CallSolver, Condition, Validity};
 use itertools::Itertools;
 
 use super::Planner;
 use crate::covering::Pick;
 use crate::partition::Factor;
-use crate::reach::QUERY_WORK;
 
 /// The solver's work on combining one operation's choices. Beyond it, any combination is tried.
 const COMBINING_WORK: u64 = 3_000_000;

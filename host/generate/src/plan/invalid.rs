@@ -1,15 +1,15 @@
 //! The classes that negate a clause: of a precondition, a guard, or the invariant.
 
 use hil_model::Expr;
+use hil_search::reach::{Depth, Doubt, QUERY_WORK};
 use hil_solver::{Budget, CallSolver, Validity};
+use hil_suite::{Kind, Origin, Status, Strategy};
 use itertools::Itertools;
 
 use super::Planner;
 use super::settle::Standing;
 use crate::faults::Fate;
 use crate::partition::{Demand, Negation, negations};
-use crate::reach::{Depth, Doubt, QUERY_WORK};
-use crate::{Kind, Origin, Status, Strategy};
 
 impl Planner<'_, '_> {
     /// What a valid call must satisfy for the sake of `demand`, unless that goes without saying.

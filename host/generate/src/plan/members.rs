@@ -1,10 +1,11 @@
 //! Further members of each valid class, drawn from the seed.
 
 use hil_model::digest;
+use hil_search::Route;
+use hil_suite::{Status, Test};
 use itertools::Itertools;
 
 use super::Planner;
-use crate::{Route, Status, Test};
 
 impl Planner<'_, '_> {
     /// For the classes from `first` on. An invalid class has one member, as its oracle may give values.

@@ -10,7 +10,9 @@ mod settle;
 mod wrapping;
 
 use hil_model::{Diagnostic, Expr, Instance, Model, Operation, Span};
+use hil_search::reach::{Depth, Reach};
 use hil_solver::{Goal, Validity};
+use hil_suite::{Class, Kind, Origin, Step, Strategy, Suite, Template};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -18,9 +20,7 @@ use self::bodies::Bodies;
 use self::settle::Standing;
 use crate::faults::Invariant;
 use crate::partition::{Demand, Relevance, states_a_type};
-use crate::reach::{Depth, Reach};
 use crate::strategy::Subject;
-use crate::{Class, Kind, Origin, Step, Strategy, Suite, Template};
 
 struct Planner<'p, 'a> {
     instance: &'a Instance,
@@ -120,7 +120,7 @@ impl Planner<'_, '_> {
             let leaves = self.derive(root, &[Strategy::CauseEffect.into()]);
             ways.extend(leaves.into_iter().filter_map(|leaf| self.suite.templates[leaf].class));
         }
-        let is_tested = |class: &Class| class.status == crate::Status::Tested;
+        let is_tested = |class: &Class| class.status == hil_suite::Status::Tested;
         ways.retain(|&way| is_tested(&self.suite.classes[way]));
         if !self.suite.classes[first_class..].iter().any(is_tested) {
             ways.push(self.make_class(root));

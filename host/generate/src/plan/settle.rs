@@ -1,14 +1,15 @@
 //! Finds a class's test, or the reason why it has none.
 
 use hil_model::{Expr, Role, Sizing, SymbolId, Type};
+use hil_search::Route;
+use hil_search::reach::{Depth, Doubt, Proof, QUERY_WORK, Review, Search};
 use hil_solver::{Budget, Goal, Validity};
+use hil_suite::{Class, Kind, Status, Test};
 use itertools::Itertools;
 
 use super::Planner;
 use crate::partition::logic::differ;
 use crate::partition::shortest_of;
-use crate::reach::{Depth, Doubt, Proof, QUERY_WORK, Review, Search};
-use crate::{Class, Kind, Route, Status, Test};
 
 #[derive(Clone)]
 pub(super) enum Standing {

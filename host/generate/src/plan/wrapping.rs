@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hil_model::{Effect, Evaluator, Expr, Range, State, Value, digest};
+use hil_search::{Expected, Route};
+use hil_suite::{ID_DIGITS, Test, WRAP_MARK};
 use itertools::{Itertools, iproduct};
 
 use super::Planner;
 use crate::sequence::bounded_evaluator;
-use crate::suite::{ID_DIGITS, WRAP_MARK};
-use crate::{Expected, Route, Test};
 
 const WIDTHS: [u32; 3] = [8, 16, 32];
 /// The most valid calls that are taken from the guard, and from the operation's tests.

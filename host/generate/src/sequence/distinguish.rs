@@ -9,11 +9,11 @@ use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use hil_model::{Instance, State, TraceStep, Value};
+use hil_suite::Call;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::mover::{Mover, Way};
-use crate::Call;
 use crate::mutation::{Course, Trials};
 
 /// A parameter with at most this many values is tried at each.
@@ -44,7 +44,7 @@ pub struct Distinguisher<'a> {
 }
 
 impl<'a> Distinguisher<'a> {
-    pub fn new(instance: &'a Instance, suite: &crate::Suite, ways: &[usize]) -> Self {
+    pub fn new(instance: &'a Instance, suite: &hil_suite::Suite, ways: &[usize]) -> Self {
         let mut mover = Mover::new(instance);
         let ways = ways.iter().map(|&class| mover.way(suite, class)).collect();
         let (trials, states_left) =

@@ -4,11 +4,12 @@
 //! changing one that should stay, and by behaving as one of the model's mutants.
 
 use hil_model::{Instance, State, Value};
+use hil_search::Expected;
+use hil_suite::{Suite, Test};
 use itertools::Itertools;
 
 use super::distinguish::Distinguisher;
 use crate::mutation::{Course, mutants_of_model};
-use crate::{Expected, Suite, Test};
 
 /// A longer sequence is added once for each way through an operation, not to each of its tests.
 const SHORT: usize = 4;

@@ -8,15 +8,16 @@ mod staying;
 mod transitions;
 
 use hil_model::{Diagnostic, Instance, State, TraceStep};
+use hil_search::reach::Reach;
+use hil_search::{Expected, Route};
+use hil_suite::{Strategy, Suite, Test};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 pub use self::identify::identify;
 pub use self::mover::bounded_evaluator;
 use self::mover::{Mover, Way};
-use crate::reach::Reach;
 use crate::strategy::Subject;
-use crate::{Expected, Route, Strategy, Suite, Test};
 
 /// Valid steps from an initial state.
 #[derive(Clone)]

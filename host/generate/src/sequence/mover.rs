@@ -1,10 +1,10 @@
 //! Concrete steps whose outcome is certain, and that keep the invariant.
 
 use hil_model::{Binder, Effect, Evaluator, Expr, Instance, State, TraceStep, Value};
+use hil_suite::Suite;
 use itertools::Itertools;
 
 use super::Trail;
-use crate::Suite;
 
 /// Of the arguments that a way's predicate allows, this many are looked at.
 const BREADTH: usize = 16;

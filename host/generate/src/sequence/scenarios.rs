@@ -1,9 +1,9 @@
 //! The engineer's own sequences of calls. The model says what each step must give.
 
 use hil_model::{Diagnostic, Effect, TraceStep};
+use hil_suite::{Class, Kind, Origin, Scenario, Status};
 
 use super::{Sequencer, Trail};
-use crate::{Class, Kind, Origin, Scenario, Status};
 
 impl Sequencer<'_, '_> {
     pub(super) fn add_scenarios(&mut self) -> Result<(), Diagnostic> {

@@ -5,10 +5,11 @@ use std::cmp::Reverse;
 
 use fixedbitset::FixedBitSet;
 use hil_model::State;
+use hil_search::Route;
+use hil_suite::Strategy;
 use itertools::Itertools;
 
 use super::{Sequencer, Trail};
-use crate::{Route, Strategy};
 
 const MAX_TESTS_PER_WAY: usize = 4;
 const CANDIDATES: usize = 12;

@@ -4,14 +4,15 @@
 use std::collections::VecDeque;
 
 use hil_model::{Role, State, TraceStep};
+use hil_search::Route;
+use hil_search::reach::{Depth, Reach, Search};
+use hil_suite::Strategy;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Sequencer, Trail};
 use crate::partition::read;
-use crate::reach::{Depth, Reach, Search};
 use crate::strategy::Subject;
-use crate::{Route, Strategy};
 
 /// The automaton is built up to this many states.
 const MAX_STATES: usize = 512;
@@ -133,7 +134,9 @@ impl Sequencer<'_, '_> {
         goal.conditions.extend(
             on_state.filter_map(|it| read(&subject.body.outcome, it)).flat_map(|it| it.conjuncts()),
         );
-        if reach.is_contradictory(&goal, &mut hil_solver::Budget(crate::reach::QUERY_WORK / 10)) {
+        if reach
+            .is_contradictory(&goal, &mut hil_solver::Budget(hil_search::reach::QUERY_WORK / 10))
+        {
             return None;
         }
         match reach.find(&goal, Depth::Shallow) {

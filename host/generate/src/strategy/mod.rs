@@ -6,7 +6,6 @@ mod domains;
 mod faults;
 mod inherited;
 mod inputs;
-mod names;
 mod paths;
 mod points;
 mod quantifiers;
@@ -14,9 +13,9 @@ mod quantifiers;
 use std::cell::RefCell;
 
 use hil_model::{Domain, Domains, Expr, Instance, Model, Operation, Role, Span, SymbolId};
+use hil_suite::Strategy;
 use itertools::Itertools;
 
-pub use self::names::{Chain, Strategy};
 use crate::partition::cases::Oracle;
 use crate::partition::{Body, Part, Site};
 

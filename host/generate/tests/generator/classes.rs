@@ -1,8 +1,9 @@
 //! Which classes an operation gets.
 
-use hil_generate::Kind::{BrokenInvariant, Invalid, Valid};
-use hil_generate::Status::{Infeasible, Tested, Unknown, Unreachable};
-use hil_generate::{Expected, Options};
+use hil_search::Expected;
+use hil_suite::Kind::{BrokenInvariant, Invalid, Valid};
+use hil_suite::Options;
+use hil_suite::Status::{Infeasible, Tested, Unknown, Unreachable};
 use itertools::Itertools;
 
 use crate::{Generated, from_text, generate_by, using};

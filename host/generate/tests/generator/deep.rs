@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use hil_generate::Kind::{BrokenInvariant, Valid};
-use hil_generate::Status::{Tested, Unknown, Unreachable};
-use hil_generate::{Options, find_route};
 use hil_model::Value;
+use hil_search::find_route;
+use hil_suite::Kind::{BrokenInvariant, Valid};
+use hil_suite::Options;
+use hil_suite::Status::{Tested, Unknown, Unreachable};
 use itertools::Itertools;
 
 use crate::{Generated, from_text, generate, generate_by, using};
@@ -112,6 +113,6 @@ fn a_controller_that_has_strayed_gets_a_way_from_where_it_is() {
         generate_by("cause-effect", include_str!("deep/Countdown.mch"));
     let test = suite.tests.iter().max_by_key(|test| test.route.preamble.len()).unwrap();
     let halfway = &test.route.preamble[1_000].outcome.state;
-    let route = find_route(&instance, halfway, &suite.classes[test.class]).unwrap();
+    let route = find_route(&instance, halfway, &suite.classes[test.class].goal()).unwrap();
     assert_eq!((&route.start, route.preamble.len()), (halfway, test.route.preamble.len() - 1_001));
 }

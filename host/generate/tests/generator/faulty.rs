@@ -1,6 +1,6 @@
 //! Models that are at fault still get tests.
 
-use hil_generate::Kind::Valid;
+use hil_suite::Kind::Valid;
 use itertools::Itertools;
 
 use crate::{Generated, generate};

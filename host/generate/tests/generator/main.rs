@@ -12,9 +12,9 @@ mod strategies;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use hil_generate::{Kind, Options, Status, Suite, choose_constants};
 use hil_model::{Bounds, Effect, Instance};
-
+use hil_search::choose_constants;
+use hil_suite::{Kind, Options, Status, Suite};
 use itertools::Itertools;
 
 struct Generated {
@@ -127,7 +127,7 @@ impl Generated {
             (self.suite.classes[it.class].operation, self.suite.classes[it.class].kind)
                 == (index, kind)
         });
-        let calls = |test: &hil_generate::Test| {
+        let calls = |test: &hil_suite::Test| {
             let preamble = test
                 .route
                 .preamble

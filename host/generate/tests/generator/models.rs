@@ -1,10 +1,11 @@
 //! Whole models: ours, and those in `../shared` beside the checkout, which are skipped where it is absent.
 
-use hil_generate::Kind::{BrokenInvariant, Invalid, Valid};
-use hil_generate::Status::{Infeasible, Tested, Unknown};
-use hil_generate::{Options, test_machine};
+use hil_generate::test_machine;
 use hil_model::{Bounds, Effect};
 use hil_solver::{Answer, Budget, CallSolver, Goal, Validity};
+use hil_suite::Kind::{BrokenInvariant, Invalid, Valid};
+use hil_suite::Options;
+use hil_suite::Status::{Infeasible, Tested, Unknown};
 
 use crate::{Generated, from_text, instance, path};
 

@@ -1,7 +1,8 @@
 //! Tests that are sequences, and the steps that show hidden state.
 
-use hil_generate::Kind::Valid;
-use hil_generate::{Fate, Guidance, Options, Score};
+use hil_generate::{Fate, Score};
+use hil_suite::Kind::Valid;
+use hil_suite::{Guidance, Options};
 use itertools::Itertools;
 
 use crate::{Generated, from_text, generate_by, using};

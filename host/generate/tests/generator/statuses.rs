@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use hil_generate::{Kind, Status};
 use hil_model::{Effect, Instance, State, Value};
+use hil_suite::{Kind, Status};
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::sample::select;

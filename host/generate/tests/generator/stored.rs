@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use hil_generate::{Status, StoredSuite, choose_constants};
+use hil_search::choose_constants;
+use hil_suite::{Status, StoredSuite};
 use serde_json::{Value, json};
 
 use crate::{Generated, from_text, generate_by};
@@ -23,7 +24,7 @@ fn stored() -> Value {
         .unwrap()
 }
 
-fn load(suite: &Value, model: &str) -> Result<hil_generate::Suite, String> {
+fn load(suite: &Value, model: &str) -> Result<hil_suite::Suite, String> {
     let stored = StoredSuite::from_json("suite.json", suite.to_string().as_bytes());
     stored
         .and_then(|it| it.load("suite.json", &from_text(model)))

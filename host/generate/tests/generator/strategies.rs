@@ -1,14 +1,15 @@
 //! What each strategy derives, and how they compose.
 
-use hil_generate::Kind::{Invalid, Valid};
-use hil_generate::Status::{Infeasible, Tested};
-use hil_generate::{Fate, Finding, Inspector, Level, Options, Score};
+use hil_generate::{Fate, Finding, Inspector, Score};
 use hil_model::Bounds;
+use hil_suite::Kind::{Invalid, Valid};
+use hil_suite::Status::{Infeasible, Tested};
+use hil_suite::{Level, Options};
 use itertools::Itertools;
 
 use crate::{Generated, from_text, generate, generate_by, instance, path, using};
 
-fn bodies(generated: &Generated, operation: &str, kind: hil_generate::Kind) -> Vec<String> {
+fn bodies(generated: &Generated, operation: &str, kind: hil_suite::Kind) -> Vec<String> {
     generated
         .tests(operation, kind)
         .into_iter()
@@ -169,7 +170,7 @@ fn boundaries_reach_under_a_quantifier_where_no_other_value_masks_them() {
             "MACHINE M OPERATIONS r <-- f(cells) = PRE cells : 1..3 --> 0..5000 THEN r := {decision} END END"
         );
         let tests = generate_by("boundaries", &text).suite.tests;
-        let cells = |test: &hil_generate::Test| {
+        let cells = |test: &hil_suite::Test| {
             let pairs = test.route.arguments[0].as_set().iter();
             pairs.map(|pair| pair.as_pair().1.as_int().to_i64().unwrap()).collect_vec()
         };

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use hil_runner::{Signal, TestResult};
+use hil_run::runner::{Signal, TestResult};
 use itertools::Itertools;
 use minijinja::{Value, context};
 

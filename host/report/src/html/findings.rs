@@ -1,6 +1,6 @@
 //! The findings of a job.
 
-use hil_store::JobOutcome;
+use hil_run::store::JobOutcome;
 use itertools::Itertools;
 use minijinja::value::Serde;
 use minijinja::{Value, context};

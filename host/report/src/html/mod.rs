@@ -6,8 +6,8 @@ mod diagram;
 mod findings;
 mod model;
 
-use hil_runner::Verdict;
-use hil_store::{JobHistory, JobOutcome, Outcome};
+use hil_run::runner::Verdict;
+use hil_run::store::{JobHistory, JobOutcome, Outcome};
 use itertools::Itertools;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
@@ -34,7 +34,7 @@ const MAX_NAMED: usize = 5;
 
 /// `histories` are those of the store that the outcome comes from.
 pub fn page(outcome: &Outcome, histories: &[JobHistory]) -> String {
-    let run = |run: &hil_store::RunHead| {
+    let run = |run: &hil_run::store::RunHead| {
         context! {
             id => run.id, host => &*run.host, tool => &*run.tool, started => date(run.started),
             seconds => format!("{:.1}", run.duration.as_secs_f64()), label => run.label.clone(),
@@ -81,10 +81,10 @@ fn counts(count: impl Fn(Verdict) -> usize) -> Vec<Value> {
 }
 
 fn job(job: &JobOutcome, outcome: &Outcome, history: Option<&JobHistory>) -> Value {
-    let board = |board: &hil_store::Board| {
+    let board = |board: &hil_run::store::Board| {
         let firmware = board.setup.as_ref().map(|setup| &setup.firmware);
         let image = firmware.and_then(|firmware| match firmware {
-            hil_store::Firmware::Image { hash, .. } => Some(&**hash),
+            hil_run::store::Firmware::Image { hash, .. } => Some(&**hash),
             _ => None,
         });
         context! {
@@ -140,7 +140,7 @@ fn requirement(traced: &Traced) -> Value {
 /// Each with the number of tests that it has judged or held back.
 fn oracles(job: &JobOutcome) -> Vec<Value> {
     let uses = job.results.iter().flat_map(|it| &it.oracles).map(|it| &it.place).counts();
-    let entry = |oracle: &hil_store::OracleEntry| {
+    let entry = |oracle: &hil_run::store::OracleEntry| {
         context! { entry => Serde(oracle), tests => uses.get(&oracle.ruling.place).copied().unwrap_or(0) }
     };
     job.dossier.oracles.iter().map(entry).collect()
@@ -148,17 +148,17 @@ fn oracles(job: &JobOutcome) -> Vec<Value> {
 
 /// Oldest first. What has changed is told only where this run is the latest.
 fn trends(history: &JobHistory, outcome: &Outcome) -> Value {
-    let is_own = |night: &hil_store::Night| {
+    let is_own = |night: &hil_run::store::Night| {
         outcome.runs.iter().any(|it| (it.id, it.started) == (night.run.id, night.run.started))
     };
     let most =
         history.nights.iter().map(|night| night.passed + night.failed).max().unwrap_or(0).max(1);
-    let night = |night: &hil_store::Night| {
+    let night = |night: &hil_run::store::Night| {
         context! {
             id => night.run.id, started => date(night.run.started), builds => night.builds.join(" "),
             passed => night.passed, failed => night.failed, flaky => night.flaky, is_own => is_own(night),
             passed_share => 100 * night.passed / most, failed_share => (100 * night.failed).div_ceil(most),
-            is_finished => night.run.ending == hil_store::Ending::Finished,
+            is_finished => night.run.ending == hil_run::store::Ending::Finished,
         }
     };
     context! {
@@ -169,7 +169,7 @@ fn trends(history: &JobHistory, outcome: &Outcome) -> Value {
 
 /// As JSON, for the page's script to show a few at a time: a browser cannot lay out 100,000 rows.
 fn tests(job: &JobOutcome) -> Value {
-    let row = |(result, trail): (&hil_runner::TestResult, &hil_store::Trail)| {
+    let row = |(result, trail): (&hil_run::runner::TestResult, &hil_run::store::Trail)| {
         let kind = if result.injected.is_some() { "injected" } else { result.kind.name() };
         let board = trail.board.map_or("", |board| &job.boards[board].name);
         let (call, message) = (result.calls.last(), result.message.as_ref());

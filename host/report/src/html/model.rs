@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use hil_generate::Status;
-use hil_runner::{Point, PointKind, Verdict};
-use hil_store::{ClassEntry, JobOutcome, SourceText, TemplateEntry};
+use hil_run::runner::{Point, PointKind, Verdict};
+use hil_run::store::{ClassEntry, JobOutcome, SourceText, TemplateEntry};
+use hil_suite::Status;
 use itertools::Itertools;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
@@ -15,7 +15,7 @@ const MAX_LINES: usize = 20_000;
 
 pub fn describe(job: &JobOutcome) -> Value {
     let (dossier, coverage) = (&job.dossier, job.coverage.as_ref());
-    let ratio = |(name, it): (&str, hil_runner::Ratio)| context! { name, covered => it.covered, total => it.total };
+    let ratio = |(name, it): (&str, hil_run::runner::Ratio)| context! { name, covered => it.covered, total => it.total };
     let timed = coverage.into_iter().flat_map(|it| &it.by_operation).map(|it| {
         let best =
             it.round_trip_micros.iter().min().map(|&micros| format!("{:.2}", micros as f64 / 1e3));

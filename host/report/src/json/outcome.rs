@@ -1,7 +1,7 @@
 //! An outcome, for programs.
 
-use hil_runner::Verdict;
-use hil_store::{JobOutcome, Outcome, Reason, RunHead, Trail};
+use hil_run::runner::Verdict;
+use hil_run::store::{JobOutcome, Outcome, Reason, RunHead, Trail};
 use itertools::Itertools;
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! What has changed from run to run.
 
-use hil_store::{Change, Ending, JobHistory, Night, Shard, Sighting};
+use hil_run::store::{Change, Ending, JobHistory, Night, Shard, Sighting};
 use itertools::Itertools;
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@ pub(crate) mod text;
 
 use std::time::{Duration, SystemTime};
 
-use hil_store::{JobOutcome, Trail};
+use hil_run::store::{JobOutcome, Trail};
 
 pub use self::text::{event, summary};
 
@@ -22,7 +22,7 @@ pub fn date(seconds: u64) -> String {
 pub(crate) fn attempt_lines(job: &JobOutcome, trail: &Trail) -> Vec<String> {
     let tries = trail.tries.iter();
     let is_eventful = trail.tries.len() > job.teams || !trail.blamed.is_empty();
-    let line = |attempt: &hil_store::Try| {
+    let line = |attempt: &hil_run::store::Try| {
         let why = attempt.message.as_deref().and_then(|message| message.lines().next());
         let why = why.map(|why| format!(": {why}")).unwrap_or_default();
         format!("{} on {}{why}", attempt.verdict.name(), job.boards[attempt.board].name)

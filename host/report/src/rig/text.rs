@@ -1,7 +1,7 @@
 //! A rig's results, for people.
 
-use hil_runner::Verdict;
-use hil_store::{Board, JobOutcome, Outcome, RunHead, Shard};
+use hil_run::runner::Verdict;
+use hil_run::store::{Board, JobOutcome, Outcome, RunHead, Shard};
 use itertools::Itertools;
 
 use super::date;

@@ -1,6 +1,6 @@
 //! What a run has covered, in brief.
 
-use hil_runner::{Coverage, Ratio};
+use hil_run::runner::{Coverage, Ratio};
 use itertools::Itertools;
 
 pub fn brief(coverage: &Coverage) -> String {

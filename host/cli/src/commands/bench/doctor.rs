@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hil_doctor::Devices;
-use hil_settings::Settings;
+use hil::settings::Settings;
+use hil_target::doctor::Devices;
 use serde_json::json;
 
 use crate::arguments::{Bounds, ModelArguments};
@@ -45,11 +45,11 @@ pub fn doctor(arguments: &DoctorArguments, config: Option<&Path>, output: &Outpu
     );
     let folder =
         named.as_ref().map_or_else(|| settings.folder(), |(_, options)| options.base_dir.clone());
-    let mut report = hil_doctor::examine(&Devices::scan(), &targets, &folder);
+    let mut report = hil_target::doctor::examine(&Devices::scan(), &targets, &folder);
     report.findings.extend(
         named
             .into_iter()
-            .flat_map(|(target, options)| hil_doctor::handshake(&target, options, hash)),
+            .flat_map(|(target, options)| hil_target::doctor::handshake(&target, options, hash)),
     );
     output.result(|| report.to_string(), || json!(report));
     Ok(if report.problems() > 0 { RIG_FAILED } else { 0 })

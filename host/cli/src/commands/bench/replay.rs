@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use hil::settings::Project;
 use hil_model::{Diagnostic, Instance, did_you_mean};
-use hil_rig::{BoardSettings, Replay};
-use hil_settings::Project;
-use hil_store::Origin;
-use hil_triage::{Script, prob2trace};
+use hil_run::rig::{BoardSettings, Replay};
+use hil_run::store::Origin;
+use hil_run::triage::{Script, prob2trace};
 
 use crate::arguments::{ModelArguments, StrictArguments};
 use crate::commands::{Status, load, usual_store};
@@ -109,7 +109,7 @@ fn script(
     }
     let (id, store) = (arguments.test.clone().unwrap_or_default(), arguments.store.clone());
     let store = store.unwrap_or_else(|| project.settings.store());
-    let stored = hil_store::last_results(&store, &instance.model.name, None)?;
+    let stored = hil_run::store::last_results(&store, &instance.model.name, None)?;
     let last = stored.iter().find(|last| last.result.id == id).ok_or_else(|| {
         let help = did_you_mean(&id, stored.iter().map(|last| &*last.result.id));
         Diagnostic::error(format!("{} has no result of a test {id:?}", store.display()))

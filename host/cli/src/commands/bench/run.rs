@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use clap::Args;
 use hil_model::Rejected;
-use hil_rig::{BoardSettings, Rig};
-use hil_runner::Filter;
-use hil_store::Origin;
+use hil_run::rig::{BoardSettings, Rig};
+use hil_run::runner::Filter;
+use hil_run::store::Origin;
 
 use crate::arguments::{ModelArguments, StrictArguments};
 use crate::commands::rig::run_jobs;
@@ -89,7 +89,7 @@ pub fn run(arguments: &RunArguments, config: Option<&Path>, output: &Output) -> 
                 lock_wait: Duration::ZERO,
                 stop: stop_on_signal(output),
             };
-            let job = hil_rig::Job { filter, ..job.on_board(link, board) };
+            let job = hil_run::rig::Job { filter, ..job.on_board(link, board) };
             run_jobs(&rig, vec![job], recording, |outcome| {
                 output.result(
                     || hil_report::run::summary(outcome, arguments.verbose),
@@ -103,7 +103,7 @@ pub fn run(arguments: &RunArguments, config: Option<&Path>, output: &Output) -> 
 fn filter(arguments: &RunArguments, job: &Job) -> Result<Filter, Rejected> {
     let Job { project, instance, interface, suite, options } = job;
     let diff = arguments.affected_since.as_ref().map(|old| {
-        let new = hil_triage::Version { instance, interface: Some(interface), suite, options };
+        let new = hil_run::triage::Version { instance, interface: Some(interface), suite, options };
         diff_with(old, arguments.model.bounds, (project, new), &arguments.strategy)
     });
     Ok(Filter {

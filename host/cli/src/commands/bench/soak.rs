@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
-use hil_rig::{BoardSettings, Soaked};
-use hil_store::Origin;
-use hil_walk::Plan;
+use hil_run::rig::{BoardSettings, Soaked};
+use hil_run::soak::Plan;
+use hil_run::store::Origin;
 
 use super::ticker::Ticker;
 use crate::arguments::{ModelArguments, StrictArguments};

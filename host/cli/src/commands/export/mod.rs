@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, Subcommand, ValueEnum};
-use hil_export::{Mapping, Template};
+use hil_report::export::{Mapping, Template};
 use serde_json::json;
 
 use super::suite::StrategyArguments;
@@ -63,9 +63,9 @@ impl Command {
         let Command::Export(arguments) = self;
         let template = match (&arguments.template, arguments.format) {
             (Some(path), _) => Template::new(path, &read_file(path)?),
-            (_, Some(Format::Cunit)) => Template::built_in(hil_export::Format::Cunit),
-            (_, Some(Format::Unity)) => Template::built_in(hil_export::Format::Unity),
-            (_, _) => Template::built_in(hil_export::Format::Csv),
+            (_, Some(Format::Cunit)) => Template::built_in(hil_report::export::Format::Cunit),
+            (_, Some(Format::Unity)) => Template::built_in(hil_report::export::Format::Unity),
+            (_, _) => Template::built_in(hil_report::export::Format::Csv),
         };
         let mapping = match &arguments.mapping {
             Some(path) => Mapping::parse(path, &read_file(path)?)?,
@@ -75,7 +75,7 @@ impl Command {
         project.own.hidden.extend_from_slice(mapping.hidden());
         let job = Job::new(project, arguments.suite.as_deref(), &arguments.strategy, output)?;
         let export =
-            hil_export::export(job.runner(), &mapping, &template, arguments.allow_invalid)?;
+            hil_report::export::export(job.runner(), &mapping, &template, arguments.allow_invalid)?;
         write_file(&arguments.out, &export.text)?;
         output.result(
             || format!("{}wrote {}\n", export.summary(), arguments.out.display()),

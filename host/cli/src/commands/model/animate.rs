@@ -4,11 +4,11 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use clap::Args;
-use hil_animate::{Blame, Request, Session};
 use hil_model::{Diagnostic, Sources};
 use hil_report::inert;
-use hil_runner::{Closed, Pilot};
-use hil_store::Problem;
+use hil_run::animate::{Blame, Request, Session};
+use hil_run::runner::{Closed, Pilot};
+use hil_run::store::Problem;
 use serde_json::json;
 
 use super::prompt::Prompt;
@@ -62,15 +62,16 @@ fn on_target(
     }
     output.progress(&format!("starting {}\n", inert(&link.name)));
     let mut status = None;
-    let closed = hil_runner::Session::open(&settings, link).map_or_else(Closed::from, |target| {
-        target.run(|target| {
-            let session =
-                Session::new(instance, Some(Pilot::new(instance, interface, &options, target)));
-            status =
-                Some(session.map(|session| converse(session, &instance.model, script, output)));
-            Ok(())
-        })
-    });
+    let closed =
+        hil_run::runner::Session::open(&settings, link).map_or_else(Closed::from, |target| {
+            target.run(|target| {
+                let session =
+                    Session::new(instance, Some(Pilot::new(instance, interface, &options, target)));
+                status =
+                    Some(session.map(|session| converse(session, &instance.model, script, output)));
+                Ok(())
+            })
+        });
     if let Some(cause) = &closed.cause {
         let error = Diagnostic::from(Problem::from(cause));
         if cause.is_settings() {
@@ -155,7 +156,7 @@ struct Talk<'a> {
 impl Talk<'_> {
     /// Returns whether the session goes on.
     fn line(&mut self, origin: &str, line: &str) -> bool {
-        for command in hil_animate::split(line) {
+        for command in hil_run::animate::split(line) {
             let reply = self.session.execute(origin, command).and_then(|mut reply| {
                 if let Some(Request::Save(file)) = &reply.request {
                     reply.text = self.save(file)?;

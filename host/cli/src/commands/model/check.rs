@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use clap::Args;
+use hil::settings::Project;
 use hil_model::{Evaluator, Instance, Rejected};
 use hil_report::proof::Proof;
-use hil_settings::Project;
 
 use crate::arguments::{ModelArguments, StrictArguments};
 use crate::commands::{Status, load};
@@ -39,7 +39,7 @@ pub fn check(arguments: &CheckArguments, config: Option<&Path>, output: &Output)
         return Ok(0);
     }
     let (instances, covers_all_constants) = &instances(&project)?;
-    let obligations = &hil_prove::prove(instances, arguments.effort.get().into());
+    let obligations = &hil_search::prove::prove(instances, arguments.effort.get().into());
     let is_strict = arguments.strict.or(project.settings.is_strict());
     let proof =
         Proof { instances, covers_all_constants: *covers_all_constants, obligations, is_strict };

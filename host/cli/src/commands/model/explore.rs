@@ -4,11 +4,11 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use hil::settings::Project;
 use hil_b::FormulaReader;
-use hil_explore::{GraphError, MAX_NODES, Options, Space};
 use hil_model::Diagnostic;
 use hil_report::exploration;
-use hil_settings::Project;
+use hil_search::explore::{GraphError, MAX_NODES, Options, Space};
 
 use crate::arguments::{Bounds, ModelArguments};
 use crate::commands::Status;
@@ -55,7 +55,7 @@ pub fn explore(arguments: &ExploreArguments, config: Option<&Path>, output: &Out
         threads: arguments.threads,
         checks_assertions: !arguments.no_assertions,
     };
-    let constants = match hil_explore::constants(model, &project.fixed, &options) {
+    let constants = match hil_search::explore::constants(model, &project.fixed, &options) {
         Ok(constants) if !constants.values.is_empty() => constants,
         Err(error) if !error.is_limit() => return Err(reject(error.diagnostic())),
         // The solver explains why there are none, or finds one where trying them all does not.
@@ -82,7 +82,7 @@ pub fn explore(arguments: &ExploreArguments, config: Option<&Path>, output: &Out
     output.result(|| exploration::summary(model, found), || exploration::json(model, found));
     let is_refused = exploration::refusal(model, found).is_some();
     Ok(if is_refused {
-        hil_store::Conclusion::Rejected.exit_status()
+        hil_run::store::Conclusion::Rejected.exit_status()
     } else {
         found.counterexample().is_some().into()
     })

@@ -1,7 +1,7 @@
 //! Reads lines from a terminal, with history and completion.
 
-use hil_animate::Vocabulary;
 use hil_model::Model;
+use hil_run::animate::Vocabulary;
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Subcommand, ValueEnum};
 use hil_model::Diagnostic;
-use hil_oracle::{Decision, Selector, Signature};
+use hil_suite::oracle::{Decision, Selector, Signature};
 
 use crate::arguments::{Bounds, ModelArguments};
 use crate::commands::suite::StrategyArguments;
@@ -164,7 +164,7 @@ pub struct DecisionArguments {
     #[arg(long)]
     policy: Option<Policy>,
     /// A variable or result gets this value, and no other variable changes. May be repeated
-    #[arg(long, value_name = "NAME=B", value_parser = hil_oracle::assignment)]
+    #[arg(long, value_name = "NAME=B", value_parser = hil_suite::oracle::assignment)]
     value: Vec<(String, String)>,
     /// No variable changes
     #[arg(long)]
@@ -200,16 +200,16 @@ impl DecisionArguments {
     /// `None` for `--accept`.
     pub fn stated(&self, reply: Option<Reply>) -> Option<Decision> {
         let reply = reply.map(|reply| match reply {
-            Reply::Accepted => hil_oracle::Reply::Accepted,
-            Reply::Refused => hil_oracle::Reply::Refused,
+            Reply::Accepted => hil_suite::oracle::Reply::Accepted,
+            Reply::Refused => hil_suite::oracle::Reply::Refused,
         });
         Some(match (self.policy, self.holds.clone()) {
             _ if self.accept => return None,
             _ if self.reset => Decision::Reset,
             _ if self.waive => Decision::Waive,
-            (Some(Policy::Refuse), _) => Decision::Policy(hil_oracle::Policy::Refuse),
-            (Some(Policy::Safe), _) => Decision::Policy(hil_oracle::Policy::Safe),
-            (Some(Policy::Survive), _) => Decision::Policy(hil_oracle::Policy::Survive),
+            (Some(Policy::Refuse), _) => Decision::Policy(hil_suite::oracle::Policy::Refuse),
+            (Some(Policy::Safe), _) => Decision::Policy(hil_suite::oracle::Policy::Safe),
+            (Some(Policy::Survive), _) => Decision::Policy(hil_suite::oracle::Policy::Survive),
             (None, Some(holds)) => Decision::Predicate { holds, reply },
             (None, None) => {
                 Decision::Values { values: self.value.iter().cloned().collect(), reply }

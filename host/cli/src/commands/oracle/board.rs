@@ -2,9 +2,9 @@
 
 use hil_link::RigError;
 use hil_model::{Diagnostic, Rejected};
-use hil_oracle::{Case, InvalidCall, Sighting};
-use hil_runner::{Options, Runner, Session};
-use hil_store::{LastResult, Problem, last_results};
+use hil_run::runner::{Options, Runner, Session};
+use hil_run::store::{LastResult, Problem, last_results};
+use hil_suite::oracle::{Case, InvalidCall, Sighting};
 
 use super::arguments::BoardArguments;
 use crate::job::Job;

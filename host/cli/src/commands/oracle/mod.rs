@@ -9,8 +9,8 @@ use std::path::Path;
 
 use clap::Subcommand;
 use hil_model::{Diagnostic, Rejected};
-use hil_oracle::{Case, Change, Dialogue, Entry, OracleFile, Review, Standing};
 use hil_report::oracles as report;
+use hil_suite::oracle::{Case, Change, Dialogue, Entry, OracleFile, Review, Standing};
 
 use self::arguments::{Action, OracleArguments, Scope, SetArguments, ShowArguments};
 use self::board::Board;

@@ -1,8 +1,8 @@
 //! The desk at which `hil oracle` asks its questions.
 
 use hil_model::{Diagnostic, Model};
-use hil_oracle::{Case, Desk, Sighting};
 use hil_report::inert;
+use hil_suite::oracle::{Case, Desk, Sighting};
 
 use super::board::Board;
 use crate::output::Output;

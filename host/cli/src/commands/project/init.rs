@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hil_init::{Board, Example, Plan, Subject};
+use hil::init::{Board, Example, Plan, Subject};
 use hil_report::run::shell_word;
 use serde_json::json;
 

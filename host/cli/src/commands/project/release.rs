@@ -16,7 +16,7 @@ pub struct ReleaseArguments {
 }
 
 pub fn check(ReleaseArguments { image }: &ReleaseArguments, output: &Output) -> Status {
-    let traces = hil_init::release::traces(image, &read_file(image)?)?;
+    let traces = hil::init::release::traces(image, &read_file(image)?)?;
     let name = inert(&image.to_string_lossy());
     output.result(
         || match traces.is_empty() {

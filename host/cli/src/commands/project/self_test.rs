@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hil_runner::BuiltIn;
+use hil_run::runner::BuiltIn;
 use serde_json::json;
 
 use super::Language;

@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hil_settings::Settings;
-use hil_store::Store;
+use hil::settings::Settings;
+use hil_run::store::Store;
 
 use crate::commands::Status;
 use crate::output::Output;

@@ -4,8 +4,8 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hil_settings::Settings;
-use hil_store::{Choice, Origin, RunHead, Shard};
+use hil::settings::Settings;
+use hil_run::store::{Choice, Origin, RunHead, Shard};
 
 use crate::arguments::StrictArguments;
 use crate::commands::Status;

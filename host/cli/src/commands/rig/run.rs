@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
+use hil::settings::Settings;
+use hil::settings::rig::{JobBoard, JobSettings, Period};
 use hil_model::{Diagnostic, Rejected, Severity, Sources};
-use hil_rig::{BoardSettings, Failure, Finished, Rig};
-use hil_runner::Filter;
-use hil_settings::Settings;
-use hil_settings::rig::{JobBoard, JobSettings, Period};
-use hil_store::{Ending, Origin, Outcome, Store};
+use hil_run::rig::{BoardSettings, Failure, Finished, Rig};
+use hil_run::runner::Filter;
+use hil_run::store::{Ending, Origin, Outcome, Store};
 
 use crate::arguments::{Bounds, ModelArguments, StrictArguments};
 use crate::commands::suite::StrategyArguments;
@@ -111,7 +111,7 @@ pub fn rig(arguments: &RigArguments, config: Option<&Path>, output: &Output) -> 
 /// `show` prints the outcome.
 pub fn run_jobs(
     rig: &Rig,
-    jobs: Vec<hil_rig::Job>,
+    jobs: Vec<hil_run::rig::Job>,
     recording: &mut Recording,
     show: impl FnOnce(&Outcome),
 ) -> Status {
@@ -140,7 +140,7 @@ fn job(
     settings: &JobSettings,
     boards: Vec<JobBoard>,
     recording: &Recording,
-) -> Result<hil_rig::Job, Rejected> {
+) -> Result<hil_run::rig::Job, Rejected> {
     let output = recording.output;
     let in_folder = |path: &PathBuf| config.parent().unwrap_or(config).join(path);
     let model = ModelArguments { model: in_folder(&settings.model), bounds: arguments.bounds };
@@ -170,7 +170,7 @@ fn job(
         machine: job.instance.model.name.to_string(),
         ..Default::default()
     };
-    Ok(hil_rig::Job {
+    Ok(hil_run::rig::Job {
         filter: Filter { operations: settings.operations.clone(), ..Filter::default() },
         is_spread: settings.is_spread(),
         ..job.on(name.to_owned(), link, boards.into_iter().map(board).collect())

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hil_generate::{Inspector, Suite};
+use hil_generate::Inspector;
 use hil_model::{Diagnostic, Instance, Rejected, did_you_mean};
 use hil_report::tree::Tree;
+use hil_suite::Suite;
 
 use super::StrategyArguments;
 use crate::arguments::{Bounds, ModelArguments};
@@ -61,7 +62,7 @@ pub fn classes(arguments: &ClassesArguments, config: Option<&Path>, output: &Out
 pub fn explain(arguments: &ExplainArguments, config: Option<&Path>, output: &Output) -> Status {
     let id = arguments.id.as_str();
     let model =
-        arguments.model.clone().map_or_else(|| hil_settings::model_with_class(id, config), Ok)?;
+        arguments.model.clone().map_or_else(|| hil::settings::model_with_class(id, config), Ok)?;
     let project = load(&ModelArguments { model, bounds: arguments.bounds }, config, output)?;
     let (instance, suite) =
         arguments.strategy.suite(&project, choose(&project, output)?, output)?;

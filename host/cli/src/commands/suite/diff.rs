@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use hil::settings::Project;
 use hil_bind::Interface;
-use hil_generate::Suite;
 use hil_model::{Instance, Rejected};
-use hil_runner::Options;
-use hil_settings::Project;
-use hil_triage::{Diff, Version};
+use hil_run::runner::Options;
+use hil_run::triage::{Diff, Version};
+use hil_suite::Suite;
 
 use super::StrategyArguments;
 use crate::arguments::{Bounds, ModelArguments};
@@ -42,7 +42,7 @@ impl Loaded {
         strategy: &StrategyArguments,
     ) -> Result<Self, Rejected> {
         let (instance, options) = strategy.options(project, instance, Default::default())?;
-        let suite = hil_settings::generate(&instance, &options)?;
+        let suite = hil::settings::generate(&instance, &options)?;
         let (interface, options) =
             (project.interface(&instance).ok(), project.run_options(&instance, &suite)?);
         Ok(Loaded { instance, interface, suite, options })

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hil_generate::{Options, StoredSuite, test_machine};
+use hil_generate::test_machine;
 use hil_model::Diagnostic;
+use hil_suite::{Options, StoredSuite};
 
 use super::strategy::{self, StrategyArguments};
 use crate::arguments::ModelArguments;

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hil_generate::{Chain, Fate, Options, Score};
+use hil_generate::{Fate, Score};
+use hil_suite::{Chain, Options};
 
 use super::{StrategyArguments, read_suite};
 use crate::arguments::ModelArguments;
@@ -47,7 +48,7 @@ pub fn mutate(arguments: &MutateArguments, config: Option<&Path>, output: &Outpu
     let mut contenders = Vec::new();
     for chain in Chain::each_strategy().filter(|_| arguments.by_strategy) {
         output.progress(&format!("rating {chain}\n"));
-        let alone = hil_settings::generate(&instance, &options.with_only(chain.clone()))?;
+        let alone = hil::settings::generate(&instance, &options.with_only(chain.clone()))?;
         contenders.push(score.contender(chain, &instance, &alone));
     }
     let comparison = || {

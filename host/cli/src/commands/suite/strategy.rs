@@ -3,9 +3,9 @@
 use std::num::{NonZeroU16, NonZeroU32};
 
 use clap::{Args, ValueEnum};
-use hil_generate::{Options, Suite};
+use hil::settings::{Flags, Project};
 use hil_model::{Instance, Rejected};
-use hil_settings::{Flags, Project};
+use hil_suite::{Options, Suite};
 
 use crate::output::Output;
 
@@ -63,9 +63,9 @@ impl StrategyArguments {
         otherwise: Options,
     ) -> Result<(Instance, Options), Rejected> {
         let level = self.level.map(|level| match level {
-            Level::Quick => hil_generate::Level::Quick,
-            Level::Standard => hil_generate::Level::Standard,
-            Level::Thorough => hil_generate::Level::Thorough,
+            Level::Quick => hil_suite::Level::Quick,
+            Level::Standard => hil_suite::Level::Standard,
+            Level::Thorough => hil_suite::Level::Thorough,
         });
         let set = project.options(otherwise);
         let least_members = if self.seed.is_some() { 2 } else { 1 };
@@ -126,7 +126,7 @@ pub(super) fn generate(
     options: &Options,
     output: &Output,
 ) -> Result<Suite, Rejected> {
-    let suite = hil_settings::generate(instance, options)?;
+    let suite = hil::settings::generate(instance, options)?;
     output.diagnostics(
         &hil_report::suite::warnings(&instance.model, &suite),
         &instance.model.sources,

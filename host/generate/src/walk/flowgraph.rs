@@ -1,0 +1,278 @@
+//! Which steps a walk can take from a state. The evaluator confirms every one.
+
+mod node;
+
+use hil_model::{
+    Comparison, Effect, Evaluator, Expr, Instance, Outcome, Span, State, TraceStep, Value,
+};
+use hil_solver::{Budget, CallSolver, Goal, Validity};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use self::node::Node;
+use crate::walk::dice::{Dice, Landmarks, gather};
+
+/// The most arguments or outcomes that are listed.
+const BREADTH: usize = 512;
+/// The evaluator's work on one call. A walk makes many, so none may take long.
+const CALL_WORK: u64 = 400_000;
+/// How many sets of arguments are drawn blindly, before the guard is asked for some.
+const DRAWS: usize = 8;
+/// How many of a call's outcomes are looked at for one that keeps the invariant.
+const OUTCOMES_TRIED: usize = 16;
+/// The most numbers of a state that serve as landmarks.
+const STATE_LANDMARKS: usize = 64;
+const SOLVER_WORK: u64 = 200_000;
+/// The evaluator takes about this many steps in a unit of the solver's [`Budget`].
+const STEPS_PER_SOLVER_WORK: u64 = 24;
+/// The solver's clauses, and the list of closed guards, are dropped at these sizes. That keeps the
+/// memory of an endless walk flat.
+const QUESTIONS_PER_SOLVER: usize = 64;
+const CLOSED_GUARDS: usize = 1_024;
+
+/// A valid call, with one of its outcomes.
+#[derive(Clone)]
+pub struct Edge {
+    pub step: TraceStep,
+    /// The controller has no choice of the next state, so a walk can be planned beyond it.
+    pub is_certain: bool,
+}
+
+/// What tells the branches of an operation apart: the places of the assignments that a call makes.
+pub type Branch = (usize, Vec<Span>);
+
+/// How often an operation could be called when its turn came, and how often not.
+#[derive(Clone, Copy, Default)]
+pub struct Odds {
+    pub hits: u64,
+    pub misses: u64,
+}
+
+/// A call after which a clause of the invariant is false.
+pub struct Breach<'a> {
+    pub clause: &'a Expr,
+    pub before: State,
+    pub call: (usize, Vec<Value>),
+}
+
+pub struct Flowgraph<'a> {
+    /// By the index of the operation.
+    pub odds: Vec<Odds>,
+    pub instance: &'a Instance,
+    pub dice: Dice,
+    /// In steps of the evaluator. Callers stop when it is 0.
+    pub work_left: u64,
+    /// The first call that would have broken the invariant. No walk makes such a call.
+    pub breach: Option<Breach<'a>>,
+    evaluator: Evaluator<'a>,
+    nodes: Vec<Node<'a>>,
+    /// With the number of questions that it has been asked.
+    solver: Option<(CallSolver<'a>, usize)>,
+    /// Operations for which the solver found no arguments, with the values of what they read.
+    closed: FxHashSet<(usize, Vec<Value>)>,
+}
+
+impl<'a> Flowgraph<'a> {
+    pub fn new(instance: &'a Instance, dice: Dice) -> Self {
+        let mut evaluator = instance.evaluator();
+        (evaluator.breadth, evaluator.work_limit) = (BREADTH, CALL_WORK);
+        let nodes = instance.model.operations.iter().map(|it| Node::new(instance, it)).collect();
+        Flowgraph {
+            odds: vec![Odds::default(); instance.model.operations.len()],
+            instance,
+            dice,
+            work_left: u64::MAX,
+            breach: None,
+            evaluator,
+            nodes,
+            solver: None,
+            closed: FxHashSet::default(),
+        }
+    }
+
+    pub fn operations(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Charges what has been evaluated, and `extra`.
+    pub fn charge(&mut self, extra: u64) {
+        self.work_left = self.work_left.saturating_sub(self.evaluator.take_steps() + extra);
+    }
+
+    /// `None` if the call is invalid or ill defined, or leads where no controller need follow.
+    pub fn edge(&mut self, state: &State, operation: usize, arguments: &[Value]) -> Option<Edge> {
+        self.evaluator.load_state(state);
+        let effect = self.evaluator.call(&self.instance.model.operations[operation], arguments);
+        self.charge(1 + state.len() as u64);
+        let Ok(Effect::Allowed(outcomes)) = effect else { return None };
+        let own = &self.instance.model.operations[operation];
+        if !outcomes.values.iter().all(|it| self.instance.has_room_for(own, arguments, it)) {
+            return None;
+        }
+        let is_certain =
+            outcomes.complete && outcomes.values.iter().map(|it| &it.state).all_equal();
+        let (before, after) = outcomes.values.split_at(self.dice.below(outcomes.values.len()));
+        let mut candidates = after.iter().chain(before).take(OUTCOMES_TRIED);
+        let outcome = candidates.find(|it| self.is_sound(state, operation, arguments, it))?.clone();
+        Some(Edge {
+            step: TraceStep { operation, arguments: arguments.to_vec(), outcome },
+            is_certain,
+        })
+    }
+
+    /// Whether its numbers fit a binding, and it breaks no clause that held before.
+    fn is_sound(
+        &mut self,
+        before: &State,
+        operation: usize,
+        arguments: &[Value],
+        outcome: &Outcome,
+    ) -> bool {
+        if !outcome.state.iter().chain(outcome.results.iter().flatten()).all(fits_a_word) {
+            return false;
+        }
+        let mut is_false = |state: &State, clause: &Expr| {
+            self.evaluator.load_state(state);
+            self.evaluator.refutes(clause)
+        };
+        let broken = self.nodes[operation].clauses.iter().find(|(clause, variables)| {
+            variables.iter().any(|&index| before[index] != outcome.state[index])
+                && is_false(&outcome.state, clause)
+                && !is_false(before, clause)
+        });
+        if let (Some((clause, _)), None) = (broken, &self.breach) {
+            let call = (operation, arguments.to_vec());
+            self.breach = Some(Breach { clause, before: before.clone(), call });
+        }
+        broken.is_none()
+    }
+
+    /// A random valid call of `operation`, if one is found.
+    pub fn draw(&mut self, state: &State, operation: usize) -> Option<Edge> {
+        if self.nodes[operation].domains.is_empty() {
+            return self.edge(state, operation, &[]);
+        }
+        let inputs = &self.instance.model.operations[operation].inputs;
+        self.evaluator.load_state(state);
+        let mut on_state = inputs.closed().iter().map(|&index| &inputs.conjuncts()[index]);
+        if on_state.any(|condition| self.evaluator.holds(condition) == Ok(false)) {
+            self.charge(1);
+            return None;
+        }
+        let mut drawn = Vec::new();
+        for _ in 0..DRAWS {
+            drawn = self.draw_arguments(state, operation);
+            if let Some(edge) = self.edge(state, operation, &drawn) {
+                return Some(edge);
+            }
+        }
+        let (mut listed, is_complete) = self.list_arguments(state, operation);
+        if !is_complete && let Some(edge) = self.solve(state, operation, &drawn) {
+            return Some(edge);
+        }
+        while !listed.is_empty() {
+            let arguments = listed.swap_remove(self.dice.below(listed.len()));
+            if let Some(edge) = self.edge(state, operation, &arguments) {
+                return Some(edge);
+            }
+        }
+        None
+    }
+
+    fn draw_arguments(&mut self, state: &State, operation: usize) -> Vec<Value> {
+        let node = &self.nodes[operation];
+        let mut landmarks = Landmarks { constants: &node.constants, present: Vec::new() };
+        for &variable in &node.reads {
+            gather(&state[variable], &mut landmarks.present, STATE_LANDMARKS);
+        }
+        node.domains.iter().map(|domain| self.dice.value(domain, &mut landmarks)).collect()
+    }
+
+    /// Arguments that meet the guard, and whether those are all.
+    pub fn list_arguments(&mut self, state: &State, operation: usize) -> (Vec<Vec<Value>>, bool) {
+        self.evaluator.load_state(state);
+        let found = self.evaluator.solutions(&self.instance.model.operations[operation].inputs);
+        self.charge(1);
+        found.map_or((Vec::new(), false), |found| (found.values, found.complete))
+    }
+
+    /// Asks the solver for a call. Left to itself it would always give the simplest, so it is first
+    /// asked for one with an integer argument that is no nearer to 0 than the one in `drawn`.
+    fn solve(&mut self, state: &State, operation: usize, drawn: &[Value]) -> Option<Edge> {
+        let read = self.nodes[operation].reads.iter().map(|&index| state[index].clone());
+        let key = (operation, read.collect());
+        if self.closed.contains(&key) {
+            return None;
+        }
+        let (parameters, span) = {
+            let operation = &self.instance.model.operations[operation];
+            (&operation.parameters, operation.span)
+        };
+        let beyond = |(&parameter, value): (_, &Value)| {
+            let Value::Int(number) = value else { return None };
+            let is_negative = number.to_i128()? < 0;
+            let comparison = if is_negative { Comparison::AtMost } else { Comparison::AtLeast };
+            Some(
+                Expr::symbol(parameter, span).compare(comparison, &Expr::int(number.clone(), span)),
+            )
+        };
+        let wishes = parameters.iter().zip(drawn).filter_map(beyond).collect_vec();
+        let wish = self.dice.pick(&wishes).map(|wish| vec![wish.clone()]);
+        let edge = wish.into_iter().chain([Vec::new()]).find_map(|conditions| {
+            let mut hints =
+                self.ask(state, &Goal { operation, conditions, call: Validity::Valid })?;
+            // An argument that the solver has no encoding for stays as it was drawn.
+            let argument = |(parameter, drawn): (_, &Value)| {
+                hints
+                    .remove(parameter)
+                    .and_then(|it| it.into_iter().next())
+                    .unwrap_or(drawn.clone())
+            };
+            self.edge(state, operation, &parameters.iter().zip(drawn).map(argument).collect_vec())
+        });
+        if edge.is_none() {
+            if self.closed.len() == CLOSED_GUARDS {
+                self.closed.clear();
+            }
+            self.closed.insert(key);
+        }
+        edge
+    }
+
+    fn ask(&mut self, state: &State, goal: &Goal) -> Option<hil_solver::Hints> {
+        self.solver.take_if(|(_, questions)| *questions == QUESTIONS_PER_SOLVER);
+        let instance = self.instance;
+        let (solver, questions) = self
+            .solver
+            .get_or_insert_with(|| (CallSolver::new(instance, &instance.model.invariant), 0));
+        *questions += 1;
+        let mut budget = Budget(SOLVER_WORK);
+        let answer = solver.witness(goal, state, &[], &mut budget);
+        self.charge((SOLVER_WORK - budget.0) * STEPS_PER_SOLVER_WORK);
+        answer.found()
+    }
+
+    /// Loads a call, so that the evaluator can be asked about it.
+    pub fn inspect(&mut self, before: &State, step: &TraceStep) -> &mut Evaluator<'a> {
+        self.evaluator.load_state(before);
+        let operation = &self.instance.model.operations[step.operation];
+        self.evaluator.load(&operation.parameters, &step.arguments);
+        &mut self.evaluator
+    }
+
+    pub fn branch(&mut self, before: &State, step: &TraceStep) -> Branch {
+        let body = &self.instance.model.operations[step.operation].body;
+        let assignments = self.inspect(before, step).assignments(body);
+        (step.operation, assignments.into_iter().map(|(_, span)| span).sorted().dedup().collect())
+    }
+}
+
+fn fits_a_word(value: &Value) -> bool {
+    match value {
+        Value::Int(number) => number.to_i64().is_some(),
+        Value::Pair(pair) => fits_a_word(&pair.0) && fits_a_word(&pair.1),
+        Value::Set(set) => set.iter().all(fits_a_word),
+        Value::Record(fields) => fields.iter().all(|(_, field)| fits_a_word(field)),
+        Value::Bool(_) | Value::String(_) | Value::Element(..) => true,
+    }
+}

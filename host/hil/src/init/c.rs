@@ -1,0 +1,46 @@
+//! The firmware of a project in C.
+
+use std::fs;
+
+use hil_bind::c::{HIL_H, header, stub};
+use hil_model::Diagnostic;
+
+use crate::init::project::{Files, Firmware, unreadable};
+use crate::init::{Plan, Subject, carried};
+
+pub fn add(plan: &Plan<'_>, files: &mut Files) -> Result<Firmware, Diagnostic> {
+    let board = plan.board.name;
+    for name in ["Makefile", "CMakeLists.txt"] {
+        files.add(name, carried::text(&format!("boards/c/{name}")));
+    }
+    for port in ["native", "cortex-m", board] {
+        files.copy(&format!("boards/c/ports/{port}/"), &format!("ports/{port}/"));
+    }
+    files.add("src/hil.h", HIL_H);
+    match plan.subject {
+        Subject::Example(example) => files.copy(&format!("boards/c/{}/", example.name), "src/"),
+        Subject::Own { interface, .. } => {
+            files.add("src/binding.h", header(interface));
+            files.add("src/glue.c", stub(interface, "binding.h"));
+        }
+    }
+    for target in ["native", plan.board.triple] {
+        let library = plan.libraries.join(target).join("libhil.a");
+        if library.exists() {
+            let bytes = fs::read(&library).map_err(|cause| unreadable(&library, &cause))?;
+            files.add(format!("hil/lib/{target}/libhil.a"), bytes);
+        }
+    }
+    let make =
+        |port| (format!("build/{port}/firmware"), vec!["make".into(), format!("PORT={port}")]);
+    Ok(Firmware {
+        native: make("native"),
+        board: make(board),
+        layout: "| `src/` | The controller, `glue.c` which joins it to the model, and the generated headers |\n\
+                 | `ports/` | The main loop for each board |\n\
+                 | `Makefile`, `CMakeLists.txt` | Either builds the firmware |"
+            .to_owned(),
+        needs: "`arm-none-eabi-gcc`".to_owned(),
+        bind: "--lang c --out src/binding.h".to_owned(),
+    })
+}

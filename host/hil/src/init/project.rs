@@ -1,0 +1,172 @@
+//! What a project in any language has, and how it gets onto the disk.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use hil_bind::Language;
+use hil_model::Diagnostic;
+use indoc::formatdoc;
+use itertools::Itertools;
+use toml_edit::{Array, DocumentMut, Item, Key, Table, Value};
+
+use crate::init::{Board, Subject, c, carried, rust};
+
+/// What a project is to be.
+pub struct Plan<'a> {
+    pub subject: Subject<'a>,
+    pub language: Language,
+    /// Besides `native`.
+    pub board: &'static Board,
+    /// Where an installed archive keeps `TARGET/libhil.a`. It need not exist.
+    pub libraries: PathBuf,
+}
+
+/// A project's files, by their paths in it.
+#[derive(Default)]
+pub(crate) struct Files(BTreeMap<PathBuf, Vec<u8>>);
+
+impl Files {
+    pub fn add(&mut self, path: impl Into<PathBuf>, contents: impl Into<Vec<u8>>) {
+        self.0.insert(path.into(), contents.into());
+    }
+
+    /// Copies a folder of this repository.
+    pub fn copy(&mut self, from: &str, to: &str) {
+        carried::under(from).for_each(|(path, text)| self.add(format!("{to}{path}"), text));
+    }
+}
+
+/// What differs between the languages.
+pub(crate) struct Firmware {
+    /// The image and the command that builds it.
+    pub native: (String, Vec<String>),
+    pub board: (String, Vec<String>),
+    /// The rows of the README's table of files.
+    pub layout: String,
+    /// What building for the board needs.
+    pub needs: String,
+    /// The flags of `hil bind`.
+    pub bind: String,
+}
+
+impl Plan<'_> {
+    /// Writes the project, unless that would change a file, and returns the model's path in it.
+    pub fn write(&self, folder: &Path) -> Result<PathBuf, Diagnostic> {
+        let (Files(mut files), model) = self.files()?;
+        // Such as the model itself, or what an interrupted attempt has left.
+        files.retain(|path, new| !fs::read(folder.join(path)).is_ok_and(|old| old == *new));
+        let is_taken = |path: &&Path| {
+            let found = folder.join(path).symlink_metadata();
+            found.is_ok() && (files.contains_key(*path) || !folder.join(path).is_dir())
+        };
+        let taken = files.keys().flat_map(|path| path.ancestors()).filter(is_taken).unique();
+        let taken = taken.map(|path| folder.join(path).display().to_string()).join(", ");
+        if !taken.is_empty() {
+            return Err(Diagnostic::error(format!("this would overwrite {taken}"))
+                .help("nothing was written; give a new folder, such as one beside your sources"));
+        }
+        for (path, contents) in files {
+            let path = folder.join(path);
+            create(&path, &contents).map_err(|cause| {
+                Diagnostic::error(format!("cannot write {}: {cause}", path.display()))
+                    .help("check the path, its permissions and the free space")
+            })?;
+        }
+        Ok(model)
+    }
+
+    fn files(&self) -> Result<(Files, PathBuf), Diagnostic> {
+        if !self.board.speaks(self.language) {
+            let others = Board::ALL.iter().filter(|board| board.speaks(self.language));
+            let others = others.map(|board| board.name).join(" or ");
+            return Err(Diagnostic::error(format!("there is no C port for {}", self.board.name))
+                .help(format!("start from {others}; docs/c.md says what a port needs")));
+        }
+        let mut files = Files::default();
+        files.copy("firmware-harness/", "hil/harness/");
+        let firmware = match self.language {
+            Language::Rust => rust::add(self, &mut files),
+            Language::C => c::add(self, &mut files)?,
+        };
+        let model_files = self.subject.model_files()?;
+        let model = model_files[0].0.clone();
+        files.add("hil.toml", self.settings(&firmware)?);
+        files.add("README.md", self.readme(&model, &firmware));
+        files.add(".gitignore", ".hil/\nbuild/\ntarget/\n");
+        files.0.extend(model_files);
+        Ok((files, model))
+    }
+
+    fn settings(&self, firmware: &Firmware) -> Result<String, Diagnostic> {
+        let machine = self.subject.machine();
+        let mut models = Table::from_iter([(machine, self.subject.settings(self.language)?)]);
+        models.set_implicit(true);
+        let mut document = DocumentMut::new();
+        document["models"] = Item::Table(models);
+        let target = |name: &str, how: &str, (image, build): &(String, Vec<String>)| {
+            formatdoc! {"
+
+                [targets.{name}]
+                {how}
+
+                [targets.{name}.firmware.{}]
+                image = {}
+                build = {}
+            ", Key::new(machine), Value::from(image), Array::from_iter(build)}
+        };
+        let native = target("native", "process = true", &firmware.native);
+        let boards = self.board.targets.iter().map(|(suffix, how)| {
+            target(&format!("{}{suffix}", self.board.name), how, &firmware.board)
+        });
+        let (models, boards) = (document.to_string(), boards.format(""));
+        Ok(format!(
+            "format = 1\ndefault_target = \"native\"\n\n{}\n{native}{boards}",
+            models.trim()
+        ))
+    }
+
+    fn readme(&self, model: &Path, Firmware { layout, needs, bind, .. }: &Firmware) -> String {
+        let model = model.to_string_lossy().replace(char::is_control, "?");
+        let model = shell_words::quote(&model);
+        let board = self.board.name;
+        let runs = self.board.targets.iter();
+        let runs = runs.map(|(suffix, _)| format!("hil run {model} --target {board}{suffix}\n"));
+        let runs = runs.format("");
+        formatdoc! {"
+            # Firmware under test
+
+            The first command tests the controller on this computer. The board needs {needs}.
+
+            ```sh
+            hil run {model}
+            {runs}```
+
+            | Path | Holds |
+            |---|---|
+            | `hil.toml` | The model's settings, and the targets |
+            {layout}
+            | `hil/` | The harness, as it came with `hil` |
+
+            After a change to the model's variables or to the signatures of its operations:
+
+            ```sh
+            hil bind {model} {bind}
+            ```
+
+            The harness obeys whoever reaches its port, so it must not ship. `hil check-release IMAGE`
+            fails if an image holds it.
+        "}
+    }
+}
+
+fn create(path: &Path, contents: &[u8]) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::File::create_new(path)?.write_all(contents)
+}
+
+pub(crate) fn unreadable(path: &Path, cause: &dyn Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot read {}: {cause}", path.display())).help("check the path")
+}

@@ -1,0 +1,8 @@
+//! Runs suites on targets, and decides the outcome.
+
+pub mod animate;
+pub mod rig;
+pub mod runner;
+pub mod soak;
+pub mod store;
+pub mod triage;

@@ -1,0 +1,274 @@
+//! Which board runs which tests of a job next. It does no I/O.
+//!
+//! Twins form a team, and each team runs every test. What a test still needs follows from its
+//! attempts on that team alone:
+//!
+//! | So far | Next |
+//! |---|---|
+//! | Nothing | Any twin runs it |
+//! | Only interruptions by the rig | Another twin runs it, up to [`MAX_ERRORS`] times in all |
+//! | A failure, and no pass | The same board runs it `retries` times more, and then a twin once |
+//!
+//! Retries come after all first attempts, since they cannot turn a failure into a pass.
+
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+
+use crate::runner::{Stage, Verdict};
+use crate::store::{Attempt, JobRecord};
+
+/// A test that itself brings boards down must not take a whole rack with it.
+const MAX_ERRORS: usize = 3;
+/// A board takes this part of its fair share of what is left. So batches start long, which lets
+/// tests be chained, and end short, which lets all twins finish together.
+const SHARE_DIVISOR: usize = 2;
+
+pub struct Schedule {
+    pub job: JobRecord,
+    /// The tests, so that neighbours chain well.
+    order: Vec<usize>,
+    /// What each test adds to such a chain.
+    steps: Vec<usize>,
+    retries: usize,
+    teams: Vec<Team>,
+}
+
+struct Team {
+    /// Any one member.
+    founder: usize,
+    /// Tests that have no attempt and are with no board, in that order.
+    fresh: VecDeque<usize>,
+    fresh_steps: usize,
+    /// Tests that may need another attempt.
+    again: VecDeque<usize>,
+    /// How many tests are with a board.
+    in_flight: usize,
+    /// How many have an attempt.
+    attempted: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub tests: Vec<usize>,
+    pub steps: usize,
+    pub is_retry: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Need {
+    First,
+    AfterError { on: usize },
+    Confirmation { on: usize, repeats: usize },
+    Nothing,
+}
+
+fn attempts(job: &JobRecord, member: usize, test: usize) -> impl Iterator<Item = &Attempt> {
+    job.tests[test].attempts.iter().filter(move |attempt| job.are_twins(member, attempt.board))
+}
+
+fn need(job: &JobRecord, member: usize, test: usize) -> Need {
+    let all = attempts(job, member, test).collect_vec();
+    let is = |verdict| move |attempt: &&Attempt| attempt.result.verdict == verdict;
+    match (all.iter().position(is(Verdict::Fail)), all.last()) {
+        (_, None) => Need::First,
+        (None, Some(last))
+            if all.iter().all(|it| it.result.is_interrupted) && all.len() < MAX_ERRORS =>
+        {
+            Need::AfterError { on: last.board }
+        }
+        (Some(first), _) if !all.iter().any(is(Verdict::Pass)) => {
+            let (on, later) = (all[first].board, &all[first + 1..]);
+            match later.iter().all(|attempt| attempt.board == on) {
+                true => Need::Confirmation { on, repeats: later.len() },
+                false => Need::Nothing,
+            }
+        }
+        _ => Need::Nothing,
+    }
+}
+
+/// Whether some test is still without a verdict that holds for `board`, as far as can be known.
+pub fn has_tests_left(job: &JobRecord, board: usize) -> bool {
+    let teams = job.teams();
+    let own = teams.iter().find(|team| team.contains(&board));
+    let is_open = |team: &Vec<usize>, test| {
+        matches!(need(job, team[0], test), Need::First | Need::AfterError { .. })
+    };
+    let mut relevant = teams.iter().filter(|&team| own.is_none_or(|own| own == team));
+    relevant.any(|team| (0..job.tests.len()).any(|test| is_open(team, test)))
+}
+
+impl Schedule {
+    /// Takes the tests as they are listed, until it is given an itinerary.
+    pub fn new(job: JobRecord, retries: usize) -> Schedule {
+        let listed = (0..job.tests.len()).map(|test| Stage { test, steps: 1 }).collect_vec();
+        let mut schedule = Schedule { job, order: vec![], steps: vec![], retries, teams: vec![] };
+        schedule.follow(&listed);
+        schedule
+    }
+
+    /// Whether boards may share its tests. One that is alone takes them all at once, and so runs
+    /// them in an order that no timing has a say in.
+    pub fn is_shared(&self) -> bool {
+        self.job.head.is_spread && self.job.boards.len() > 1
+    }
+
+    /// No board may hold a test.
+    pub fn follow(&mut self, itinerary: &[Stage]) {
+        self.order = itinerary.iter().map(|stage| stage.test).collect();
+        self.steps = itinerary.iter().sorted_by_key(|it| it.test).map(|it| it.steps).collect();
+        self.teams.clear();
+        for board in 0..self.job.boards.len() {
+            if !self.job.head.is_spread || self.job.boards[board].setup.is_some() {
+                self.enlist(board);
+            }
+        }
+    }
+
+    fn team_of(&self, board: usize) -> Option<usize> {
+        self.teams.iter().position(|team| self.job.are_twins(team.founder, board))
+    }
+
+    /// The board's team, which it founds if it has no twin.
+    pub fn enlist(&mut self, board: usize) -> usize {
+        self.team_of(board).unwrap_or_else(|| {
+            let need = |&test: &usize| need(&self.job, board, test);
+            let open = self.order.iter().copied().filter(|test| need(test) != Need::Nothing);
+            let (fresh, again): (VecDeque<_>, _) = open.partition(|test| need(test) == Need::First);
+            let fresh_steps = fresh.iter().map(|&test| self.steps[test]).sum();
+            let attempted = self.steps.len() - fresh.len();
+            self.teams.push(Team {
+                founder: board,
+                fresh,
+                fresh_steps,
+                again,
+                in_flight: 0,
+                attempted,
+            });
+            self.teams.len() - 1
+        })
+    }
+
+    fn is_usable(&self, board: usize) -> bool {
+        self.job.boards[board].set_aside.is_none()
+    }
+
+    /// The twins of `board` that have answered, and have not been lost since.
+    fn live_twins(&self, board: usize) -> impl Iterator<Item = usize> {
+        (0..self.job.boards.len()).filter(move |&other| {
+            other != board
+                && self.is_usable(other)
+                && self.job.boards[other].info.is_some()
+                && self.job.are_twins(board, other)
+        })
+    }
+
+    fn may_retry(&self, board: usize, test: usize) -> bool {
+        match need(&self.job, board, test) {
+            Need::First | Need::Nothing => false,
+            Need::AfterError { on } => on != board || self.live_twins(board).next().is_none(),
+            Need::Confirmation { on, repeats } if repeats < self.retries && self.is_usable(on) => {
+                on == board
+            }
+            Need::Confirmation { on, .. } => self.retries > 0 && on != board,
+        }
+    }
+
+    /// Every board is opened once even if its twins have left it nothing, so that a dead one, or
+    /// one with other firmware, never goes unnoticed.
+    pub fn has_work_for(&self, board: usize) -> bool {
+        let has_tests = |team: &Team| {
+            !team.fresh.is_empty() || team.again.iter().any(|&test| self.may_retry(board, test))
+        };
+        self.is_usable(board)
+            && !self.steps.is_empty()
+            && (self.job.boards[board].info.is_none()
+                || self.team_of(board).is_some_and(|team| has_tests(&self.teams[team])))
+    }
+
+    /// Whether it is worth waiting for a board that another process has.
+    pub fn is_awaited(&self, board: usize) -> bool {
+        let is_busy = |team: &Team| !team.fresh.is_empty() || team.in_flight > 0;
+        match self.team_of(board) {
+            Some(team) => is_busy(&self.teams[team]) || self.live_twins(board).next().is_none(),
+            None => self.teams.is_empty() || self.teams.iter().any(is_busy),
+        }
+    }
+
+    /// At least one test if there is any for `board`, and beyond that at most `max_steps`.
+    pub fn take(&mut self, board: usize, max_steps: usize) -> Batch {
+        let max_steps = if self.is_shared() { max_steps } else { usize::MAX };
+        let index = self.enlist(board);
+        let team = &self.teams[index];
+        let twins = (0..self.job.boards.len()).filter(|&it| self.is_usable(it));
+        let share = match twins.filter(|&it| self.job.are_twins(board, it)).count() {
+            0 | 1 => team.fresh_steps,
+            twins => team.fresh_steps / (SHARE_DIVISOR * twins),
+        };
+        let is_retry = team.fresh.is_empty();
+        let tests = match is_retry {
+            false => self.up_to(max_steps.min(share), team.fresh.iter()),
+            true => {
+                self.up_to(max_steps, team.again.iter().filter(|&&it| self.may_retry(board, it)))
+            }
+        };
+        let steps = tests.iter().map(|&test| self.steps[test]).sum();
+        let team = &mut self.teams[index];
+        team.in_flight += tests.len();
+        if is_retry {
+            let mut taken = tests.iter().peekable();
+            team.again.retain(|test| taken.next_if_eq(&test).is_none());
+        } else {
+            team.fresh.drain(..tests.len());
+            team.fresh_steps -= steps;
+        }
+        Batch { tests, steps, is_retry }
+    }
+
+    fn up_to<'a>(&self, max_steps: usize, tests: impl Iterator<Item = &'a usize>) -> Vec<usize> {
+        let mut steps = 0;
+        let fits = |&test: &usize| {
+            let is_first = steps == 0;
+            steps += self.steps[test];
+            is_first || steps <= max_steps || self.steps[test] == 0
+        };
+        tests.copied().take_while(fits).collect()
+    }
+
+    /// Returns whether the test had an attempt before.
+    pub fn record(&mut self, test: usize, attempt: Attempt) -> bool {
+        let (board, team) = (attempt.board, self.enlist(attempt.board));
+        let is_retry = need(&self.job, board, test) != Need::First;
+        self.job.tests[test].attempts.push(attempt);
+        let team = &mut self.teams[team];
+        team.in_flight -= 1;
+        team.attempted += usize::from(!is_retry);
+        team.again.extend((need(&self.job, board, test) != Need::Nothing).then_some(test));
+        is_retry
+    }
+
+    /// Takes back the tests that a board was given and did not run.
+    pub fn give_back(&mut self, board: usize, tests: &[usize]) {
+        for &test in tests.iter().rev() {
+            let team = self.enlist(board);
+            let team = &mut self.teams[team];
+            team.in_flight -= 1;
+            if need(&self.job, board, test) == Need::First {
+                team.fresh.push_front(test);
+                team.fresh_steps += self.steps[test];
+            } else {
+                team.again.push_front(test);
+            }
+        }
+    }
+
+    /// How many first attempts have been made, and how many there will be.
+    pub fn progress(&self) -> (usize, usize) {
+        let done = self.teams.iter().map(|team| team.attempted).sum();
+        (done, self.steps.len() * self.teams.len().max(1))
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,43 @@
+//! The order in which tests would run if all of them passed.
+
+use std::collections::HashMap;
+
+use hil_search::Expected;
+use hil_suite::Test;
+
+use super::{Planner, Position};
+use crate::runner::Runner;
+
+/// A test's place in the order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stage {
+    /// Its index among the tests that were given.
+    pub test: usize,
+    /// What it adds to the chain, which is nothing if it is run in passing.
+    pub steps: usize,
+}
+
+impl<'a> Runner<'a> {
+    /// Any stretch of this order chains about as well as the whole does.
+    pub fn itinerary(self, tests: &[&'a Test]) -> Vec<Stage> {
+        let is_chained = |test: &&Test| self.options.is_chained && !test.is_injected;
+        let (chained, alone): (Vec<&Test>, Vec<&Test>) =
+            tests.iter().copied().partition(is_chained);
+        let indices: HashMap<_, _> = tests.iter().map(|test| &test.id).zip(0..).collect();
+        let stage = |test: &Test, steps| Stage { test: indices[&test.id], steps };
+        let (mut planner, mut position) = (Planner::new(self, &chained), None::<Position>);
+        let mut stages = Vec::new();
+        while let Some(leg) = planner.next(position.as_ref()) {
+            let test = planner.test(leg.test);
+            stages.push(stage(test, leg.steps.len()));
+            stages.extend(leg.riders.iter().map(|&rider| stage(planner.test(rider), 0)));
+            let planned = leg.steps.into_iter().rev().find_map(|step| step.planned);
+            let state = planned.or(position.map(|it| it.state));
+            position = state
+                .filter(|_| test.route.expected != Expected::Unspecified)
+                .map(|state| Position { state, history: leg.history });
+        }
+        stages.extend(alone.into_iter().map(|test| stage(test, test.steps())));
+        stages
+    }
+}

@@ -1,0 +1,266 @@
+//! The model as the planner sees it: values and calls are numbers, and effects are remembered.
+
+use hil_bind::Interface;
+use hil_model::{Effect, Evaluator, Instance, State, SymbolId, Value};
+use hil_suite::Suite;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::distance::rank;
+
+/// A value of one variable.
+pub type Id = u32;
+/// An operation with its arguments.
+pub type Move = u32;
+pub type Call = (usize, Vec<Value>);
+
+/// The transitions since the last reset that could change a hidden variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct History(usize);
+
+impl History {
+    pub const EMPTY: History = History(0);
+    /// One that no test has.
+    pub const OTHER: History = History(usize::MAX);
+}
+
+/// The variables of an operation, by their index.
+pub struct Footprint {
+    /// Those that it reads or writes.
+    pub all: Vec<usize>,
+    pub writes: Vec<usize>,
+    pub reads_hidden: bool,
+    pub writes_hidden: bool,
+}
+
+/// What the tests' own steps show of one variable.
+#[derive(Default)]
+pub struct Variable {
+    pub is_hidden: bool,
+    /// Each value, with the fewest steps from a reset in which it was reached.
+    pub values: IndexMap<Value, usize, FxBuildHasher>,
+    rises: bool,
+    falls: bool,
+    /// The calls that were seen to give it each value.
+    pub producers: FxHashMap<Id, Vec<Move>>,
+}
+
+impl Variable {
+    fn see(&mut self, before: &Value, after: &Value) {
+        self.rises |= rank(after) > rank(before);
+        self.falls |= rank(after) < rank(before);
+    }
+
+    /// Whether it has ever been seen to go in that direction.
+    pub fn may_go(&self, from: Id, to: Id) -> bool {
+        let rank = |id: Id| self.values.get_index(id as usize).map(|(value, _)| rank(value));
+        (self.rises || rank(to) <= rank(from)) && (self.falls || rank(to) >= rank(from))
+    }
+}
+
+/// More calls that give a variable one value would seldom give a new way.
+const MAX_PRODUCERS: usize = 4;
+/// Of the calls of one operation.
+const MAX_BORROWED: usize = 4;
+
+pub struct Space<'a> {
+    instance: &'a Instance,
+    evaluator: Evaluator<'a>,
+    pub variables: Vec<Variable>,
+    /// By the index of the operation.
+    pub footprints: Vec<Footprint>,
+    /// Each with the number of valid steps that make it.
+    calls: IndexMap<Call, usize, FxBuildHasher>,
+    /// By a move and then the values of its footprint: those that it writes, if it has one outcome.
+    effects: FxHashMap<Vec<Id>, Option<Vec<Id>>>,
+    key: Vec<Id>,
+    histories: FxHashMap<(History, Move, Vec<Id>), History>,
+}
+
+impl<'a> Space<'a> {
+    pub fn new(instance: &'a Instance, interface: &Interface) -> Self {
+        let model = &instance.model;
+        let variable = |index| Variable {
+            is_hidden: !interface.observable().contains(&index),
+            ..Variable::default()
+        };
+        let mut evaluator = instance.evaluator();
+        // Only a call with one outcome is of use, and a few tries show that there are more.
+        evaluator.breadth = 64;
+        let mut space = Space {
+            instance,
+            evaluator,
+            variables: (0..model.variables.len()).map(variable).collect(),
+            footprints: Vec::new(),
+            calls: IndexMap::default(),
+            effects: FxHashMap::default(),
+            key: Vec::new(),
+            histories: FxHashMap::default(),
+        };
+        for operation in &model.operations {
+            let (reads, writes) =
+                (space.indices(operation.body.reads()), space.indices(operation.body.writes()));
+            space.footprints.push(Footprint {
+                all: reads.iter().merge(&writes).dedup().copied().collect(),
+                reads_hidden: space.has_hidden(&reads),
+                writes_hidden: space.has_hidden(&writes),
+                writes,
+            });
+        }
+        space
+    }
+
+    /// The indices of those of `symbols` that are variables, in order.
+    pub fn indices(&self, symbols: std::collections::BTreeSet<SymbolId>) -> Vec<usize> {
+        self.instance
+            .model
+            .variables
+            .iter()
+            .positions(|variable| symbols.contains(variable))
+            .collect()
+    }
+
+    pub fn has_hidden(&self, variables: &[usize]) -> bool {
+        variables.iter().any(|&index| self.variables[index].is_hidden)
+    }
+
+    pub fn number(&mut self, call: &Call) -> Move {
+        let known = self.calls.get_index_of(call);
+        known.unwrap_or_else(|| self.calls.insert_full(call.clone(), 0).0) as Move
+    }
+
+    pub fn moves(&self) -> impl Iterator<Item = Move> {
+        0..self.calls.len() as Move
+    }
+
+    pub fn call(&self, call: Move) -> &Call {
+        self.calls.get_index(call as usize).expect("a move is an index").0
+    }
+
+    pub fn uses(&self, call: Move) -> usize {
+        self.calls[call as usize]
+    }
+
+    pub fn footprint(&self, call: Move) -> &Footprint {
+        &self.footprints[self.call(call).0]
+    }
+
+    /// `depth` is taken if the value is new.
+    fn id(&mut self, variable: usize, value: &Value, depth: usize) -> Id {
+        let values = &mut self.variables[variable].values;
+        values.get_index_of(value).unwrap_or_else(|| values.insert_full(value.clone(), depth).0)
+            as Id
+    }
+
+    pub fn value(&self, variable: usize, id: Id) -> &Value {
+        self.variables[variable].values.get_index(id as usize).expect("an id is an index").0
+    }
+
+    pub fn depth(&self, variable: usize, id: Id) -> usize {
+        self.variables[variable].values[id as usize]
+    }
+
+    pub fn compact(&mut self, state: &[Value]) -> Vec<Id> {
+        state.iter().enumerate().map(|(variable, value)| self.id(variable, value, 0)).collect()
+    }
+
+    pub fn expand(&self, state: &[Id]) -> State {
+        state.iter().enumerate().map(|(variable, &id)| self.value(variable, id).clone()).collect()
+    }
+
+    /// A value that has never come up matches none that has.
+    pub fn project(&self, state: &[Value], variables: &[usize]) -> Vec<Id> {
+        let id = |&index: &usize| self.variables[index].values.get_index_of(&state[index]);
+        variables.iter().map(|index| id(index).map_or(Id::MAX, |id| id as Id)).collect()
+    }
+
+    /// Learns from a valid step that is the `depth`th of a test.
+    pub fn note(&mut self, call: Move, before: &[Value], after: &[Value], depth: usize) {
+        self.calls[call as usize] += 1;
+        let operation = self.call(call).0;
+        for position in 0..self.footprints[operation].writes.len() {
+            let index = self.footprints[operation].writes[position];
+            if before[index] == after[index] {
+                continue;
+            }
+            let id = self.id(index, &after[index], depth);
+            let variable = &mut self.variables[index];
+            variable.values[id as usize] = variable.values[id as usize].min(depth);
+            variable.see(&before[index], &after[index]);
+            let producers = variable.producers.entry(id).or_default();
+            if producers.len() < MAX_PRODUCERS && !producers.contains(&call) {
+                producers.push(call);
+            }
+        }
+    }
+
+    /// Learns calls from the bodies of other tests. A part of a suite seldom has those that undo its own.
+    pub fn borrow_calls(&mut self, suite: &Suite) {
+        let mut borrowed = vec![0; self.footprints.len()];
+        for test in &suite.tests {
+            let (operation, route) = (suite.classes[test.class].operation, &test.route);
+            let before = route.preamble.last().map_or(&route.start, |step| &step.outcome.state);
+            if borrowed[operation] < MAX_BORROWED
+                && let Some(outcome) = route.outcome().filter(|it| it.state != *before)
+                && let call = self.number(&(operation, route.arguments.clone()))
+                && self.uses(call) == 0
+            {
+                self.note(call, before, &outcome.state, route.preamble.len() + 1);
+                borrowed[operation] += 1;
+            }
+        }
+    }
+
+    /// The history once `call` has been made in `state`.
+    pub fn after(&mut self, history: History, call: Move, state: &[Value]) -> History {
+        let footprint = self.footprint(call);
+        if !footprint.writes_hidden || history == History::OTHER {
+            return history;
+        }
+        let (key, new) = (
+            (history, call, self.project(state, &footprint.all)),
+            History(self.histories.len() + 1),
+        );
+        *self.histories.entry(key).or_insert(new)
+    }
+
+    /// The state after `call`, if that is valid, has one outcome, and changes something.
+    pub fn apply(&mut self, state: &[Id], call: Move) -> Option<Vec<Id>> {
+        let operation = self.call(call).0;
+        self.key.clear();
+        self.key.push(call);
+        self.key.extend(self.footprints[operation].all.iter().map(|&index| state[index]));
+        if !self.effects.contains_key(&self.key) {
+            let effect = self.evaluate(state, call);
+            self.effects.insert(self.key.clone(), effect);
+        }
+        let (written, mut after) = (self.effects[&self.key].as_ref()?, state.to_vec());
+        self.footprints[operation]
+            .writes
+            .iter()
+            .zip(written)
+            .for_each(|(&index, &id)| after[index] = id);
+        Some(after)
+    }
+
+    fn evaluate(&mut self, state: &[Id], call: Move) -> Option<Vec<Id>> {
+        let (before, (operation, arguments)) = (self.expand(state), self.call(call).clone());
+        self.evaluator.load_state(&before);
+        let effect = self.evaluator.call(&self.instance.model.operations[operation], &arguments);
+        let Ok(Effect::Allowed(outcomes)) = effect else { return None };
+        let after = outcomes.values.iter().map(|outcome| &outcome.state).all_equal_value().ok()?;
+        let written = self.footprints[operation].writes.clone().into_iter();
+        let id = |index: usize| {
+            self.variables[index].see(&before[index], &after[index]);
+            self.id(index, &after[index], self.depth(index, state[index]) + 1)
+        };
+        (outcomes.complete && *after != before).then(|| written.map(id).collect())
+    }
+
+    pub fn keeps_invariant(&mut self, state: &[Id]) -> bool {
+        let state = self.expand(state);
+        self.evaluator.load_state(&state);
+        matches!(self.evaluator.broken_clause(), Ok(None))
+    }
+}

@@ -1,0 +1,242 @@
+//! Many tests under way: which steps go out next, and whose the answers are. It does no I/O.
+
+mod verdicts;
+
+use std::collections::VecDeque;
+
+use hil_link::{End, Ran, RigError, Step};
+use hil_suite::{Kind, Test};
+
+use self::verdicts::{First, Verdicts};
+use crate::runner::arming::not_armed;
+use crate::runner::belief::{Abilities, Stimulus, Tracker};
+use crate::runner::chain::{History, Planner, Position};
+use crate::runner::coverage::Meter;
+use crate::runner::judge::Finding;
+use crate::runner::trial::Trial;
+use crate::runner::{Runner, TestResult, Verdict};
+
+/// Enough steps to keep the link full, and few enough that verdicts come steadily.
+const WINDOW: usize = 256;
+/// What is planned beyond a failure is planned in vain, and failures come in crowds.
+const WINDOW_AFTER_FAILURE: usize = 8;
+
+/// A trial, and where it comes from.
+struct Flight<'a> {
+    trial: Trial<'a>,
+    /// Its index in the planner, and those of the tests that it runs in passing.
+    planned: Option<(usize, Vec<usize>)>,
+    /// If it goes as planned.
+    history: History,
+    /// How the test did in the chain, if this is its rerun.
+    first: Option<First>,
+    /// How many of its steps are out.
+    sent: usize,
+}
+
+impl<'a> Flight<'a> {
+    fn alone(trial: Trial<'a>, first: Option<First>) -> Self {
+        Flight { trial, planned: None, history: History::OTHER, first, sent: 0 }
+    }
+
+    /// Where the next test may go on from.
+    fn end(&self) -> Option<Position> {
+        let history = if self.trial.is_on_plan { self.history } else { History::OTHER };
+        Some(Position { state: self.trial.end_state()?.clone(), history })
+    }
+}
+
+pub struct Course<'a> {
+    runner: Runner<'a>,
+    tracker: Tracker<'a>,
+    planner: Planner<'a>,
+    /// Tests that run from a reset, in this order, before any that the planner has.
+    alone: VecDeque<Flight<'a>>,
+    flights: VecDeque<Flight<'a>>,
+    /// After the last trial that has ended.
+    position: Option<Position>,
+    window: usize,
+    verdicts: Verdicts<'a>,
+}
+
+impl<'a> Course<'a> {
+    pub fn new(runner: Runner<'a>, tests: Vec<&'a Test>, abilities: Abilities) -> Self {
+        let (mut verdicts, mut chained, mut alone) =
+            (Verdicts::new(runner), Vec::new(), VecDeque::new());
+        for test in tests {
+            let is_valid = runner.suite.classes[test.class].kind == Kind::Valid;
+            let mut trial = Trial::new(runner, test);
+            // Its preamble would move the actuators for nothing.
+            if (!is_valid || test.is_injected) && !abilities.is_armed {
+                let tests = if is_valid { "injected tests run" } else { "invalid tests run" };
+                trial.finding.get_or_insert(not_armed(tests));
+            }
+            match trial.finding.clone() {
+                _ if !runner.options.is_chained || test.is_injected => {
+                    alone.push_back(Flight::alone(trial, None))
+                }
+                Some(finding) => verdicts.ready.push(trial.into_result(finding)),
+                None => chained.push(test),
+            }
+        }
+        Course {
+            runner,
+            tracker: runner.tracker(abilities),
+            planner: Planner::new(runner, &chained),
+            alone,
+            flights: VecDeque::new(),
+            position: None,
+            window: WINDOW,
+            verdicts,
+        }
+    }
+
+    /// The results that have become final since this was last asked.
+    pub fn results(&mut self) -> Vec<TestResult> {
+        std::mem::take(&mut self.verdicts.ready)
+    }
+
+    fn launch(&mut self) -> Option<Flight<'a>> {
+        if let Some(flight) = self.alone.pop_front() {
+            return Some(flight);
+        }
+        let position = self.flights.back().map_or_else(|| self.position.clone(), Flight::end);
+        let leg = self.planner.next(position.as_ref())?;
+        let mut trial = Trial::new(self.runner, self.planner.test(leg.test));
+        trial.follow(leg.steps, position.map(|position| position.state));
+        Some(Flight {
+            planned: Some((leg.test, leg.riders)),
+            history: leg.history,
+            ..Flight::alone(trial, None)
+        })
+    }
+
+    /// The steps that can be sent without waiting. There are none once every test has its result.
+    pub fn next_steps(&mut self) -> Vec<(Step, Stimulus)> {
+        loop {
+            let (mut steps, mut index) = (Vec::new(), 0);
+            self.flights.iter_mut().for_each(|flight| flight.sent = 0);
+            while steps.len() < self.window {
+                if index == self.flights.len() {
+                    let Some(flight) = self.launch() else { break };
+                    self.flights.push_back(flight);
+                }
+                let flight = &mut self.flights[index];
+                let (own, is_whole) = flight.trial.next_steps(&mut self.tracker);
+                (flight.sent, index) = (own.len(), index + 1);
+                steps.extend(own);
+                if !is_whole {
+                    break;
+                }
+            }
+            if self.flights.is_empty() {
+                self.verdicts.release();
+            }
+            if !steps.is_empty() || self.flights.is_empty() {
+                return steps;
+            }
+            self.land(None);
+        }
+    }
+
+    /// The first `sent` of the steps went out, and took `micros`. Returns whether the target must be
+    /// made safe: it does that by itself only after a failure that it has judged.
+    pub fn take(
+        &mut self,
+        sent: usize,
+        Ran { passed, end, logs }: Ran,
+        micros: u64,
+        meter: Option<&mut Meter>,
+    ) -> bool {
+        // Steps overlap on the link, so each is given an equal share of the time.
+        let attempted = sent.min(passed + 1);
+        let (mut first, mut concluded) = (0, None);
+        for (index, Flight { trial, sent, .. }) in self.flights.iter_mut().enumerate() {
+            let own = first..first + *sent;
+            let share = |count: usize| count.clamp(own.start, own.end) - own.start;
+            let logs = logs.iter().filter(|log| own.contains(&log.step.min(attempted - 1)));
+            trial.logs.extend(logs.map(|log| log.text.clone()));
+            trial.confirm(&mut self.tracker, share(passed));
+            trial.micros += micros * share(attempted) as u64 / attempted as u64;
+            if own.contains(&passed) && !matches!(end, End::Done | End::Stopped) {
+                trial.conclude(&mut self.tracker, &end);
+                concluded = Some((
+                    index,
+                    trial.finding.as_ref().is_some_and(|it| it.verdict == Verdict::Fail),
+                ));
+            }
+            first = own.end;
+        }
+        self.window = WINDOW.min(2 * self.window);
+        if let Some((index, _)) = concluded.filter(|&(index, _)| index + 1 < self.flights.len()) {
+            self.recall(index + 1);
+            self.window = WINDOW_AFTER_FAILURE;
+        }
+        self.land(meter);
+        matches!((end, concluded), (End::Reported(_), Some((_, true))))
+    }
+
+    /// The trials from `index` on have not started, and rest on a state that will not come.
+    fn recall(&mut self, index: usize) {
+        for flight in self.flights.drain(index..).rev() {
+            match flight.planned {
+                Some((test, riders)) => {
+                    riders.into_iter().chain([test]).for_each(|it| self.planner.give_back(it))
+                }
+                None => self.alone.push_front(flight),
+            }
+        }
+    }
+
+    /// Settles the trials that have ended, in order.
+    fn land(&mut self, mut meter: Option<&mut Meter>) {
+        while let Some(flight) = self.flights.front_mut() {
+            let confirmed = std::mem::take(&mut flight.trial.confirmed);
+            meter.iter_mut().for_each(|meter| confirmed.iter().for_each(|step| meter.count(step)));
+            let Some(finding) = flight.trial.finding.clone() else { return };
+            self.position = flight.end();
+            let Some(Flight { trial, planned, first, .. }) = self.flights.pop_front() else {
+                return;
+            };
+            let (riders, is_pass) =
+                (planned.map(|it| it.1).unwrap_or_default(), finding.verdict == Verdict::Pass);
+            if let Some(operation) = trial.failed_operation() {
+                self.planner.avoid(operation);
+            }
+            let mut passed = Vec::from_iter(is_pass.then_some(trial.test));
+            for rider in riders {
+                match is_pass && trial.is_on_plan {
+                    true => passed.push(self.planner.test(rider)),
+                    false => self.planner.give_back(rider),
+                }
+            }
+            meter
+                .iter_mut()
+                .for_each(|meter| passed.iter().for_each(|test| meter.count_pass(test)));
+            let test = trial.test;
+            if let Some(first) =
+                self.verdicts.settle(trial, finding, first, passed.get(1..).unwrap_or_default())
+            {
+                self.alone.push_back(Flight::alone(Trial::new(self.runner, test), Some(first)));
+            }
+        }
+    }
+
+    /// Settles the tests that have failed already and, if the rig has failed, the one under way,
+    /// which may be the cause. The others get no result.
+    pub fn abandon(&mut self, cause: &RigError) {
+        let mut casualty = (!matches!(cause, RigError::Stopped)).then(|| Finding::cut_short(cause));
+        for Flight { trial, first, .. } in self.flights.drain(..).chain(self.alone.drain(..)) {
+            let has_failed = first.as_ref().is_some_and(First::has_failed);
+            let finding = (trial.finding.clone().or_else(|| casualty.take()))
+                .or_else(|| has_failed.then(|| Finding::cut_short(cause)));
+            if let Some(finding) = finding {
+                self.verdicts.close(trial, finding, first);
+            }
+        }
+        self.verdicts.release();
+    }
+}
+
+#[cfg(test)]
+mod tests;

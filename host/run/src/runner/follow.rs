@@ -1,0 +1,295 @@
+//! A walk with no plan: each call is chosen for the states that the controller may be in by then.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use hil_bind::Interface;
+use hil_link::{End, Ran, RigError};
+use hil_model::{Found, Instance, Model, Outcome, State, TraceStep, Value};
+use hil_suite::Kind;
+use itertools::Itertools;
+
+use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
+use crate::runner::inquiry::Inquiry;
+use crate::runner::judge::Finding;
+use crate::runner::step::Prepared;
+use crate::runner::{Options, Session, TestResult, Verdict};
+
+/// The most steps that are sent at once.
+const MAX_WINDOW: usize = 1_024;
+/// The window shrinks until its steps take less than this, so that a time limit is kept to.
+const WINDOW_TIME: Duration = Duration::from_millis(200);
+/// How many calls are proposed before one is given up on that is valid in all possible states.
+const PROPOSALS: usize = 16;
+/// A walk ends once the states that it has kept track of are this many, which bounds its memory.
+const MAX_HISTORY: usize = 1 << 20;
+/// The last lines that the target printed are those that tell the most.
+const LOGS_KEPT: usize = 100;
+
+/// The index of an operation, and its arguments.
+pub type Call = (usize, Vec<Value>);
+
+/// Proposes the next call, given the states that the controller may be in. `None` ends the walk.
+pub type Guide<'g> = dyn FnMut(&[State]) -> Option<Call> + 'g;
+
+/// What came of a walk.
+pub struct Followed<'a> {
+    /// Those that the target ran after the reset. If the walk did not pass, the last one ended it.
+    pub calls: Vec<Call>,
+    /// After the reset, and after each call that passed.
+    beliefs: Vec<Belief>,
+    finding: Finding,
+    logs: VecDeque<String>,
+    /// Whether the last call is one that the model rules out.
+    pub ends_invalid: bool,
+    /// For such a call outside its precondition.
+    inquiry: Option<Inquiry<'a>>,
+}
+
+impl Followed<'_> {
+    /// No call, and nothing wrong.
+    pub fn empty() -> Self {
+        let (calls, beliefs, logs) = Default::default();
+        Followed {
+            calls,
+            beliefs,
+            finding: Finding::PASS,
+            logs,
+            ends_invalid: false,
+            inquiry: None,
+        }
+    }
+
+    /// Records that the rig failed, or was told to stop, unless the walk had a verdict by then.
+    pub fn cut_short(&mut self, cause: &RigError) {
+        if self.verdict() == Verdict::Pass {
+            self.finding = Finding::cut_short(cause);
+        }
+    }
+
+    /// Records that it was not the walk that was meant, unless it has shown a fault all the same.
+    pub fn doubt(&mut self, why: String) {
+        if self.verdict() == Verdict::Pass {
+            self.finding = Finding::new(Verdict::Inconclusive, why);
+        }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.finding.verdict
+    }
+
+    /// One that the controller may have been in after the reset, and after each call that passed.
+    pub fn states(&self) -> impl Iterator<Item = &State> {
+        self.beliefs.iter().filter_map(|belief| belief.values.first())
+    }
+
+    pub fn result(&self, model: &Model, id: String) -> TestResult {
+        let last = self.calls.last().map_or(&model.name, |call| &model.operations[call.0].name);
+        let mut result = TestResult {
+            kind: if self.ends_invalid { Kind::Invalid } else { Kind::Valid },
+            calls: self.calls.iter().map(|call| model.printer().call(call.0, &call.1)).collect(),
+            logs: self.logs.clone().into(),
+            steps: self.calls.len(),
+            resets: 1,
+            ..self.finding.clone().into_result(model, id, last)
+        };
+        self.inquiry.iter().for_each(|inquiry| inquiry.enter_in(&mut result));
+        result
+    }
+}
+
+/// Takes one target on any number of walks.
+pub struct Follower<'a> {
+    tracker: Tracker<'a>,
+    window: usize,
+}
+
+/// Steps that have yet to be sent.
+type Batch = Vec<(Stimulus, Prepared)>;
+
+impl<'a> Follower<'a> {
+    pub fn new(
+        instance: &'a Instance,
+        interface: &'a Interface,
+        options: &'a Options,
+        session: &Session,
+    ) -> Self {
+        Follower { tracker: Tracker::new(instance, interface, options, session.into()), window: 1 }
+    }
+
+    /// Resets the controller, and makes calls until `guide` has no more or one does not pass. They
+    /// are recorded in `walk`, which is empty at first, even if the rig then fails.
+    pub fn follow(
+        &mut self,
+        session: &mut Session,
+        guide: &mut Guide,
+        walk: &mut Followed,
+    ) -> Result<(), RigError> {
+        let nowhere = Found { values: Vec::new(), complete: true };
+        let reset = (self.tracker.predict(&nowhere, &None))
+            .map_err(|it| Finding::new(Verdict::Inconclusive, it.to_string()).at(it.span()))
+            .and_then(|prediction| self.tracker.prepare(&nowhere, &None, prediction));
+        let mut batch = match reset {
+            Ok(reset) => vec![(None, reset)],
+            Err(finding) => {
+                walk.finding = finding;
+                return Ok(());
+            }
+        };
+        let (mut history, mut goes_on) = (0, true);
+        while goes_on && walk.verdict() == Verdict::Pass {
+            let started = Instant::now();
+            // Beyond a step with several outcomes, there is no telling which calls are valid.
+            while goes_on
+                && batch.len() < self.window
+                && let Some(belief) = batch.last().map_or(walk.beliefs.last(), |(_, last)| {
+                    last.then.as_ref().map(|(_, belief)| belief)
+                })
+            {
+                history += belief.values.len();
+                let next = (history < MAX_HISTORY).then(|| self.next(belief, guide)).flatten();
+                goes_on = next.is_some();
+                batch.extend(next);
+            }
+            let was_full = batch.len() == self.window;
+            if !batch.is_empty() {
+                self.exchange(session, std::mem::take(&mut batch), walk)?;
+            }
+            if started.elapsed() > WINDOW_TIME {
+                self.window = self.window.div_ceil(2);
+            } else if was_full {
+                self.window = MAX_WINDOW.min(2 * self.window);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a last call to a walk that has passed. If the model rules it out, it is judged as an
+    /// invalid test's body is.
+    pub fn finish(
+        &mut self,
+        session: &mut Session,
+        call: Call,
+        walk: &mut Followed<'a>,
+    ) -> Result<(), RigError> {
+        let stimulus = Some(call.clone());
+        match self.prepare_last(call, walk) {
+            Ok(prepared) => {
+                let (made, is_invalid) =
+                    (walk.calls.len(), prepared.prediction.outcomes.is_empty());
+                let sent = self.exchange(session, vec![(stimulus, prepared)], walk);
+                walk.ends_invalid = is_invalid && walk.calls.len() > made;
+                sent
+            }
+            Err(finding) => {
+                walk.finding = finding;
+                Ok(())
+            }
+        }
+    }
+
+    fn prepare_last(&mut self, call: Call, walk: &mut Followed<'a>) -> Result<Prepared, Finding> {
+        let (stimulus, model) = (Some(call.clone()), &self.tracker.instance.model);
+        let unclear = |why: &str| Finding::new(Verdict::Inconclusive, why);
+        let belief = walk.beliefs.last().ok_or_else(|| unclear("there was no reset"))?;
+        let mut prediction = (self.tracker.predict(belief, &stimulus))
+            .map_err(|error| unclear(&error.to_string()).at(error.span()))?;
+        if prediction.is_valid() {
+            return self.tracker.prepare(belief, &stimulus, prediction);
+        }
+        if !prediction.outcomes.is_empty() || !prediction.is_complete {
+            return Err(unclear(
+                "whether the last call is valid depends on a choice that cannot be observed",
+            ));
+        }
+        if let Some(span) = prediction.unspecified_at {
+            let inquiry =
+                Inquiry::new(model, self.tracker.options, call.0, &call.1, &belief.values);
+            let inquiry = walk.inquiry.insert(inquiry);
+            prediction.must_keep_invariant = inquiry.asks_for_safety();
+            if inquiry.asks_only_refusal() {
+                prediction = Prediction::refusal(belief, span);
+            }
+        }
+        self.tracker.prepare(belief, &stimulus, prediction)
+    }
+
+    fn next(&mut self, belief: &Belief, guide: &mut Guide) -> Option<(Stimulus, Prepared)> {
+        (0..PROPOSALS).map_while(|_| guide(&belief.values)).find_map(|call| {
+            let stimulus = Some(call);
+            let prediction = self.tracker.predict(belief, &stimulus).ok()?;
+            let prepared = prediction
+                .is_valid()
+                .then(|| self.tracker.prepare(belief, &stimulus, prediction))?
+                .ok()?;
+            Some((stimulus, prepared))
+        })
+    }
+
+    fn exchange(
+        &mut self,
+        session: &mut Session,
+        batch: Batch,
+        walk: &mut Followed,
+    ) -> Result<(), RigError> {
+        let steps = batch.iter().map(|(_, prepared)| prepared.step.clone()).collect_vec();
+        let (mut batch, mut confirmed) = (batch.into_iter(), 0);
+        let ran = session.target.run(&steps, &mut |passed| confirmed = passed);
+        let passed = ran.as_ref().map_or(confirmed, |ran| ran.passed);
+        for (stimulus, prepared) in batch.by_ref().take(passed) {
+            walk.calls.extend(stimulus);
+            walk.beliefs.extend(prepared.then.map(|(_, belief)| belief));
+        }
+        let Ran { end, logs, .. } = ran?;
+        walk.logs.extend(logs.into_iter().map(|log| log.text));
+        walk.logs.drain(..walk.logs.len().saturating_sub(LOGS_KEPT));
+        if end == End::Stopped {
+            return Err(RigError::Stopped);
+        }
+        let Some((stimulus, Prepared { prediction, .. })) = batch.next() else { return Ok(()) };
+        let nowhere = Found { values: Vec::new(), complete: true };
+        let belief = walk.beliefs.last().unwrap_or(&nowhere);
+        let tracker = &mut self.tracker;
+        let heard =
+            walk.inquiry.iter_mut().try_for_each(|it| it.hear(tracker, belief, &prediction, &end));
+        match heard.and_then(|()| tracker.conclude(belief, &stimulus, &prediction, &end)) {
+            Ok(belief) => walk.beliefs.push(belief),
+            Err(finding) => {
+                walk.finding = tracker.illustrate(finding, walk.states(), &stimulus, &end)
+            }
+        }
+        walk.calls.extend(stimulus);
+        // The target takes its safe state by itself only after a failure that it has judged.
+        if matches!(end, End::Reported(_)) && walk.verdict() == Verdict::Fail {
+            session.target.make_safe()?;
+        }
+        Ok(())
+    }
+
+    /// A start, and an outcome for each call, that the model allows and that agree with what was
+    /// observed before the last call. An invalid call is left out.
+    pub fn trace(&mut self, walk: &Followed) -> Option<(State, Vec<TraceStep>)> {
+        let (mut steps, mut after) = (Vec::new(), None::<State>);
+        let valid = &walk.calls[..walk.calls.len() - usize::from(walk.ends_invalid)];
+        // Backwards, since what a controller has chosen unseen may show only later.
+        for ((operation, arguments), belief) in valid.iter().zip(&walk.beliefs).rev() {
+            let stimulus = Some((*operation, arguments.clone()));
+            let mut from = |state: &State| {
+                let known = Found { values: vec![state.clone()], complete: true };
+                let prediction = self.tracker.predict(&known, &stimulus).ok()?;
+                let fits = |it: &Outcome| after.as_ref().is_none_or(|after| *after == it.state);
+                let listed = prediction.outcomes.into_iter().find(fits);
+                (listed.is_some() || !prediction.is_complete).then(|| (state.clone(), listed))
+            };
+            let (before, listed) =
+                belief.values.iter().filter_map(&mut from).find_or_first(|it| it.1.is_some())?;
+            let results =
+                vec![None; self.tracker.instance.model.operations[*operation].results.len()];
+            let outcome = listed.or(after.map(|state| Outcome { state, results }))?;
+            steps.push(TraceStep { operation: *operation, arguments: arguments.clone(), outcome });
+            after = Some(before);
+        }
+        steps.reverse();
+        Some((after.or_else(|| walk.states().next().cloned())?, steps))
+    }
+}

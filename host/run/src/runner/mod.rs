@@ -1,0 +1,63 @@
+//! Runs a suite on a target, and gives each test its verdict.
+//!
+//! A suite says which calls to make. What must come of them is always worked out here, from the
+//! model, over the set of states that agree with everything observed since the last reset.
+
+mod arming;
+mod belief;
+mod built_in;
+mod chain;
+mod course;
+mod coverage;
+mod difference;
+mod follow;
+mod inquiry;
+mod judge;
+mod model_fault;
+mod pilot;
+mod readings;
+mod rehearsal;
+mod results;
+mod selection;
+mod session;
+mod step;
+mod stream;
+mod timeline;
+mod trial;
+
+use std::collections::BTreeMap;
+
+pub use built_in::BuiltIn;
+pub use chain::Stage;
+pub use coverage::{
+    Coverage, Meter, OperationCoverage, Point, PointKind, Probes, Ratio, Timetable,
+};
+pub use follow::{Call, Followed, Follower, Guide};
+use hil_suite::oracle::Oracles;
+pub use hil_suite::oracle::{Behaviour, InvalidCall, Policy, Ruling};
+pub use model_fault::ModelFault;
+pub use pilot::{Pilot, Seen};
+pub use readings::checked_only_at_rest;
+pub use rehearsal::{Obstacle, Scene, Sight};
+pub use results::{ChainFailure, Difference, Line, ShrinkEnding, Shrunk, TestResult, Verdict};
+pub use selection::Filter;
+pub use session::{Closed, Session};
+pub use stream::Runner;
+pub use timeline::{Signal, Timeline};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub oracles: Oracles,
+    /// For calls that no oracle speaks about, by the index of the operation.
+    pub policies: BTreeMap<usize, Policy>,
+    /// Tests may be reordered, and go on from where the last one ended.
+    pub is_chained: bool,
+}
+
+impl Options {
+    /// It changes whenever an invalid call might be judged otherwise.
+    pub fn fingerprint(&self) -> String {
+        let entries = self.oracles.all().iter().map(|it| (&it.entry, &it.stale));
+        hil_model::digest(&format!("{:?} {:?}", self.policies, entries.collect::<Vec<_>>()))
+    }
+}

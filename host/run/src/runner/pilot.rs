@@ -1,0 +1,122 @@
+//! Drives a target one step at a time, for someone who picks each call after seeing the last.
+
+use hil_bind::{Answer, Interface};
+use hil_link::{End, RigError};
+use hil_model::{Found, Instance, Span, State, Value};
+use hil_suite::oracle::Behaviour;
+use itertools::Itertools;
+
+use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
+use crate::runner::judge::Finding;
+use crate::runner::{Difference, Options, Session, Verdict};
+
+pub struct Pilot<'a> {
+    tracker: Tracker<'a>,
+    session: &'a mut Session,
+    /// `None` while the controller needs a reset.
+    belief: Option<Belief>,
+}
+
+/// What came of a step.
+pub enum Seen {
+    /// The controller did what the model allows, and is now in one of these states.
+    Conforms { states: Vec<State>, results: Option<Vec<Value>> },
+    /// The model promises nothing. In words, what the controller did; it now needs a reset.
+    Unjudged(String),
+    /// Unless the verdict is `skipped`, the controller now needs a reset.
+    Ended { verdict: Verdict, message: String, differences: Vec<Difference>, span: Option<Span> },
+}
+
+impl From<Finding> for Seen {
+    fn from(Finding { verdict, message, differences, span, .. }: Finding) -> Seen {
+        Seen::Ended { verdict, message: message.unwrap_or_default(), differences, span }
+    }
+}
+
+impl<'a> Pilot<'a> {
+    pub fn new(
+        instance: &'a Instance,
+        interface: &'a Interface,
+        options: &'a Options,
+        session: &'a mut Session,
+    ) -> Self {
+        let tracker = Tracker::new(instance, interface, options, (&*session).into());
+        Pilot { tracker, session, belief: None }
+    }
+
+    /// Makes a call, given by the index of its operation, or else a reset. What the target prints
+    /// meanwhile goes to `logs`.
+    pub fn step(&mut self, call: Stimulus, logs: &mut Vec<String>) -> Result<Seen, RigError> {
+        let skipped = |why: String| Ok(Finding::new(Verdict::Skipped, why).into());
+        let belief = match (&call, &self.belief) {
+            (None, _) => Found { values: Vec::new(), complete: true },
+            (_, Some(belief)) => belief.clone(),
+            (_, None) => return skipped("the controller is out of step, and needs a reset".into()),
+        };
+        let prediction = match self.tracker.predict(&belief, &call) {
+            Ok(prediction) => prediction,
+            Err(error) => return skipped(error.to_string()),
+        };
+        let mut prepared = match self.tracker.prepare(&belief, &call, prediction) {
+            Ok(prepared) => prepared,
+            Err(Finding { verdict: Verdict::Waived, message, .. }) => {
+                return skipped(format!(
+                    "an oracle waives this call: {}",
+                    message.unwrap_or_default()
+                ));
+            }
+            Err(finding) => return Ok(Finding { verdict: Verdict::Skipped, ..finding }.into()),
+        };
+        self.belief = None;
+        let ran = self.session.target.run(std::slice::from_ref(&prepared.step), &mut |_| {})?;
+        logs.extend(ran.logs.into_iter().map(|log| log.text));
+        let seen = match (ran.end, prepared.then.take()) {
+            (End::Stopped, _) => return Err(RigError::Stopped),
+            (End::Done, Some((observed, belief))) => self.conforms(belief, observed.answer),
+            (end, _) => {
+                let seen = self.judge(&belief, &call, &prepared.prediction, &end);
+                // The target takes its safe state by itself only after a failure that it has judged.
+                if matches!(end, End::Reported(_)) && self.belief.is_none() {
+                    self.session.target.make_safe()?;
+                }
+                seen.unwrap_or_else(Seen::from)
+            }
+        };
+        Ok(seen)
+    }
+
+    fn conforms(&mut self, belief: Belief, answer: Answer) -> Seen {
+        let results = if let Answer::Results(results) = answer { Some(results) } else { None };
+        Seen::Conforms { states: self.belief.insert(belief).values.clone(), results }
+    }
+
+    fn judge(
+        &mut self,
+        belief: &Belief,
+        call: &Stimulus,
+        prediction: &Prediction,
+        end: &End,
+    ) -> Result<Seen, Finding> {
+        match (self.tracker.response(call, end)?, prediction.unspecified_at) {
+            (Ok(observed), Some(_)) => {
+                let model = &self.tracker.instance.model;
+                let variables =
+                    self.tracker.interface.observable().iter().map(|&at| model.variables[at]);
+                let shown = |(variable, value)| {
+                    format!("{} = {}", model.printer().name(variable), model.printer().value(value))
+                };
+                let verb = if observed.answer == Answer::Refused { "refused" } else { "accepted" };
+                let state = variables.zip(&observed.state).map(shown).join(", ");
+                Ok(Seen::Unjudged(format!("the controller {verb} it, and shows: {state}")))
+            }
+            (
+                Err(behaviour @ (Behaviour::Restarted { .. } | Behaviour::Malformed { .. })),
+                Some(_),
+            ) => Ok(Seen::Unjudged(format!("the controller {behaviour}"))),
+            (response, _) => {
+                let belief = self.tracker.conclude(belief, call, prediction, end)?;
+                Ok(self.conforms(belief, response.map_or(Answer::None, |observed| observed.answer)))
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! A test as a fixed list of steps, for a bench that has no host to judge what it sees.
+
+use hil_model::{Outcome, State, Value};
+use hil_suite::{Kind, Test};
+use itertools::Itertools;
+
+use crate::runner::belief::{Abilities, Belief, Prediction, Stimulus, Tracker};
+use crate::runner::inquiry::Inquiry;
+use crate::runner::{Runner, Verdict};
+
+/// The most observations that one step may be compared with.
+const MAX_ALLOWED: usize = 32;
+
+/// A reset or a call, and all that the model allows to be seen after it.
+pub struct Scene {
+    /// The index of the operation, and its arguments. A reset has none.
+    pub call: Option<(usize, Vec<Value>)>,
+    pub allowed: Vec<Sight>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Sight {
+    /// `None` for a reset, and where the controller has no way to refuse.
+    pub is_accepted: Option<bool>,
+    /// The observable variables, in the order of the interface.
+    pub state: Vec<Value>,
+    /// Empty after a refusal. `None` for one that may be anything.
+    pub results: Vec<Option<Value>>,
+}
+
+/// Why a fixed list of steps cannot stand for a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Obstacle {
+    NotArmed,
+    Injected,
+    Waived,
+    NeedsOracle,
+    OtherOracle,
+    OpenPath,
+    ManyOutcomes,
+    Undefined,
+}
+
+impl Obstacle {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Obstacle::NotArmed => {
+                "calls that are invalid or break the invariant are exported only with `--allow-invalid`"
+            }
+            Obstacle::Injected => "a script cannot inject a state",
+            Obstacle::Waived => "an oracle waives the call",
+            Obstacle::NeedsOracle => "the call breaks a precondition, and needs an oracle",
+            Obstacle::OtherOracle => "a script checks no oracle or policy but `refuse`",
+            Obstacle::OpenPath => "the controller may choose a path that misses the test's class",
+            Obstacle::ManyOutcomes => "a step has too many outcomes to list",
+            Obstacle::Undefined => "the model does not say what a step must do",
+        }
+    }
+}
+
+impl Runner<'_> {
+    /// Starts with the reset. Only the last scene may allow more than one sight: the steps after
+    /// it would depend on which it was.
+    pub fn rehearse(
+        &self,
+        test: &Test,
+        can_refuse: bool,
+        is_armed: bool,
+    ) -> Result<Vec<Scene>, Obstacle> {
+        let class = &self.suite.classes[test.class];
+        if test.is_injected {
+            return Err(Obstacle::Injected);
+        }
+        if class.kind != Kind::Valid && !is_armed {
+            return Err(Obstacle::NotArmed);
+        }
+        let call = |step: &hil_model::TraceStep| Some((step.operation, step.arguments.clone()));
+        let stimuli = std::iter::once(None)
+            .chain(test.route.preamble.iter().map(call))
+            .chain([Some((class.operation, test.route.arguments.clone()))])
+            .chain(test.identification.iter().map(call));
+        let mut tracker = self.tracker(Abilities { can_refuse, is_armed });
+        let (mut belief, mut scenes) = (Belief { values: Vec::new(), complete: true }, Vec::new());
+        for stimulus in stimuli {
+            let is_past_body = scenes.len() > test.route.preamble.len() + 1;
+            let prediction = match self.foresee(&mut tracker, &belief, &stimulus) {
+                Err(_) if is_past_body => break,
+                prediction => prediction?,
+            };
+            let allowed = sights(&tracker, &stimulus, &prediction);
+            let is_open = allowed.len() > 1;
+            match allowed.len() {
+                _ if is_open && scenes.len() <= test.route.preamble.len() => {
+                    return Err(Obstacle::OpenPath);
+                }
+                1..=MAX_ALLOWED => scenes.push(Scene { call: stimulus, allowed }),
+                _ if is_past_body => break,
+                _ => return Err(Obstacle::ManyOutcomes),
+            }
+            if is_open {
+                break;
+            }
+            let states = prediction.outcomes.into_iter().map(|outcome| outcome.state);
+            belief.values = states.chain(prediction.refusals).unique().collect();
+        }
+        Ok(scenes)
+    }
+
+    fn foresee(
+        &self,
+        tracker: &mut Tracker,
+        belief: &Belief,
+        stimulus: &Stimulus,
+    ) -> Result<Prediction, Obstacle> {
+        let prediction = tracker.predict(belief, stimulus).or(Err(Obstacle::Undefined))?;
+        tracker.permit(belief, stimulus, &prediction).map_err(|bar| match bar.verdict {
+            Verdict::Waived => Obstacle::Waived,
+            Verdict::NeedsOracle => Obstacle::NeedsOracle,
+            _ => Obstacle::NotArmed,
+        })?;
+        let (Some(span), Some((operation, arguments))) = (prediction.unspecified_at, stimulus)
+        else {
+            return if prediction.is_complete {
+                Ok(prediction)
+            } else {
+                Err(Obstacle::ManyOutcomes)
+            };
+        };
+        // Hidden variables may leave it open whether the precondition holds.
+        if !prediction.outcomes.is_empty() {
+            return Err(Obstacle::Undefined);
+        }
+        let inquiry =
+            Inquiry::new(&self.instance.model, self.options, *operation, arguments, &belief.values);
+        let is_decided = inquiry.policy.is_some() || inquiry.applicable.current().next().is_some();
+        match () {
+            () if inquiry.asks_only_refusal() => Ok(Prediction::refusal(belief, span)),
+            () if is_decided => Err(Obstacle::OtherOracle),
+            () => Err(Obstacle::NeedsOracle),
+        }
+    }
+}
+
+fn sights(tracker: &Tracker, stimulus: &Stimulus, prediction: &Prediction) -> Vec<Sight> {
+    let sight = |state: &State, is_accepted, results| Sight {
+        is_accepted: (tracker.can_refuse && stimulus.is_some()).then_some(is_accepted),
+        state: tracker.observable(state),
+        results,
+    };
+    let accepted = |Outcome { state, results }: &Outcome| sight(state, true, results.clone());
+    let refused = prediction.refusals.iter().map(|state| sight(state, false, Vec::new()));
+    prediction.outcomes.iter().map(accepted).chain(refused).unique().collect()
+}

@@ -1,0 +1,131 @@
+//! One step: what is sent for it, and what its end means.
+
+use hil_bind::{Observation, Unrepresentable};
+use hil_link::{Action, End, Reading, Step, Terms};
+use hil_model::State;
+use hil_suite::oracle::Behaviour;
+
+use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
+use crate::runner::judge::Finding;
+use crate::runner::{Verdict, readings};
+
+/// A step that is ready to be sent.
+pub struct Prepared {
+    pub step: Step,
+    pub prediction: Prediction,
+    /// The one observation that may follow, and the belief once the target has confirmed it.
+    pub then: Option<(Observation, Belief)>,
+}
+
+/// What the controller showed, or else what it did instead.
+pub type Response = Result<Observation, Behaviour>;
+
+impl Tracker<'_> {
+    pub fn prepare(
+        &mut self,
+        belief: &Belief,
+        stimulus: &Stimulus,
+        prediction: Prediction,
+    ) -> Result<Prepared, Finding> {
+        self.permit(belief, stimulus, &prediction)?;
+        let (interface, operation) = (self.interface, stimulus.as_ref().map(|call| call.0));
+        let too_wide = |error: Unrepresentable| Finding::new(Verdict::Skipped, error.to_string());
+        let action = match stimulus {
+            None => Action::Reset,
+            Some((operation, arguments)) => {
+                let (operation, arguments) =
+                    interface.encode_call(*operation, arguments).map_err(too_wide)?;
+                Action::Call { operation, arguments }
+            }
+        };
+        let only = self.only_observation(&prediction, stimulus);
+        let encode = |only| interface.encode_observation(operation, only);
+        let expect = only.as_ref().map(encode).transpose().map_err(too_wide)?;
+        let watch = self.watch.get_or_init(|| readings::watch(self.instance, interface));
+        let is_watched = prediction.unspecified_at.is_none() || prediction.must_keep_invariant;
+        let terms = Terms {
+            timing: interface.timing(operation, only.is_none()),
+            tolerances: match &only {
+                Some(only) => interface.tolerances(operation, only),
+                None => interface.open_tolerances().unwrap_or_default(),
+            },
+            watch: watch.clone().filter(|_| is_watched),
+        };
+        let belief = only.as_ref().map(|only| self.matching(stimulus, &prediction, only));
+        Ok(Prepared { step: Step { action, expect, terms }, prediction, then: only.zip(belief) })
+    }
+
+    /// Fails if the rig is at fault.
+    pub fn response(&self, stimulus: &Stimulus, end: &End) -> Result<Response, Finding> {
+        Ok(match end {
+            End::Reported(bytes)
+            | End::Mismatch(bytes)
+            | End::Untimely(bytes, _)
+            | End::Forbidden(Reading { observed: bytes, .. }) => {
+                match self.interface.decode_observation(stimulus.as_ref().map(|call| call.0), bytes)
+                {
+                    Ok(observed) => Ok(observed),
+                    Err(it) if it.blames_controller() => {
+                        Err(Behaviour::Malformed { how: it.to_string() })
+                    }
+                    Err(it) => return Err(Finding::new(Verdict::Error, it.to_string())),
+                }
+            }
+            End::Crashed(how) => Err(Behaviour::Crashed { how: how.clone() }),
+            End::Restarted(how) => Err(Behaviour::Restarted { how: how.clone() }),
+            End::Hung => Err(Behaviour::Hung),
+            End::Rejected(why) => return Err(Finding::new(Verdict::Error, why)),
+            End::Interrupted(why) => return Err(Finding::interrupted(why)),
+            End::Done | End::Stopped => unreachable!("these are not about a step"),
+        })
+    }
+
+    /// Adds to a failure the `states` that came before it, and what was seen at its `end`.
+    pub fn illustrate<'s>(
+        &self,
+        mut finding: Finding,
+        states: impl Iterator<Item = &'s State>,
+        stimulus: &Stimulus,
+        end: &End,
+    ) -> Finding {
+        if finding.verdict == Verdict::Fail {
+            let seen = self.response(stimulus, end).ok().and_then(Result::ok);
+            let last = seen.as_ref().map(|seen| &seen.state[..]);
+            finding.is_crash = matches!(end, End::Crashed(_));
+            let timeline = self.timeline(states, last, &finding.differences);
+            finding.evidence.get_or_insert_default().timeline = Some(timeline);
+        }
+        finding
+    }
+
+    /// The belief after a step that the model speaks about, or else how the test ends with it.
+    pub fn conclude(
+        &mut self,
+        belief: &Belief,
+        stimulus: &Stimulus,
+        prediction: &Prediction,
+        end: &End,
+    ) -> Result<Belief, Finding> {
+        if let End::Forbidden(reading) = end {
+            return Err(self.forbidden(belief, stimulus, prediction, reading));
+        }
+        let model = &self.instance.model;
+        let span = stimulus.as_ref().map_or(model.span, |call| model.operations[call.0].span);
+        let judged = match self.response(stimulus, end)? {
+            Ok(observed) => self.judge(belief, stimulus, prediction, &observed),
+            Err(behaviour) => {
+                Err(Finding::new(Verdict::Fail, format!("the controller {behaviour}")).at(span))
+            }
+        };
+        match (end, judged) {
+            (End::Untimely(_, untimely), judged) => {
+                Err(Finding::untimely(untimely, judged.err(), span))
+            }
+            (End::Mismatch(_), Ok(_)) => {
+                let message = "the target reported a mismatch, yet what it observed is right";
+                Err(Finding::new(Verdict::Error, message))
+            }
+            (_, judged) => judged,
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! What the observable variables did in the steps up to a failure.
+
+use compact_str::CompactString;
+use hil_model::{State, Value};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::runner::Difference;
+use crate::runner::belief::Tracker;
+
+/// As many moments as a page has room for.
+pub const MOMENTS: usize = 16;
+
+/// Each signal has a value for each moment. The last moment is after the step that failed, and each
+/// earlier one is a step before. Variables that keep their right value throughout have no signal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Timeline {
+    pub signals: Vec<Signal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signal {
+    pub name: String,
+    /// In B. There is none where the controller gave no answer.
+    pub values: Vec<Option<CompactString>>,
+}
+
+impl Tracker<'_> {
+    /// The controller has gone through `states`, and then showed `last`.
+    pub fn timeline<'s>(
+        &self,
+        states: impl Iterator<Item = &'s State>,
+        last: Option<&[Value]>,
+        differences: &[Difference],
+    ) -> Timeline {
+        let (model, states) = (&self.instance.model, states.tail(MOMENTS - 1).collect_vec());
+        let signal = |(place, &variable): (usize, &usize)| {
+            let name = &*model[model.variables[variable]].name;
+            let before = states.iter().map(|state| Some(&state[variable]));
+            let values = before.chain([last.map(|last| &last[place])]);
+            let is_wrong = differences.iter().any(|difference| difference.name == name);
+            (is_wrong || !values.clone().flatten().all_equal()).then(|| Signal {
+                name: name.to_owned(),
+                values: values.map(|value| Some(model.printer().value(value?).into())).collect(),
+            })
+        };
+        let variables = self.interface.observable().iter().enumerate();
+        Timeline { signals: variables.filter_map(signal).collect() }
+    }
+}

@@ -1,0 +1,334 @@
+//! One test under way: what to send next, and what to make of the answers. It does no I/O.
+
+mod detour;
+mod injection;
+pub mod plan;
+
+use std::collections::VecDeque;
+
+use hil_link::{End, Step};
+use hil_model::{Found, State, Value};
+use hil_search::Expected;
+use hil_suite::{Class, Kind, Test};
+
+pub use self::plan::{Intent, Role};
+use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
+use crate::runner::inquiry::{Inquiry, waived};
+use crate::runner::judge::Finding;
+use crate::runner::step::Prepared;
+use crate::runner::timeline::MOMENTS;
+use crate::runner::{Runner, TestResult, Verdict};
+
+/// A step that has done what it must.
+pub struct Confirmed {
+    pub stimulus: Stimulus,
+    pub before: Belief,
+    /// `None` after an invalid call.
+    pub after: Option<Belief>,
+}
+
+impl Confirmed {
+    /// The states before, if the controller is known to have been in one of them.
+    pub fn certain_states(&self) -> &[State] {
+        if self.before.complete { &self.before.values } else { &[] }
+    }
+}
+
+pub struct Trial<'a> {
+    runner: Runner<'a>,
+    pub test: &'a Test,
+    class: &'a Class,
+    /// For a body outside its precondition.
+    inquiry: Option<Inquiry<'a>>,
+    belief: Belief,
+    /// It is filled when the trial starts.
+    plan: VecDeque<Intent>,
+    /// For the first steps of the plan.
+    prepared: VecDeque<Prepared>,
+    /// Since the trial's start, or its last reset.
+    calls: Vec<(usize, Vec<Value>)>,
+    /// The last of those that the calls have led through.
+    states: VecDeque<State>,
+    steps: usize,
+    resets: usize,
+    detours: usize,
+    /// It has gone on from where another test ended, with no reset since.
+    pub is_chained: bool,
+    /// Every step has led to the state that was first planned.
+    pub is_on_plan: bool,
+    pub last_role: Role,
+    pub confirmed: Vec<Confirmed>,
+    pub micros: u64,
+    pub logs: Vec<String>,
+    pub finding: Option<Finding>,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(runner: Runner<'a>, test: &'a Test) -> Self {
+        let (class, route) = (&runner.suite.classes[test.class], &test.route);
+        let states = std::slice::from_ref(route.last_state());
+        let inquiry = (route.expected == Expected::Unspecified).then(|| {
+            Inquiry::new(
+                &runner.instance.model,
+                runner.options,
+                class.operation,
+                &route.arguments,
+                states,
+            )
+        });
+        Trial {
+            runner,
+            test,
+            class,
+            finding: inquiry.as_ref().and_then(|it| waived(&it.applicable)),
+            inquiry,
+            belief: Found { values: Vec::new(), complete: true },
+            plan: VecDeque::new(),
+            prepared: VecDeque::new(),
+            calls: Vec::new(),
+            states: VecDeque::new(),
+            steps: 0,
+            resets: 0,
+            detours: 0,
+            is_chained: false,
+            is_on_plan: true,
+            last_role: Role::Preamble,
+            confirmed: Vec::new(),
+            micros: 0,
+            logs: Vec::new(),
+        }
+    }
+
+    /// Takes these steps, and not the test's own. Unless the first is a reset, they start in `state`.
+    pub fn follow(&mut self, steps: Vec<Intent>, state: Option<State>) {
+        self.is_chained = steps[0].stimulus.is_some();
+        self.states.extend(state.clone());
+        self.belief.values.extend(state);
+        self.plan = steps.into();
+    }
+
+    /// The belief once all prepared steps have passed. `None` if the last has several outcomes.
+    fn foreseen(&self) -> Option<&Belief> {
+        self.prepared.back().map_or(Some(&self.belief), |last| last.then.as_ref().map(|it| &it.1))
+    }
+
+    /// The one state in which the test leaves the controller, if all its steps pass.
+    pub fn end_state(&self) -> Option<&State> {
+        let passes = self.finding.as_ref().is_none_or(|finding| finding.verdict == Verdict::Pass);
+        let is_reached = self.inquiry.is_none() && !self.test.is_injected;
+        let belief = self.foreseen().filter(|it| passes && is_reached && it.complete)?;
+        belief.values.first().filter(|_| belief.values.len() == 1)
+    }
+
+    /// The operation at which the test has failed.
+    pub fn failed_operation(&self) -> Option<usize> {
+        let has_failed = self.finding.as_ref().is_some_and(|it| it.verdict == Verdict::Fail);
+        self.calls.last().map(|call| call.0).filter(|_| has_failed)
+    }
+
+    /// The steps that can be sent without waiting, and whether the test is over if they all pass.
+    pub fn next_steps(&mut self, tracker: &mut Tracker) -> (Vec<(Step, Stimulus)>, bool) {
+        if self.plan.is_empty() && self.finding.is_none() {
+            self.plan = plan::from_reset(self.test, self.class.operation);
+        }
+        while self.finding.is_none()
+            && let Some(intent) = self.plan.get(self.prepared.len()).cloned()
+            && let Some(belief) = self.foreseen().cloned()
+        {
+            match self.prepare(tracker, &belief, &intent) {
+                Ok(prepared) => self.prepared.push_back(prepared),
+                // What comes before the obstacle still says something about the controller.
+                Err(_) if !self.prepared.is_empty() => break,
+                Err(finding) => self.finding = Some(finding),
+            }
+        }
+        let is_whole = self.finding.is_some()
+            || (self.prepared.len() == self.plan.len() && self.foreseen().is_some());
+        let steps = self.prepared.iter().zip(&self.plan).filter(|_| self.finding.is_none());
+        (
+            steps
+                .map(|(prepared, intent)| (prepared.step.clone(), intent.stimulus.clone()))
+                .collect(),
+            is_whole,
+        )
+    }
+
+    fn prepare(
+        &mut self,
+        tracker: &mut Tracker,
+        belief: &Belief,
+        intent: &Intent,
+    ) -> Result<Prepared, Finding> {
+        if intent.role == Role::Injection {
+            return injection::prepare(tracker, &self.test.route.start);
+        }
+        let (stimulus, unclear) =
+            (&intent.stimulus, |message: &str| Finding::new(Verdict::Inconclusive, message));
+        let mut prediction = tracker
+            .predict(belief, stimulus)
+            .map_err(|error| unclear(&error.to_string()).at(error.span()))?;
+        let is_as_meant = match self.is_invalid(intent) {
+            true => prediction.outcomes.is_empty(),
+            false => prediction.unspecified_at.is_none(),
+        };
+        if !is_as_meant {
+            return Err(unclear(
+                "whether the next call is valid depends on a choice that cannot be observed",
+            ));
+        }
+        if let (Role::Body, Some((operation, arguments))) = (intent.role, stimulus) {
+            if self.is_chained && !self.may_be_member(tracker, belief, arguments) {
+                return Err(unclear("the steps before did not lead to the class"));
+            }
+            // The state may not be the planned one, and so other clauses may be broken.
+            self.inquiry = None;
+            if let Some(span) = prediction.unspecified_at {
+                let (model, options) = (&self.runner.instance.model, self.runner.options);
+                let inquiry = Inquiry::new(model, options, *operation, arguments, &belief.values);
+                let inquiry = self.inquiry.insert(inquiry);
+                prediction.must_keep_invariant = inquiry.asks_for_safety();
+                if inquiry.asks_only_refusal() {
+                    prediction = Prediction::refusal(belief, span);
+                }
+            }
+        }
+        tracker.prepare(belief, stimulus, prediction)
+    }
+
+    fn is_invalid(&self, intent: &Intent) -> bool {
+        intent.role == Role::Body && self.class.kind != Kind::Valid
+    }
+
+    /// The planner only proposes: the evaluator has the last word on a test's classes.
+    fn may_be_member(&self, tracker: &mut Tracker, belief: &Belief, arguments: &[Value]) -> bool {
+        let (classes, evaluator) = (&self.runner.suite.classes, &mut tracker.evaluator);
+        evaluator.load(
+            &self.runner.instance.model.operations[self.class.operation].parameters,
+            self.runner.suite.original_of(self.test).map_or(arguments, |it| &it.route.arguments),
+        );
+        belief.values.iter().any(|state| {
+            evaluator.load_state(state);
+            let mut conditions = self.test.classes().flat_map(|class| &classes[class].conditions);
+            conditions.all(|condition| evaluator.holds(condition) == Ok(true))
+        })
+    }
+
+    /// Takes the next step off the plan, as one that the target has run.
+    fn take_step(&mut self) -> Option<(Intent, Prepared)> {
+        let (intent, prepared) = self.plan.pop_front().zip(self.prepared.pop_front())?;
+        match &intent.stimulus {
+            None if intent.role == Role::Injection => self.steps += 1,
+            None => {
+                self.calls.clear();
+                self.states.clear();
+                (self.resets, self.is_chained) = (self.resets + 1, false);
+            }
+            Some(call) => {
+                self.calls.push(call.clone());
+                self.steps += 1;
+            }
+        }
+        self.last_role = intent.role;
+        Some((intent, prepared))
+    }
+
+    /// The target has confirmed the expectations of the next `count` steps.
+    pub fn confirm(&mut self, tracker: &mut Tracker, count: usize) {
+        for _ in 0..count {
+            let Some((intent, Prepared { then: Some((observed, belief)), .. })) = self.take_step()
+            else {
+                return;
+            };
+            if let Some(inquiry) = self.inquiry.as_mut().filter(|_| intent.role == Role::Body) {
+                inquiry.call.observed =
+                    Some(tracker.behaviour(self.class.operation, &self.belief, &observed));
+            }
+            self.advance(intent, belief);
+        }
+    }
+
+    /// Returns whether the step may have led to the planned state.
+    fn advance(&mut self, intent: Intent, belief: Belief) -> bool {
+        let is_as_planned = intent.planned.as_ref().is_none_or(|it| belief.values.contains(it));
+        self.states.drain(..self.states.len().saturating_sub(MOMENTS));
+        self.states.extend(belief.values.first().cloned());
+        let after = (!self.is_invalid(&intent)).then(|| belief.clone());
+        let before = std::mem::replace(&mut self.belief, belief);
+        self.confirmed.push(Confirmed { stimulus: intent.stimulus, before, after });
+        self.is_on_plan &= is_as_planned;
+        if self.plan.is_empty() {
+            self.finding = Some(Finding::PASS);
+        }
+        is_as_planned
+    }
+
+    /// The next step has ended in this way.
+    pub fn conclude(&mut self, tracker: &mut Tracker, end: &End) {
+        let Some((intent, Prepared { prediction, .. })) = self.take_step() else { return };
+        match self.judge(tracker, &intent, &prediction, end) {
+            Err(finding) => {
+                let finding =
+                    tracker.illustrate(finding, self.states.iter(), &intent.stimulus, end);
+                if finding.verdict == Verdict::Pass {
+                    self.advance(intent, self.belief.clone());
+                }
+                self.finding = Some(finding);
+            }
+            Ok(belief) => {
+                if !self.advance(intent, belief)
+                    && self.last_role < Role::Body
+                    && !self.test.is_injected
+                {
+                    self.find_another_way(tracker);
+                }
+            }
+        }
+    }
+
+    /// The belief after the step, or how the test ends with it.
+    fn judge(
+        &mut self,
+        tracker: &mut Tracker,
+        intent: &Intent,
+        prediction: &Prediction,
+        end: &End,
+    ) -> Result<Belief, Finding> {
+        match (intent.role, &mut self.inquiry) {
+            (Role::Injection, _) => return Err(injection::failure(tracker, end)),
+            (Role::Body, Some(inquiry)) => inquiry.hear(tracker, &self.belief, prediction, end)?,
+            _ => {}
+        }
+        tracker.conclude(&self.belief, &intent.stimulus, prediction, end)
+    }
+
+    pub fn calls(&self) -> Vec<String> {
+        let printer = self.runner.instance.model.printer();
+        self.calls
+            .iter()
+            .map(|(operation, arguments)| printer.call(*operation, arguments))
+            .collect()
+    }
+
+    pub fn into_result(self, finding: Finding) -> TestResult {
+        let model = &self.runner.instance.model;
+        let operation = &model.operations[self.class.operation].name;
+        let mut result = TestResult {
+            kind: self.class.kind,
+            predicate: model.printer().expr(&self.class.predicate()),
+            calls: self.calls(),
+            is_chained: self.is_chained,
+            is_blocked: finding.verdict == Verdict::Fail && self.last_role < Role::Body,
+            injected: self
+                .test
+                .is_injected
+                .then(|| injection::values(model, &self.test.route.start)),
+            logs: self.logs,
+            steps: self.steps,
+            resets: self.resets,
+            micros: self.micros,
+            ..finding.into_result(model, self.test.id.clone(), operation)
+        };
+        self.inquiry.iter().for_each(|inquiry| inquiry.enter_in(&mut result));
+        result
+    }
+}

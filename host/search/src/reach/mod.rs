@@ -1,0 +1,244 @@
+//! Finds a way to a goal, or proves that there is none.
+//!
+//! Each region of the model has one `Searcher`, whose methods take turns with growing shares of the
+//! budget. What they find and prove is kept for the goals that follow.
+//!
+//! | Method | Finds | Proves |
+//! |---|---|---|
+//! | Exploration (`graph`) | shortest ways | when the slice is exhausted |
+//! | Decision diagrams (the solver) | ways through many flags | for slices of flags and narrow numbers |
+//! | Scouting and guided search (`guided`) | long ways, such as counting | no |
+//! | Unrolling (the solver) | ways that need the right wide arguments | no |
+//! | Induction (the solver) | some ways | for slices of any size |
+
+mod allowance;
+mod contradictions;
+mod graph;
+mod guided;
+mod member;
+mod overflow;
+mod regions;
+mod searcher;
+mod slice;
+mod starts;
+mod stepper;
+mod survey;
+mod unbounded;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use hil_model::{Diagnostic, Expr, Found, Instance, State};
+use hil_solver::{Budget, CallSolver, Goal, Validity};
+use itertools::Itertools;
+
+use self::allowance::Allowance;
+use self::regions::{Region, Regions};
+use self::searcher::Searcher;
+use self::starts::Starts;
+pub use self::starts::initial_states_with;
+use self::stepper::Stepper;
+pub use self::stepper::outcomes_with;
+pub use self::survey::Survey;
+pub use self::unbounded::{Doubt, Review};
+use crate::Route;
+
+/// One question to the solver about a single call.
+pub const QUERY_WORK: u64 = 300_000;
+/// Exploration of a model that breaks its invariant: before any proof is tried, and for an
+/// operation that has no test without it.
+const FAULTY_EXPLORATION: u64 = 200_000;
+const STRANDED_EXPLORATION: u64 = 3_000_000;
+
+pub enum Search {
+    Found(Route),
+    Unreachable(Proof),
+    Unknown,
+}
+
+impl Search {
+    pub fn route(self) -> Option<Route> {
+        if let Search::Found(route) = self { Some(route) } else { None }
+    }
+}
+
+pub enum Proof {
+    /// By visiting this many states of the slice.
+    AllStates(usize),
+    /// By visiting those that are reached while the invariant holds.
+    AllSoundStates,
+    /// For paths on which the invariant holds.
+    Induction,
+}
+
+/// How hard to try.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    /// Only in and near the states that are known.
+    Glance,
+    Shallow,
+    Full,
+}
+
+pub struct Reach<'a> {
+    stepper: Stepper<'a>,
+    starts: Starts,
+    regions: Regions,
+    searchers: BTreeMap<Rc<Region>, Searcher<'a>>,
+    allowance: Allowance,
+    expects_broken_states: bool,
+    warnings: Vec<Diagnostic>,
+    unbounded: Option<Box<Reach<'a>>>,
+}
+
+/// Another way to `goal`, for a controller that has left the planned path and is now in `state`.
+pub fn find_route(instance: &Instance, state: &State, goal: &Goal) -> Option<Route> {
+    Reach::new(instance, Starts::at(state), 1).find(goal, Depth::Shallow).route()
+}
+
+/// A call that meets `goal` in `state` itself.
+pub fn member_at(instance: &Instance, state: &State, goal: &Goal) -> Option<Route> {
+    let route = Reach::new(instance, Starts::at(state), 1).find(goal, Depth::Glance).route();
+    route.filter(|route| route.preamble.is_empty())
+}
+
+impl<'a> Reach<'a> {
+    fn new(instance: &'a Instance, starts: Starts, effort: u32) -> Self {
+        let (stepper, operations) = (Stepper::new(instance), instance.model.operations.len());
+        Reach {
+            regions: Regions::new(&stepper.uses),
+            stepper,
+            starts,
+            searchers: BTreeMap::new(),
+            allowance: Allowance::new(effort, operations),
+            expects_broken_states: false,
+            warnings: Vec::new(),
+            unbounded: None,
+        }
+    }
+
+    pub fn from_initialisation(instance: &'a Instance, effort: u32) -> Result<Self, Diagnostic> {
+        Ok(Reach::new(instance, Starts::initial(instance)?, effort))
+    }
+
+    pub fn instance(&self) -> &'a Instance {
+        self.stepper.instance
+    }
+
+    pub fn warn(&mut self, warning: Diagnostic) {
+        self.warnings.push(warning);
+    }
+
+    /// The ill-defined expressions that searches have met, then the rest.
+    pub fn into_warnings(self) -> Vec<Diagnostic> {
+        [self.stepper.into_warnings(), self.warnings].concat()
+    }
+
+    /// Makes exploration go first, since only it can follow a model through states that break the invariant.
+    pub fn expect_broken_states(&mut self) {
+        self.expects_broken_states = true;
+    }
+
+    /// If `operation` is enabled only where the invariant is broken, lets its valid goals go there.
+    pub fn admit_if_stranded(&mut self, operation: usize) {
+        let goal = Goal { operation, conditions: Vec::new(), call: Validity::Valid };
+        if self.clash(&goal).is_none() && self.find(&goal, Depth::Full).route().is_some() {
+            return;
+        }
+        self.stepper.stranded.grow_and_insert(operation);
+        let is_found = [FAULTY_EXPLORATION, STRANDED_EXPLORATION].into_iter().any(|work| {
+            let region = self.nearest(&goal);
+            let (searcher, stepper, starts, allowance) = self.parts(region);
+            searcher.explore_up_to(stepper, work * allowance.effort, &mut allowance.stock);
+            searcher.attempt(stepper, starts, &goal).scan().and_then(Search::route).is_some()
+        });
+        self.stepper.stranded.set(operation, is_found);
+    }
+
+    /// Whether every initial state satisfies `clause`, if that can be told.
+    pub fn holds_at_start(&mut self, clause: &Expr) -> Option<bool> {
+        let Found { values, complete } = &self.starts.states;
+        let truths = values.iter().map(|state| self.stepper.truth(state, clause)).collect_vec();
+        if truths.contains(&Some(false)) {
+            self.expects_broken_states = true;
+            return Some(false);
+        }
+        let is_proved = || {
+            CallSolver::new(self.instance(), &[])
+                .explain_start(&[], Some(clause), &mut Budget(QUERY_WORK))
+                .is_impossible()
+        };
+        ((*complete && !truths.contains(&None)) || is_proved()).then_some(true)
+    }
+
+    /// Where to look, smallest first. Only a whole slice shows whether a way breaks the invariant.
+    fn ladder(&mut self, goal: &Goal) -> Vec<Rc<Region>> {
+        let mut ladder = self.regions.ladder(&self.stepper.uses, goal);
+        ladder.split_off(if self.expects_broken_states { ladder.len() - 1 } else { 0 })
+    }
+
+    fn nearest(&mut self, goal: &Goal) -> Rc<Region> {
+        self.ladder(goal).swap_remove(0)
+    }
+
+    fn parts(
+        &mut self,
+        region: Rc<Region>,
+    ) -> (&mut Searcher<'a>, &mut Stepper<'a>, &Starts, &mut Allowance) {
+        let Reach { stepper, starts, searchers, allowance, .. } = self;
+        let searcher =
+            searchers.entry(region).or_insert_with_key(|it| Searcher::new(stepper, it, starts));
+        if self.expects_broken_states {
+            let work = FAULTY_EXPLORATION * allowance.effort;
+            searcher.explore_up_to(stepper, work, &mut allowance.stock);
+        }
+        (searcher, stepper, starts, allowance)
+    }
+
+    /// Whether a way to the goal is known, or quickly found.
+    pub fn is_near(&mut self, goal: &Goal) -> bool {
+        let region = self.nearest(goal);
+        let known = (!self.stepper.is_stranded(goal) && !self.starts.are_none())
+            .then(|| self.parts(region).0.knows(goal));
+        known.flatten().unwrap_or_else(|| self.find(goal, Depth::Glance).route().is_some())
+    }
+
+    pub fn find(&mut self, goal: &Goal, depth: Depth) -> Search {
+        if self.starts.are_none() {
+            return Search::Unreachable(Proof::AllStates(0));
+        }
+        let (ladder, depth) = (self.ladder(goal), self.allowance.depth_for(goal, depth));
+        // The deeper the search, the further it goes from the goal's own region.
+        let rungs = if depth == Depth::Full { ladder.len() } else { 1 + depth as usize };
+        for (rung, region) in ladder.iter().enumerate().take(rungs) {
+            let depth = if rung + 1 < ladder.len() { depth.min(Depth::Shallow) } else { depth };
+            let (searcher, stepper, starts, allowance) = self.parts(region.clone());
+            match searcher.find(stepper, starts, goal, depth, allowance) {
+                Search::Unknown => {}
+                decided => return decided,
+            }
+        }
+        Search::Unknown
+    }
+
+    /// The shortest way that the solver finds with fewer than `steps` before the goal's call.
+    pub fn find_shorter(
+        &mut self,
+        goal: &Goal,
+        steps: usize,
+        budget: &mut Budget,
+    ) -> Option<Route> {
+        let region = self.nearest(goal);
+        let (searcher, stepper, starts, _) = self.parts(region);
+        searcher.attempt(stepper, starts, goal).shorter_than(steps, budget)
+    }
+
+    /// A member of `goal` that is drawn at random, and has other arguments or another state than
+    /// each of `known`. The goal must have been found before.
+    pub fn another(&mut self, goal: &Goal, known: &[Route], seed: u64) -> Option<Route> {
+        self.ladder(goal).into_iter().find_map(|region| {
+            let searcher = self.searchers.get_mut(&region)?;
+            searcher.attempt(&mut self.stepper, &self.starts, goal).another(known, seed)
+        })
+    }
+}

@@ -1,0 +1,16 @@
+//! Classes, tests, oracles, and their files: what a run needs of a suite, without the generator.
+
+mod options;
+pub mod oracle;
+mod stored;
+mod strategy;
+mod suite;
+mod tree;
+
+pub use options::{
+    Guidance, Level, OperationGuidance, Options, Scenario, ScenarioCall, Splitter, Step,
+};
+pub use stored::{REGENERATE, StoredSuite};
+pub use strategy::{Chain, Strategy};
+pub use suite::{Call, Class, ID_DIGITS, Kind, ModelFault, Status, Suite, Test, WRAP_MARK};
+pub use tree::{Origin, Split, Template};

@@ -1,0 +1,266 @@
+//! What generation gives: classes, each with its status, and their tests.
+
+use hil_model::{
+    Diagnostic, Expr, ExprKind, Instance, Model, Outcome, Span, State, TraceStep, Value, digest,
+};
+use hil_search::{Route, is_carried};
+use hil_solver::{Goal, Validity};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{Options, Template};
+
+/// Hexadecimal digits in a class's id: a clash among 10,000 classes of one operation has odds of 1 in 20,000.
+pub const ID_DIGITS: usize = 10;
+/// In the id of a test whose arguments wrap, this follows the id of the test that it stands for.
+pub const WRAP_MARK: &str = ".wrap-";
+
+#[derive(Clone, Debug, Default)]
+pub struct Suite {
+    pub options: Options,
+    /// Empty in a suite that was read from a file.
+    pub templates: Vec<Template>,
+    pub classes: Vec<Class>,
+    pub tests: Vec<Test>,
+    /// Shortest first.
+    pub faults: Vec<ModelFault>,
+    /// What a limit left out, in words.
+    pub omissions: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Suite {
+    pub fn count(&self, status: Status) -> usize {
+        self.classes.iter().filter(|class| class.status == status).count()
+    }
+
+    pub fn steps(&self) -> usize {
+        self.tests.iter().map(Test::steps).sum()
+    }
+
+    /// With the steps that tests have in common from the start counted once.
+    pub fn distinct_steps(&self) -> usize {
+        let mut tree = FxHashMap::default();
+        for test in &self.tests {
+            self.calls(test).fold(0, |node, call| {
+                let next = tree.len() + 1;
+                *tree.entry((node, call.operation, call.arguments)).or_insert(next)
+            });
+        }
+        tree.len()
+    }
+
+    /// If the arguments of `test` wrap into valid ones, the test whose place it takes. It has that
+    /// one's class and oracle, though its own arguments lie further out.
+    pub fn original_of(&self, test: &Test) -> Option<&Test> {
+        let (id, _) = test.id.split_once(WRAP_MARK)?;
+        self.tests.iter().find(|it| it.id == id)
+    }
+
+    /// Leaves out each test that holds a value which the interface cannot carry.
+    pub fn keep_what_is_carried(&mut self, instance: &Instance) {
+        let is_kept = |test: &Test| {
+            test.route.is_carried(instance, self.classes[test.class].operation)
+                && test.identification.iter().all(|step| is_carried(instance, step))
+        };
+        let dropped = self.tests.extract_if(.., |test| !is_kept(test)).collect_vec();
+        for index in dropped.iter().flat_map(Test::classes) {
+            let class = &mut self.classes[index];
+            if class.status == Status::Tested
+                && !self.tests.iter().any(|test| test.classes().contains(&index))
+            {
+                let reason = "its test held a value that the interface cannot carry";
+                (class.status, class.reason) = (Status::Infeasible, Some(reason.to_owned()));
+            }
+        }
+    }
+
+    /// Every step of a test, in order.
+    pub fn calls<'t>(&self, test: &'t Test) -> impl Iterator<Item = Call<'t>> + use<'t> {
+        let valid =
+            |step: &'t TraceStep| (step.operation, &step.arguments[..], Some(&step.outcome));
+        let route = &test.route;
+        let body = (self.classes[test.class].operation, &route.arguments[..], route.outcome());
+        let steps = route
+            .preamble
+            .iter()
+            .map(valid)
+            .chain([body])
+            .chain(test.identification.iter().map(valid));
+        steps.scan(&route.start, |state, (operation, arguments, outcome)| {
+            let before = std::mem::replace(state, outcome.map_or(*state, |it: &Outcome| &it.state));
+            Some(Call { before, operation, arguments, outcome })
+        })
+    }
+}
+
+/// A step of a test. An invalid one has no outcome.
+#[derive(Clone, Copy)]
+pub struct Call<'t> {
+    pub before: &'t State,
+    pub operation: usize,
+    pub arguments: &'t [Value],
+    pub outcome: Option<&'t Outcome>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Valid,
+    Invalid,
+    /// Negates a clause of the invariant. It never has a test.
+    BrokenInvariant,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Valid => "valid",
+            Kind::Invalid => "invalid",
+            Kind::BrokenInvariant => "broken-invariant",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Tested,
+    /// It contradicts itself or the invariant, or no interface can carry its members.
+    Infeasible,
+    /// It has members, and it is proved that none is reached.
+    Unreachable,
+    /// A budget ran out, or only a bound that the model does not state rules it out.
+    Unknown,
+}
+
+impl Status {
+    pub const ALL: [Status; 4] =
+        [Status::Tested, Status::Infeasible, Status::Unreachable, Status::Unknown];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Status::Tested => "tested",
+            Status::Infeasible => "infeasible",
+            Status::Unreachable => "unreachable",
+            Status::Unknown => "unknown",
+        }
+    }
+}
+
+/// Calls of one operation that a controller can be expected to treat alike.
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub id: String,
+    /// The index in the model's operations.
+    pub operation: usize,
+    pub kind: Kind,
+    /// Conjuncts over the state before the call, and its parameters.
+    pub conditions: Vec<Expr>,
+    pub status: Status,
+    /// Why there is no test.
+    pub reason: Option<String>,
+    /// The clause that is negated, or else the operation.
+    pub span: Span,
+}
+
+impl Class {
+    /// A class whose status is yet to be found.
+    pub fn new(
+        model: &Model,
+        operation: usize,
+        kind: Kind,
+        conditions: Vec<Expr>,
+        span: Span,
+    ) -> Class {
+        let conditions = conditions.into_iter().unique().collect_vec();
+        let name = &model.operations[operation].name;
+        let meaning = format!("{name} {} {}", kind.name(), unordered(model, &conditions, " & "));
+        let id = format!("{name}-{}", &digest(&meaning)[..ID_DIGITS]);
+        Class { id, operation, kind, conditions, status: Status::Unknown, reason: None, span }
+    }
+
+    pub fn predicate(&self) -> Expr {
+        Expr::and(self.conditions.iter().cloned(), self.span)
+    }
+
+    pub fn goal(&self) -> Goal {
+        let call = if self.kind == Kind::Valid { Validity::Valid } else { Validity::Invalid };
+        Goal { operation: self.operation, conditions: self.conditions.clone(), call }
+    }
+}
+
+/// Text that is the same in whichever order the parts of `&` and `or` are written. Stored ids
+/// depend on it, so it must never change.
+fn unordered(model: &Model, parts: &[Expr], junction: &str) -> String {
+    let text = |part: &Expr| match part.kind() {
+        ExprKind::And(inner) => format!("({})", unordered(model, inner, " & ")),
+        ExprKind::Or(inner) => format!("({})", unordered(model, inner, " or ")),
+        ExprKind::Not(inner) => format!("not({})", unordered(model, &inner.conjuncts(), " & ")),
+        _ => model.printer().conjunct(part),
+    };
+    parts.iter().map(text).sorted().dedup().join(junction)
+}
+
+#[derive(Clone, Debug)]
+pub struct Test {
+    pub id: String,
+    /// The index in [`Suite::classes`].
+    pub class: usize,
+    /// Further classes, of the same operation and kind, that the body lies in.
+    pub also: Vec<usize>,
+    pub route: Route,
+    /// How many of the preamble's last steps must run as planned, directly before the body. The
+    /// steps before them only set up a state, and any other way to that state will do.
+    pub essential: usize,
+    /// The steps after the body that would show a wrong hidden state.
+    pub identification: Vec<TraceStep>,
+    /// Why it is there, if its class has a test without it.
+    pub aim: Option<String>,
+    /// Its start is no initial state. The binding puts the controller there.
+    pub is_injected: bool,
+}
+
+impl Test {
+    pub fn new(id: String, class: usize, route: Route) -> Test {
+        Test {
+            id,
+            class,
+            also: Vec::new(),
+            route,
+            essential: 0,
+            identification: Vec::new(),
+            aim: None,
+            is_injected: false,
+        }
+    }
+
+    /// One more test of the class at `index`. Its id depends on its calls.
+    pub fn further(model: &Model, class: &Class, index: usize, route: Route, aim: String) -> Test {
+        let preamble = route.preamble.iter().map(|step| (step.operation, &step.arguments));
+        let calls = preamble.chain([(class.operation, &route.arguments)]);
+        let text = calls
+            .map(|(operation, arguments)| model.printer().call(operation, arguments))
+            .join(";");
+        let id = format!("{}.{}", class.id, &digest(&text)[..ID_DIGITS]);
+        Test { aim: Some(aim), ..Test::new(id, index, route) }
+    }
+
+    pub fn classes(&self) -> impl Iterator<Item = usize> {
+        std::iter::once(self.class).chain(self.also.iter().copied())
+    }
+
+    /// From a reset.
+    pub fn steps(&self) -> usize {
+        self.route.preamble.len() + 1 + self.identification.len()
+    }
+}
+
+/// A way in which the model breaks its own invariant.
+#[derive(Clone, Debug)]
+pub struct ModelFault {
+    pub clause: Expr,
+    /// Empty where the initialisation breaks it.
+    pub trace: Vec<TraceStep>,
+}

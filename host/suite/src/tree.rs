@@ -1,0 +1,101 @@
+//! The template tree: how each class was derived (Stocks and Carrington).
+
+use hil_model::{Expr, Span};
+
+use crate::{Kind, Strategy, Suite};
+
+/// A set of calls of one operation. The templates at which a derivation ends are the classes.
+#[derive(Clone, Debug)]
+pub struct Template {
+    /// Made like a class's, so a class has the id of its template.
+    pub id: String,
+    pub operation: usize,
+    pub kind: Kind,
+    pub conditions: Vec<Expr>,
+    /// The index in [`Suite::templates`].
+    pub parent: Option<usize>,
+    pub origin: Origin,
+    /// What it is there for, each with its place in the model.
+    pub aims: Vec<(String, Span)>,
+    /// The index in [`Suite::classes`].
+    pub class: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// The valid input space.
+    Root,
+    /// A clause is false.
+    Negation,
+    Strategy(Strategy),
+    /// One of the engineer's own splits, by a number that tells it from the others.
+    Split(usize),
+    Purpose,
+}
+
+impl Origin {
+    pub fn name(self) -> &'static str {
+        match self {
+            Origin::Root => "valid input space",
+            Origin::Negation => "negation",
+            Origin::Strategy(strategy) => strategy.name(),
+            Origin::Split(_) => "split",
+            Origin::Purpose => "purpose",
+        }
+    }
+
+    /// Whether its children are meant to cover their parent, and not to overlap.
+    pub fn is_partition(self) -> bool {
+        use Strategy::*;
+        matches!(
+            self,
+            Origin::Split(_) | Origin::Strategy(CauseEffect | Dnf | ZeroOneMany | Permutation)
+        )
+    }
+}
+
+/// The children that one step has given a template.
+pub struct Split {
+    pub parent: usize,
+    pub origin: Origin,
+    pub children: Vec<usize>,
+}
+
+impl Suite {
+    /// In the order in which they were made.
+    pub fn splits(&self) -> Vec<Split> {
+        let mut splits = indexmap::IndexMap::<_, Vec<usize>>::new();
+        for (index, template) in self.templates.iter().enumerate() {
+            template.parent.into_iter().for_each(|parent| {
+                splits.entry((parent, template.origin)).or_default().push(index)
+            });
+        }
+        splits
+            .into_iter()
+            .map(|((parent, origin), children)| Split { parent, origin, children })
+            .collect()
+    }
+
+    /// The template, then its ancestors.
+    pub fn lineage(&self, template: usize) -> impl Iterator<Item = &Template> {
+        std::iter::successors(Some(&self.templates[template]), |it| {
+            Some(&self.templates[it.parent?])
+        })
+    }
+
+    /// For each template, the indices of its children.
+    pub fn children(&self) -> Vec<Vec<usize>> {
+        let mut children = vec![Vec::new(); self.templates.len()];
+        for (index, template) in self.templates.iter().enumerate() {
+            template.parent.into_iter().for_each(|parent| children[parent].push(index));
+        }
+        children
+    }
+
+    /// The conditions that a template adds to those of its parent.
+    pub fn own_conditions(&self, template: &Template) -> Vec<Expr> {
+        let inherited =
+            template.parent.map_or(&[][..], |parent| &self.templates[parent].conditions);
+        template.conditions.iter().filter(|it| !inherited.contains(it)).cloned().collect()
+    }
+}
