@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Readings;
 use crate::buffer::{Buffer, Storage};
-use crate::slate::{Progress, Slate};
+use crate::observations::{Observations, Progress};
 use crate::wire::{Reject, Step};
 
 /// A controller as the harness sees it: numbered operations and a state written as bytes.
@@ -42,14 +42,14 @@ pub trait Binding {
     fn run<O: Storage>(
         &mut self,
         step: &Step<'_>,
-        slate: &mut Slate<O>,
+        observations: &mut Observations<O>,
         is_first: bool,
     ) -> Result<Progress, Reject>
     where
         Self: Sized,
     {
         let _ = is_first;
-        slate.run_at_once(self, step).map(Progress::Ended)
+        observations.run_at_once(self, step).map(Progress::Ended)
     }
 }
 

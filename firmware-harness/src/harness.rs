@@ -3,10 +3,10 @@
 use heapless::Vec;
 
 use crate::buffer::{Buffer, Storage};
+use crate::observations::Observations;
 use crate::readings::Receipt;
 use crate::session::{Session, Stepped};
 use crate::silence::Silence;
-use crate::slate::Slate;
 use crate::wire::frame::{self, DeframerIn, Sender};
 use crate::wire::{self, Answer, Cause, Command, Reply, Request, SessionId, State, Welcome};
 use crate::{Binding, Port, Recorder};
@@ -88,8 +88,8 @@ impl<const OBSERVATION: usize, const FRAME: usize, const WINDOW: usize>
                 "FRAME must lie between `frame_size(OBSERVATION, _)` and `wire::MAX_FRAME`"
             );
         }
-        let slate = Slate::new([0; OBSERVATION], [0; OBSERVATION]);
-        Self::within(firmware, slate, [0; FRAME], [0; FRAME], [[0; FRAME]; WINDOW])
+        let observations = Observations::new([0; OBSERVATION], [0; OBSERVATION]);
+        Self::within(firmware, observations, [0; FRAME], [0; FRAME], [[0; FRAME]; WINDOW])
     }
 }
 
@@ -98,7 +98,7 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
     /// [`frame_size`](crate::frame_size) gives.
     pub const fn within(
         firmware: Firmware,
-        slate: Slate<O>,
+        observations: Observations<O>,
         inbox: F,
         outbox: F,
         queue: [F; WINDOW],
@@ -107,7 +107,7 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
         Self {
             firmware,
             inbox: DeframerIn::within(inbox),
-            session: Session::none(slate, queue),
+            session: Session::none(observations, queue),
             silence: Silence::new(0),
             deadline_ms: 0,
             receipt: Receipt::NONE,

@@ -30,6 +30,7 @@ extern crate std;
 mod binding;
 mod buffer;
 mod harness;
+mod observations;
 #[cfg(feature = "embedded-hal")]
 pub mod pins;
 pub mod port;
@@ -39,7 +40,6 @@ pub mod self_test;
 mod session;
 mod set;
 mod silence;
-mod slate;
 #[cfg(feature = "std")]
 mod stdio;
 mod timed;
@@ -48,11 +48,11 @@ pub mod wire;
 pub use binding::{Arguments, Binding, Interface, Observation, Refused};
 pub use buffer::Storage;
 pub use harness::{Firmware, Harness, Server};
+pub use observations::{MARK, Observations, Progress};
 pub use port::Port;
 pub use readings::Readings;
 pub use recorder::Recorder;
 pub use set::{SET_OVERFLOW, Set};
-pub use slate::{MARK, Progress, Slate};
 #[cfg(feature = "std")]
 pub use stdio::RECORDER_VARIABLE;
 pub use timed::{Clock, ControlLoop, Timed, Watchable};

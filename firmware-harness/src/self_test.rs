@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Binding;
 use crate::buffer::Storage;
-use crate::slate::{Progress, Slate};
+use crate::observations::{Observations, Progress};
 use crate::wire::{self, State, Step};
 
 /// How a built-in suite begins. Its steps follow as they would go on the wire.
@@ -52,12 +52,12 @@ pub fn run<const OBSERVATION: usize>(
     binding: &mut impl Binding,
     tick: impl FnMut(),
 ) -> Verdict {
-    run_on(&mut Slate::new([0; OBSERVATION], [0; OBSERVATION]), suite, binding, tick)
+    run_on(&mut Observations::new([0; OBSERVATION], [0; OBSERVATION]), suite, binding, tick)
 }
 
 /// As [`run`], in buffers that the caller has made.
 pub fn run_on<O: Storage>(
-    slate: &mut Slate<O>,
+    observations: &mut Observations<O>,
     suite: &[u8],
     binding: &mut impl Binding,
     tick: impl FnMut(),
@@ -70,8 +70,8 @@ pub fn run_on<O: Storage>(
                 && header.is_timed == binding.is_timed()
                 && (interface.can_refuse || !header.needs_refusal) =>
         {
-            slate.observed.len = 0;
-            let verdict = run_steps(slate, header.steps, steps, binding, tick);
+            observations.observed.len = 0;
+            let verdict = run_steps(observations, header.steps, steps, binding, tick);
             binding.safe_state();
             verdict.unwrap_or(Verdict::Unfit)
         }
@@ -80,7 +80,7 @@ pub fn run_on<O: Storage>(
 }
 
 fn run_steps<O: Storage>(
-    slate: &mut Slate<O>,
+    observations: &mut Observations<O>,
     count: u32,
     mut bytes: &[u8],
     binding: &mut impl Binding,
@@ -97,7 +97,7 @@ fn run_steps<O: Storage>(
         };
         let mut is_first = true;
         let state = loop {
-            let progress = binding.run(&step, slate, core::mem::take(&mut is_first)).ok()?;
+            let progress = binding.run(&step, observations, core::mem::take(&mut is_first)).ok()?;
             tick();
             if let Progress::Ended(state) = progress {
                 break state;

@@ -2,7 +2,7 @@
 
 use crate::Binding;
 use crate::buffer::Storage;
-use crate::slate::{Progress, Slate};
+use crate::observations::{Observations, Progress};
 use crate::wire::{Reject, SessionId, State, Status, Step};
 
 /// A ring of batches.
@@ -74,11 +74,11 @@ pub(crate) struct Session<O, F, const WINDOW: usize> {
     passed: u32,
     state: State<()>,
     queue: Queue<F, WINDOW>,
-    slate: Slate<O>,
+    observations: Observations<O>,
 }
 
 impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
-    pub const fn none(slate: Slate<O>, slots: [F; WINDOW]) -> Self {
+    pub const fn none(observations: Observations<O>, slots: [F; WINDOW]) -> Self {
         Self {
             id: None,
             stamp: 0,
@@ -94,7 +94,7 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
                 count: 0,
                 cursor: 0,
             },
-            slate,
+            observations,
         }
     }
 
@@ -107,7 +107,7 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
         self.passed = 0;
         self.state = State::Open;
         self.queue.clear();
-        self.slate.observed.len = 0;
+        self.observations.observed.len = 0;
     }
 
     /// Drops the queue, since no step in it is valid any more. The first reason stands.
@@ -135,7 +135,7 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
             stamp: self.stamp,
             wanted: self.wanted,
             passed: self.passed,
-            state: self.state.map(|()| self.slate.observed.bytes()),
+            state: self.state.map(|()| self.observations.observed.bytes()),
         }
     }
 
@@ -186,7 +186,7 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
         if is_first && let Some(readings) = binding.readings() {
             readings.begin_step(self.passed, self.queue.is_front_watched());
         }
-        let progress = binding.run(&step, &mut self.slate, is_first)?;
+        let progress = binding.run(&step, &mut self.observations, is_first)?;
         self.is_in_step = !matches!(progress, Progress::Ended(_));
         if !self.is_in_step {
             let len = bytes.len().wrapping_sub(rest.len());

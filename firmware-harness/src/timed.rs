@@ -7,7 +7,7 @@
 //! ```
 
 use crate::buffer::{Storage, exchange};
-use crate::slate::{Progress, Slate};
+use crate::observations::{Observations, Progress};
 use crate::wire::{Breach, Reject, State, Step, Terms, edits, tolerance};
 use crate::{Arguments, Binding, Interface, Observation, Readings};
 
@@ -67,7 +67,7 @@ pub struct Timed<B> {
     readings: Readings,
 }
 
-/// What is known of a reading besides its bytes, which are in the slate.
+/// What is known of a reading besides its bytes, which are in the observations.
 #[derive(Clone, Copy, Debug)]
 struct Sample {
     /// No cycle has run since the call.
@@ -93,26 +93,30 @@ impl<B: Watchable> Timed<B> {
         }
     }
 
-    /// Leaves the expectation in the slate's `reference`, and makes the call.
+    /// Leaves the expectation in `observations.reference`, and makes the call.
     fn begin<O: Storage>(
         &mut self,
         step: &Step<'_>,
         terms: &Terms<'_>,
         arguments: Arguments<'_>,
-        slate: &mut Slate<O>,
+        observations: &mut Observations<O>,
     ) -> Result<Sample, Reject> {
         (self.elapsed_us, self.hold_until_us, self.answer_len) = (0, None, 0);
-        expect(slate, step.expect.unwrap_or_default())?;
+        expect(observations, step.expect.unwrap_or_default())?;
         let mut has_changed = true;
         self.is_unchanged = step.action == Step::RESET || {
-            has_changed = self.sample(slate)?.has_changed;
-            tolerance::beyond(slate.reference.bytes(), slate.observed.bytes(), terms.tolerances)
-                .is_some()
+            has_changed = self.sample(observations)?.has_changed;
+            tolerance::beyond(
+                observations.reference.bytes(),
+                observations.observed.bytes(),
+                terms.tolerances,
+            )
+            .is_some()
         };
         if let Clock::Board { now_us } = self.inner.clock() {
             self.board_us = now_us;
         }
-        let out = slate.perform(&mut self.inner, step.action, arguments)?;
+        let out = observations.perform(&mut self.inner, step.action, arguments)?;
         self.answer_len = out.answer_len();
         has_changed |= out.has_changed();
         if step.action == Step::RESET {
@@ -151,8 +155,8 @@ impl<B: Watchable> Timed<B> {
     }
 
     /// Observes the state afresh, and keeps the call's answer behind it.
-    fn sample<O: Storage>(&mut self, slate: &mut Slate<O>) -> Result<Sample, Reject> {
-        let observed = &mut slate.observed;
+    fn sample<O: Storage>(&mut self, observations: &mut Observations<O>) -> Result<Sample, Reject> {
+        let observed = &mut observations.observed;
         let state_len = observed.len.saturating_sub(self.answer_len);
         let storage = observed.storage.as_mut();
         exchange(storage, state_len, observed.len);
@@ -171,12 +175,13 @@ impl<B: Watchable> Timed<B> {
         &mut self,
         step: &Step<'_>,
         terms: &Terms<'_>,
-        slate: &Slate<O>,
+        observations: &Observations<O>,
     ) -> bool {
-        let observed = slate.observed.bytes();
+        let observed = observations.observed.bytes();
         let state =
             observed.get(..observed.len().wrapping_sub(self.answer_len)).unwrap_or(observed);
-        let agrees = tolerance::beyond(slate.reference.bytes(), state, terms.tolerances).is_some();
+        let agrees =
+            tolerance::beyond(observations.reference.bytes(), state, terms.tolerances).is_some();
         let is_expected = agrees && step.expect.is_some();
         // The loop may wait for as long as its clock does.
         let has_clock_moved =
@@ -189,19 +194,22 @@ impl<B: Watchable> Timed<B> {
         &mut self,
         step: &Step<'_>,
         Terms { timing, tolerances }: &Terms<'_>,
-        slate: &mut Slate<O>,
+        observations: &mut Observations<O>,
         is_first: bool,
     ) -> Result<Progress, Reject> {
         let at_us = self.elapsed_us;
         let untimely = |breach| Ok(Progress::Ended(State::Untimely((), breach, at_us)));
-        let is_right =
-            tolerance::agrees(slate.reference.bytes(), slate.observed.bytes(), tolerances);
+        let is_right = tolerance::agrees(
+            observations.reference.bytes(),
+            observations.observed.bytes(),
+            tolerances,
+        );
         let is_due = at_us >= timing.deadline_us;
         let holds_from_us = match (self.hold_until_us, step.expect) {
             (Some(_), _) if !is_right => return untimely(Breach::Glitch),
             (Some(_), _) => None,
             // Whatever stands at the deadline is the outcome.
-            (None, None) if is_due => Some(expect(slate, &[]).map(|()| at_us)?),
+            (None, None) if is_due => Some(expect(observations, &[]).map(|()| at_us)?),
             (None, Some(_)) if at_us > timing.deadline_us || (is_due && !is_right) => {
                 return untimely(Breach::Late);
             }
@@ -219,7 +227,7 @@ impl<B: Watchable> Timed<B> {
             return Ok(Progress::Working);
         }
         // The next edits start from the expectation, which a tolerance lets the observation miss.
-        slate.swap();
+        observations.swap();
         Ok(Progress::Ended(step.expect.map_or(State::Reported(()), |_| State::Open)))
     }
 }
@@ -257,28 +265,28 @@ impl<B: Watchable> Binding for Timed<B> {
     fn run<O: Storage>(
         &mut self,
         step: &Step<'_>,
-        slate: &mut Slate<O>,
+        observations: &mut Observations<O>,
         is_first: bool,
     ) -> Result<Progress, Reject> {
         let mut arguments = Arguments::new(step.arguments);
         let terms = arguments.take().or(Err(Reject::MalformedStep))?;
         let sample = match self.fresh.take() {
-            _ if is_first => self.begin(step, &terms, arguments, slate)?,
+            _ if is_first => self.begin(step, &terms, arguments, observations)?,
             Some(sample) => sample,
-            None if self.cycle() => self.sample(slate)?,
+            None if self.cycle() => self.sample(observations)?,
             None => return Ok(Progress::Waiting),
         };
-        if sample.has_changed && !self.forward(step, &terms, slate) {
+        if sample.has_changed && !self.forward(step, &terms, observations) {
             self.fresh = Some(sample);
             return Ok(Progress::Waiting);
         }
-        self.judge(step, &terms, slate, sample.is_first)
+        self.judge(step, &terms, observations, sample.is_first)
     }
 }
 
 /// Makes `reference` what `edits` make of `observed`.
-fn expect<O: Storage>(slate: &mut Slate<O>, edits: &[u8]) -> Result<(), Reject> {
-    slate.reference.len = 0;
-    edits::apply(slate.observed.bytes(), edits, |byte| slate.reference.push(byte))
+fn expect<O: Storage>(observations: &mut Observations<O>, edits: &[u8]) -> Result<(), Reject> {
+    observations.reference.len = 0;
+    edits::apply(observations.observed.bytes(), edits, |byte| observations.reference.push(byte))
         .ok_or(Reject::ObservationTooLarge)
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use hil_run::runner::{TestResult, Verdict};
 use hil_run::store::{
-    Attempt, ClassEntry, Dossier, Ending, JobHead, JobRecord, Link, Origin, Plan, RunHead, Shard,
+    Attempt, ClassEntry, Ending, JobHead, JobRecord, Link, Origin, Plan, RunHead, Shard, Snapshot,
     Store, TestRecord,
 };
 use hil_tests::boards::Board;
@@ -102,11 +102,11 @@ fn repeat(real: &JobRecord, mut store: Store) {
         tests: class.tests.iter().flat_map(|it| ids(it)).collect(),
         ..class.clone()
     };
-    let mut dossier = Dossier {
-        classes: real.dossier.classes.iter().map(class).collect(),
-        ..real.dossier.clone()
+    let mut snapshot = Snapshot {
+        classes: real.snapshot.classes.iter().map(class).collect(),
+        ..real.snapshot.clone()
     };
-    for requirement in &mut dossier.requirements {
+    for requirement in &mut snapshot.requirements {
         let links = |Link { class, test }: Link| {
             test.into_iter().flat_map(|it| ids(&it)).map(move |it| Link { class, test: Some(it) })
         };
@@ -114,7 +114,7 @@ fn repeat(real: &JobRecord, mut store: Store) {
             std::mem::take(&mut requirement.links).into_iter().flat_map(links).collect();
     }
     let head = JobHead { selected: TESTS, ..real.head.clone() };
-    let plan = Plan::of(head, real.boards.clone(), (0..TESTS).map(planned).collect(), dossier);
+    let plan = Plan::of(head, real.boards.clone(), (0..TESTS).map(planned).collect(), snapshot);
     let mut run = RunHead::new(Origin::Rig, Shard::WHOLE, None, true);
     store.begin(&mut run, &[plan]).unwrap();
     let journal = store.journal(&run, None);

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use hil_link::{End, Options};
+use hil_link::{End, LinkOptions};
 use hil_tests::boards::Board;
 use hil_tests::script::Script;
 
@@ -18,7 +18,7 @@ fn main() {
 fn measure(label: &str, lock_step: bool, steps: usize) -> f64 {
     let script = Script::new("door").walk(1, steps);
     let settings = Board::MicrobitProbe.settings("door", "door-rtt");
-    let options = Options { lock_step, ..script.options() };
+    let options = LinkOptions { lock_step, ..script.options() };
     let mut target = hil_probe::open(&settings, options).expect("the target opens");
     let mut rates = [(); ROUNDS].map(|()| {
         let started = Instant::now();

@@ -5,7 +5,7 @@
 use std::error::Error;
 use std::time::{Duration, Instant};
 
-use hil_link::{Action, End, Image, Options, Step, Target, open_link};
+use hil_link::{Action, End, Image, LinkOptions, Step, Target, open_link};
 use hil_tests::boards::Board;
 use hil_tests::script::Script;
 use hil_tests::sim::{Cable, Damage};
@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let image = Image::build(&settings, &door.options())?;
 
     let measure = |name: &str, steps: &[Step], lock_step, damaged| -> Result<f64, Box<dyn Error>> {
-        let options = Options { lock_step, ..door.options() };
+        let options = LinkOptions { lock_step, ..door.options() };
         let process = open_link(&settings, image.as_ref(), &options)?;
         let cable = Cable::new(process, BAUD, REPLY_DELAY).damaging(damaged, &Damage::ALL, 1);
         let mut target = Target::over(Box::new(cable), options)?;

@@ -114,7 +114,7 @@ impl Generation {
 
 /// The operations that are enabled somewhere in the state space that the row records.
 pub fn enabled_operations(row: &Row) -> BTreeSet<String> {
-    let options = hil_b::Options { defaults: hil_model::Bounds::PROB, ..Default::default() };
+    let options = hil_b::ReadOptions { defaults: hil_model::Bounds::PROB, ..Default::default() };
     let lowered = hil_b::parse(&row.path, &hil_b::from_disk).and_then(|it| it.lower(&options));
     let never = &row.hil("explore", "--bounds prob").json()["never_enabled"];
     let is_enabled =

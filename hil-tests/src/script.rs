@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use hil_bind::{Answer, Interface, Observation};
-use hil_link::{Action, Options, Step};
+use hil_link::{Action, LinkOptions, Step};
 use hil_model::{Domain, Effect, Instance, State, Value};
 
 use crate::boards::repository;
@@ -25,17 +25,17 @@ impl Script {
     pub fn new(machine: &str) -> Self {
         let path = repository().join(format!("models/{machine}.mch"));
         let project = hil_b::parse(&path, &hil_b::from_disk).expect("it parses");
-        let model = project.lower(&hil_b::Options::default()).expect("it is well typed").model;
+        let model = project.lower(&hil_b::ReadOptions::default()).expect("it is well typed").model;
         let instance = Instance::new(Arc::new(model), Vec::new());
         let interface = Interface::new(&instance, &[]).expect("it can be bound");
         Self { steps: Vec::new(), instance, interface, state: State::default() }.reset()
     }
 
-    pub fn options(&self) -> Options {
-        Options {
+    pub fn options(&self) -> LinkOptions {
+        LinkOptions {
             machine: self.interface.machine().to_owned(),
             interface_hash: self.interface.hash(),
-            ..Options::default()
+            ..LinkOptions::default()
         }
     }
 

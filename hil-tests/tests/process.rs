@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use hil_harness::{Arguments, Binding, Firmware, Harness, Interface, Observation, Reject};
-use hil_link::{End, FirmwareSettings, Options, RigError, Target, TargetSettings};
+use hil_link::{End, FirmwareSettings, LinkOptions, RigError, Target, TargetSettings};
 use hil_tests::sim::{Counter, run_tests};
 use libtest_mimic::Trial;
 
@@ -152,8 +152,12 @@ fn process(fault: &str, build: Option<Vec<String>>) -> TargetSettings {
     TargetSettings { process: true, firmware, ..TargetSettings::default() }
 }
 
-fn options(folder: &Path) -> Options {
-    Options { base_dir: folder.into(), step_deadline: Duration::from_secs(2), ..Counter::options() }
+fn options(folder: &Path) -> LinkOptions {
+    LinkOptions {
+        base_dir: folder.into(),
+        step_deadline: Duration::from_secs(2),
+        ..Counter::options()
+    }
 }
 
 /// Runs a test that adds 13 in its fourth step, between two that must pass.

@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use hil_harness::wire::Step;
 use hil_harness::{
     Arguments, Binding, Clock, ControlLoop, Interface, Observation, Progress, Readings, Refused,
-    Reject, Slate, Storage, Timed, Watchable,
+    Reject, Observations, Storage, Timed, Watchable,
 };
 
 use crate::field::{Field, Values};
@@ -186,12 +186,12 @@ impl Binding for Glue {
     fn run<O: Storage>(
         &mut self,
         step: &Step<'_>,
-        slate: &mut Slate<O>,
+        observations: &mut Observations<O>,
         is_first: bool,
     ) -> Result<Progress, Reject> {
         match self.is_timed() {
-            true => self.0.run(step, slate, is_first),
-            false => self.0.inner.run(step, slate, is_first),
+            true => self.0.run(step, observations, is_first),
+            false => self.0.inner.run(step, observations, is_first),
         }
     }
 }

@@ -10,7 +10,7 @@ use core::ffi::c_char;
 use core::sync::atomic::Ordering::Relaxed;
 
 use hil_harness::self_test::{self, Verdict};
-use hil_harness::{Cause, Firmware, Recorder, Server, Slate};
+use hil_harness::{Cause, Firmware, Recorder, Server, Observations};
 
 use crate::glue::{Glue, Model, NOW_MS, Options, text};
 
@@ -53,8 +53,8 @@ unsafe fn running() -> &'static mut Option<(Harness, Glue)> {
     unsafe { &mut *running }
 }
 
-/// Stops the harness, and carves the model's memory into a slate and five frames.
-unsafe fn carve(model: &Model) -> (Slate<Lent>, [Lent; 5]) {
+/// Stops the harness, and carves the model's memory into two observations and five frames.
+unsafe fn carve(model: &Model) -> (Observations<Lent>, [Lent; 5]) {
     // SAFETY: passed on to the caller.
     *unsafe { running() } = None;
     let mut next = model.memory;
@@ -64,8 +64,8 @@ unsafe fn carve(model: &Model) -> (Slate<Lent>, [Lent; 5]) {
         // SAFETY: the header sets aside room for all seven, and their last user is gone.
         unsafe { core::slice::from_raw_parts_mut(start, size as usize) }
     };
-    let slate = Slate::new(take(model.observation_size), take(model.observation_size));
-    (slate, core::array::from_fn(|_| take(model.frame_size)))
+    let observations = Observations::new(take(model.observation_size), take(model.observation_size));
+    (observations, core::array::from_fn(|_| take(model.frame_size)))
 }
 
 #[unsafe(no_mangle)]
@@ -80,8 +80,8 @@ pub unsafe extern "C" fn hil_start(options: &'static Options, firmware: Option<&
     });
     // SAFETY: see `hil.h`.
     unsafe {
-        let (slate, [inbox, outbox, queue @ ..]) = carve(options.model);
-        let harness = Server::within(firmware, slate, inbox, outbox, queue);
+        let (observations, [inbox, outbox, queue @ ..]) = carve(options.model);
+        let harness = Server::within(firmware, observations, inbox, outbox, queue);
         *running() = Some((harness, Glue::new(options)));
     }
 }
@@ -167,9 +167,9 @@ pub unsafe extern "C" fn hil_self_test(
     report: *mut Report,
 ) -> bool {
     // SAFETY: see `hil.h`.
-    let ((mut slate, _), suite) = unsafe { (carve(options.model), slice(suite, size)) };
+    let ((mut observations, _), suite) = unsafe { (carve(options.model), slice(suite, size)) };
     let tick = || tick.into_iter().for_each(|tick| tick());
-    let verdict = self_test::run_on(&mut slate, suite, &mut Glue::new(options), tick);
+    let verdict = self_test::run_on(&mut observations, suite, &mut Glue::new(options), tick);
     let (test, step) = match verdict {
         Verdict::Passed { tests } => (tests, 0),
         Verdict::Failed { test, step } => (test, step),

@@ -5,8 +5,8 @@ use hil_harness::wire::Breach::{Early, Glitch, Late};
 use hil_harness::wire::edits::{INSERT, REPLACE};
 use hil_harness::wire::{self, State, Step, Terms, Timing};
 use hil_harness::{
-    Arguments, Binding, Clock, ControlLoop, Interface, Observation, Progress, Reject, Slate, Timed,
-    Watchable,
+    Arguments, Binding, Clock, ControlLoop, Interface, Observation, Observations, Progress, Reject,
+    Timed, Watchable,
 };
 
 /// Its output is 0 after a reset. After a call it follows a trace, one digit for each 10 ms.
@@ -88,13 +88,14 @@ fn steps(expected: Option<u8>, tolerances: &[u8]) -> [Vec<u8>; 2] {
 fn watch(trace: &'static str, expected: Option<u8>, tolerances: &[u8]) -> (State<()>, usize) {
     let [own, board] = [None, Some(u32::MAX - 95_000)].map(|board_us| {
         let mut binding = Timed::new(Scope { trace, board_us, ..Scope::default() });
-        let mut slate = Slate::new([0; 3], [0; 3]);
+        let mut observations = Observations::new([0; 3], [0; 3]);
         let [reset, call] = steps(expected, tolerances).map(|bytes| {
             let step = postcard::from_bytes(&bytes).unwrap();
-            let ended = (0..100).find_map(|poll| match binding.run(&step, &mut slate, poll == 0) {
-                Ok(Progress::Ended(state)) => Some(state),
-                progress => progress.map(|_| None).unwrap(),
-            });
+            let ended =
+                (0..100).find_map(|poll| match binding.run(&step, &mut observations, poll == 0) {
+                    Ok(Progress::Ended(state)) => Some(state),
+                    progress => progress.map(|_| None).unwrap(),
+                });
             ended.unwrap()
         });
         assert_eq!(reset, State::Open);

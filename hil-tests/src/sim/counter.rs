@@ -1,7 +1,7 @@
 //! The smallest controller in which a step that is skipped or repeated shows.
 
 use hil_harness::{Arguments, Binding, Interface, Observation, Reject};
-use hil_link::{Action, Options, Step, Terms};
+use hil_link::{Action, LinkOptions, Step, Terms};
 
 /// Adds up its arguments. Its observation is the total.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,13 +20,13 @@ impl Counter {
         Self { total: 0, miscounts: Some(amount) }
     }
 
-    /// Options that expect a counter.
-    pub fn options() -> Options {
-        Options {
+    /// LinkOptions that expect a counter.
+    pub fn options() -> LinkOptions {
+        LinkOptions {
             name: "bench".to_owned(),
             machine: Self::INTERFACE.machine.to_owned(),
             interface_hash: Self::INTERFACE.hash,
-            ..Options::default()
+            ..LinkOptions::default()
         }
     }
 

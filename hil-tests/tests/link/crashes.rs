@@ -108,7 +108,7 @@ fn the_commands_of_hil_toml_run_in_order_before_hil_gives_up() {
         power_cycle: command("echo power >> log"),
         ..TargetSettings::default()
     };
-    let options = hil_link::Options { base_dir: folder.path().into(), ..Counter::options() };
+    let options = hil_link::LinkOptions { base_dir: folder.path().into(), ..Counter::options() };
     let link = Box::new(Cable::usb(unlucky(Hardware::default(), Event::Hangs)));
     let mut target = Target::attach(&settings, link, None, options).unwrap();
 

@@ -4,7 +4,7 @@ use std::io;
 use std::time::Instant;
 
 use hil_harness::wire::frame::{self, Deframer, Sender};
-use hil_link::{Image, Options, Profile, TargetSettings};
+use hil_link::{Image, LinkOptions, Profile, TargetSettings};
 use hil_tests::sim::reset;
 
 use super::*;
@@ -132,7 +132,8 @@ fn a_welcome_with_no_buffers() {
 #[test]
 fn another_interface() {
     let open = |machine: &str| {
-        let options = Options { machine: machine.into(), interface_hash: 1, ..Counter::options() };
+        let options =
+            LinkOptions { machine: machine.into(), interface_hash: 1, ..Counter::options() };
         Target::over(Box::new(Board::sound()), options)
     };
     assert_refused(open("counter"), "another interface", "hil bind");

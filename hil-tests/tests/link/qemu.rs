@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use hil_link::{Options, QemuLink};
+use hil_link::{LinkOptions, QemuLink};
 use hil_tests::boards::Board::Microbit;
 use hil_tests::script::closing_on_an_obstacle;
 
@@ -25,7 +25,7 @@ fn an_emulator_that_is_killed_is_started_again_and_no_step_is_blamed() {
     let mut settings = Microbit.settings("door", "door");
     let noting_its_pid = ["sh", "-c", r#"echo $$ > pid; exec "$@""#, "sh"].map(String::from);
     settings.qemu.as_mut().unwrap().splice(..0, noting_its_pid);
-    let options = Options { base_dir: folder.path().into(), ..script.options() };
+    let options = LinkOptions { base_dir: folder.path().into(), ..script.options() };
     let mut target = Target::open(&settings, options).unwrap();
 
     let mut kill = Command::new("sh");
@@ -41,7 +41,7 @@ fn a_core_that_locks_up_counts_as_crashed() {
     std::fs::write(&blank, [0; 256]).unwrap();
     let command = Microbit.settings("door", "door").qemu.unwrap();
     // The core may lock up before the monitor has answered, or after.
-    let said = match QemuLink::start(&command, blank.path(), &Options::default()) {
+    let said = match QemuLink::start(&command, blank.path(), &LinkOptions::default()) {
         Err(error) => error.to_string(),
         Ok(mut link) => {
             assert!(link.receive(&mut [0; 16], 20 * SECOND).is_err());

@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
 use hil_harness::{Firmware, Harness};
-use hil_link::{Options, PortInfo, SerialLink, TargetSettings};
+use hil_link::{LinkOptions, PortInfo, SerialLink, TargetSettings};
 use hil_tests::sim::{add, reset};
 use serialport::{SerialPort, TTYPort};
 
@@ -61,8 +61,8 @@ impl Drop for Adapter {
 }
 
 /// A busy computer may starve the adapter's thread, which is no hang.
-fn patient() -> Options {
-    Options { step_deadline: 20 * SECOND, ..Counter::options() }
+fn patient() -> LinkOptions {
+    LinkOptions { step_deadline: 20 * SECOND, ..Counter::options() }
 }
 
 fn by_serial(serial: &str) -> TargetSettings {

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use hil_link::{Action, Options};
+use hil_link::{Action, LinkOptions};
 use hil_tests::sim::{add, reset};
 
 use super::*;
@@ -94,7 +94,7 @@ fn the_deadline_is_for_each_step_and_not_for_a_batch() {
 #[test]
 fn a_step_may_outlast_the_silence_that_the_target_allows() {
     let board = unlucky(Hardware::default(), Event::Takes(20 * SECOND));
-    let options = Options { step_deadline: 21 * SECOND, ..Counter::options() };
+    let options = LinkOptions { step_deadline: 21 * SECOND, ..Counter::options() };
     let mut target = Target::over(Box::new(Cable::usb(board)), options).unwrap();
     assert_eq!(verdict(&mut target, &Counter::test(1..40)), (40, End::Done));
 }

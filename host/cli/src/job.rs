@@ -8,7 +8,7 @@ use hil::settings::Project;
 use hil_bind::Interface;
 use hil_model::{Diagnostic, Instance, Rejected, Sources};
 use hil_run::rig::BoardSettings;
-use hil_run::runner::{Filter, Options, Runner};
+use hil_run::runner::{Filter, RunOptions, Runner};
 use hil_run::triage::Triage;
 use hil_suite::Suite;
 
@@ -36,7 +36,7 @@ pub struct Job {
     pub instance: Instance,
     pub interface: Interface,
     pub suite: Suite,
-    pub options: Options,
+    pub options: RunOptions,
 }
 
 impl Job {
@@ -47,7 +47,7 @@ impl Job {
         strategy: &StrategyArguments,
         output: &Output,
     ) -> Result<Job, Rejected> {
-        let instance = project.pin_down()?;
+        let instance = project.fixed_instance()?;
         let interface = project.interface(&instance)?;
         let (instance, suite) = match stored {
             Some(path) => {
@@ -67,14 +67,14 @@ impl Job {
 
     /// For calls that come from elsewhere. It has no oracles yet.
     pub fn without_suite(project: Project) -> Result<Job, Rejected> {
-        let instance = project.pin_down()?;
+        let instance = project.fixed_instance()?;
         let interface = project.interface(&instance)?;
         Ok(Job {
             project,
             instance,
             interface,
             suite: Suite::default(),
-            options: Options::default(),
+            options: RunOptions::default(),
         })
     }
 
@@ -84,10 +84,10 @@ impl Job {
     }
 
     /// `link`, with what the model asks of the firmware.
-    pub fn link(&self, link: hil_link::Options) -> hil_link::Options {
+    pub fn link(&self, link: hil_link::LinkOptions) -> hil_link::LinkOptions {
         let deadline =
             self.project.own.deadline_ms.map(|ms| Duration::from_millis(ms.get().into()));
-        hil_link::Options {
+        hil_link::LinkOptions {
             interface_hash: self.interface.hash(),
             step_deadline: deadline.unwrap_or(link.step_deadline),
             ..link
@@ -98,7 +98,7 @@ impl Job {
     pub fn on(
         self,
         name: String,
-        link: hil_link::Options,
+        link: hil_link::LinkOptions,
         boards: Vec<BoardSettings>,
     ) -> hil_run::rig::Job {
         let link = self.link(link);
@@ -118,7 +118,7 @@ impl Job {
     }
 
     /// The same, on one.
-    pub fn on_board(self, link: hil_link::Options, board: BoardSettings) -> hil_run::rig::Job {
+    pub fn on_board(self, link: hil_link::LinkOptions, board: BoardSettings) -> hil_run::rig::Job {
         let name = format!("{} on {}", self.instance.model.name, board.name);
         self.on(name, link, vec![board])
     }

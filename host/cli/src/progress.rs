@@ -91,7 +91,7 @@ impl<'a> Progress<'a> {
 }
 
 /// Before one board is opened, which may take as long as a build.
-pub fn announce(target: &hil_link::TargetSettings, link: &hil_link::Options, output: &Output) {
+pub fn announce(target: &hil_link::TargetSettings, link: &hil_link::LinkOptions, output: &Output) {
     let builds = target.firmware.get(&link.machine).is_some_and(|it| it.build.is_some());
     let preparing = if builds { "building the firmware and starting" } else { "connecting to" };
     output.progress(&format!("{preparing} {}\n", hil_report::inert(&link.name)));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use hil::settings::Settings;
-use hil_link::{Options, TargetSettings, list_ports};
+use hil_link::{LinkOptions, TargetSettings, list_ports};
 use hil_model::Diagnostic;
 
 #[derive(Args)]
@@ -41,7 +41,7 @@ impl TargetArguments {
         &self,
         settings: &Settings,
         machine: Option<&str>,
-    ) -> Result<(TargetSettings, Options), Diagnostic> {
+    ) -> Result<(TargetSettings, LinkOptions), Diagnostic> {
         if let (Some(machine), None) = (machine, settings.path()) {
             hil::settings::check_unread(machine)?;
         }
@@ -74,7 +74,7 @@ impl TargetArguments {
             .or(target.firmware.keys().next().map(String::as_str))
             .unwrap_or_default()
             .to_owned();
-        Ok((target, Options { name, base_dir, machine, ..Options::default() }))
+        Ok((target, LinkOptions { name, base_dir, machine, ..LinkOptions::default() }))
     }
 
     /// These flags as they were given.

@@ -19,7 +19,7 @@ pub mod walk;
 
 use hil_model::{Diagnostic, Instance};
 use hil_search::reach::Reach;
-use hil_suite::{Options, Suite};
+use hil_suite::{Suite, SuiteOptions};
 pub use inspect::{Finding, Inspector, SplitCheck};
 pub use machines::test_machine;
 pub use mutation::{Contender, Fate, Mutant, Score};
@@ -27,7 +27,7 @@ pub use stale::load_current;
 
 /// The same instance and options always give the same suite. Fails if there is no initial state,
 /// or the guidance cannot be followed.
-pub fn generate(instance: &Instance, options: &Options) -> Result<Suite, Diagnostic> {
+pub fn generate(instance: &Instance, options: &SuiteOptions) -> Result<Suite, Diagnostic> {
     let mut reach = Reach::from_initialisation(instance, options.effort)?;
     let invariant = faults::examine(&mut reach);
     let mut suite =

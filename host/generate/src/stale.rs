@@ -7,13 +7,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use hil_model::{Diagnostic, Instance, Outcome, SymbolId, Value};
 use hil_search::reach::{Depth, Reach};
 use hil_suite::{
-    Call, Class, Guidance, Kind, OperationGuidance, Options, Origin, REGENERATE, Scenario, Status,
-    StoredSuite, Suite, Test,
+    Call, Class, Guidance, Kind, OperationGuidance, Origin, REGENERATE, Scenario, Status,
+    StoredSuite, Suite, SuiteOptions, Test,
 };
 use itertools::Itertools;
 
 use crate::faults;
-use crate::mutation::{Course, Trials};
+use crate::mutation::{Divergence, MutantRuns};
 
 /// As [`StoredSuite::load`], unless the settings behind `guidance` ask for other tests.
 pub fn load_current(
@@ -111,7 +111,7 @@ impl Contents<'_> {
     /// The generator shows each operation's change of a hidden variable, or says that it cannot.
     fn unshown_variable(&self) -> Option<String> {
         let (model, suite) = (&self.instance.model, self.suite);
-        let mut trials = Trials::new(self.instance, suite);
+        let mut runs = MutantRuns::new(self.instance, suite);
         let mut unshown = |&(&variable, operation): &(&usize, usize)| {
             let stale = |test| Some((test, stale_state(test, variable)?));
             let own =
@@ -122,7 +122,7 @@ impl Contents<'_> {
             changing.iter().any(|(test, _)| self.is_of_class(test))
                 && !self.is_left_out(&start, &end)
                 && !changing.into_iter().any(|(test, wrong)| {
-                    matches!(trials.after_body(suite, test, wrong), Course::Shown)
+                    matches!(runs.after_body(suite, test, wrong), Divergence::Shown)
                 })
         };
         let mut pairs = self.guidance().hidden.iter().cartesian_product(0..model.operations.len());
@@ -185,7 +185,7 @@ impl Contents<'_> {
             return Ok(None);
         }
         let guidance = Guidance { operations, ..Guidance::default() };
-        let options = Options { guidance, ..self.suite.options.clone() };
+        let options = SuiteOptions { guidance, ..self.suite.options.clone() };
         let fresh = crate::generate(self.instance, &options)?;
         Ok(self.missing_class(&fresh).or_else(|| self.too_small(&fresh, &rooms)))
     }

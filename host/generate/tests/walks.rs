@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use hil_generate::walk::Strategy::{self, Evolved, Exhaustive, Random};
-use hil_generate::walk::{Options, add_walks};
+use hil_generate::walk::{WalkOptions, add_walks};
 use hil_model::{Instance, TraceStep};
 use hil_search::{Expected, choose_constants};
 use hil_suite::{StoredSuite, Suite, Test};
@@ -20,12 +20,12 @@ struct Walked {
 }
 
 /// Also stores the suite and loads it again, which replays every step in the evaluator.
-fn walk(text: &str, strategy: Strategy, options: Options) -> Walked {
+fn walk(text: &str, strategy: Strategy, options: WalkOptions) -> Walked {
     let lowered = hil_b::parse(Path::new("M.mch"), &|_| Ok(text.into()))
-        .and_then(|it| it.lower(&hil_b::Options::default()))
+        .and_then(|it| it.lower(&hil_b::ReadOptions::default()))
         .unwrap_or_else(|it| panic!("{:?}", it.diagnostics));
     let instance = choose_constants(lowered.model, &[]).unwrap().instance;
-    let quick = hil_suite::Options { level: hil_suite::Level::Quick, ..Default::default() };
+    let quick = hil_suite::SuiteOptions { level: hil_suite::Level::Quick, ..Default::default() };
     let mut suite: Suite = hil_generate::generate(&instance, &quick).unwrap();
     let added = add_walks(&mut suite, &instance, strategy, &options);
     let (_, loaded) = StoredSuite::new(&instance, &suite).load("suite", &instance).unwrap();
@@ -44,8 +44,8 @@ fn walk(text: &str, strategy: Strategy, options: Options) -> Walked {
     Walked { instance, walks }
 }
 
-fn steps(steps: usize) -> Options {
-    Options { steps, ..Options::default() }
+fn steps(steps: usize) -> WalkOptions {
+    WalkOptions { steps, ..WalkOptions::default() }
 }
 
 impl Walked {
@@ -79,7 +79,7 @@ fn example(name: &str) -> String {
 fn a_seed_decides_the_walks() {
     let tank = example("tank.mch");
     for strategy in [Random, Exhaustive, Evolved] {
-        let calls = |seed| walk(&tank, strategy, Options { seed, ..steps(200) }).calls();
+        let calls = |seed| walk(&tank, strategy, WalkOptions { seed, ..steps(200) }).calls();
         assert_eq!(calls(1), calls(1), "{strategy:?}");
         assert_eq!(calls(1) == calls(2), strategy == Exhaustive, "{strategy:?}");
     }
@@ -91,7 +91,7 @@ fn exhaustive_walks_are_all_the_feasible_ones_of_the_depth_that_fits() {
         |options| walk(STACK, Exhaustive, options).calls().into_iter().sorted().collect_vec();
     let of_four =
         ["push pop push pop", "push pop push push", "push push pop pop", "push push pop push"];
-    assert_eq!(calls(Options { length: 4, ..steps(1_000) }), of_four);
+    assert_eq!(calls(WalkOptions { length: 4, ..steps(1_000) }), of_four);
     assert_eq!(calls(steps(16)), of_four);
     assert_eq!(calls(steps(15)), ["push pop push", "push push pop"]);
     assert!(calls(steps(0)).is_empty());
@@ -99,7 +99,8 @@ fn exhaustive_walks_are_all_the_feasible_ones_of_the_depth_that_fits() {
 
 #[test]
 fn exhaustive_walks_take_each_branch_of_a_wide_operation() {
-    let walked = walk(&example("triangle.mch"), Exhaustive, Options { length: 1, ..steps(100) });
+    let walked =
+        walk(&example("triangle.mch"), Exhaustive, WalkOptions { length: 1, ..steps(100) });
     assert_eq!(walked.walks.iter().map(|walk| &walk[0].outcome).unique().count(), 4);
     assert_eq!(walked.walks.len(), 4);
 }
@@ -139,7 +140,7 @@ fn random_walks_run_a_timer_down_although_other_calls_restart_it() {
     let model = "MACHINE M VARIABLES timer INVARIANT timer : 0..100 INITIALISATION timer := 0
         OPERATIONS tick = IF timer < 100 THEN timer := timer + 1 END;
                    restart = timer := 0; cancel = timer := 0 END";
-    assert!(walk(model, Random, Options::default()).values().contains("100"));
+    assert!(walk(model, Random, WalkOptions::default()).values().contains("100"));
 }
 
 #[test]
@@ -154,7 +155,7 @@ fn evolution_opens_a_lock_that_random_walks_do_not() {
 
 #[test]
 fn evolution_waits_until_the_wiper_has_cooled() {
-    let walked = walk(&example("wiper.mch"), Evolved, Options::default());
+    let walked = walk(&example("wiper.mch"), Evolved, WalkOptions::default());
     let timer = walked.instance.model.variable_named("timer").unwrap();
     let is_last_tick = |step: &TraceStep| step.outcome.state[timer].as_int().to_i64() == Some(999);
     assert!(walked.walks.iter().any(|walk| walk.iter().rev().skip(1).any(is_last_tick)));

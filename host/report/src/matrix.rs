@@ -49,9 +49,9 @@ pub(crate) struct Row<'j> {
 
 pub(crate) fn trace(job: &JobOutcome) -> Vec<Traced<'_>> {
     let results: HashMap<&str, &TestResult> = job.results.iter().map(|it| (&*it.id, it)).collect();
-    let traced = job.dossier.requirements.iter().map(|requirement| {
+    let traced = job.snapshot.requirements.iter().map(|requirement| {
         let rows = requirement.links.iter().filter_map(|link| {
-            let (class, test) = (job.dossier.classes.get(link.class)?, link.test.as_deref());
+            let (class, test) = (job.snapshot.classes.get(link.class)?, link.test.as_deref());
             Some(Row { class, test, result: test.and_then(|test| results.get(test).copied()) })
         });
         let rows = rows.collect_vec();

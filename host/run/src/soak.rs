@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use hil_bind::Interface;
-use hil_generate::walk::{Dice, Flowgraph, Wanderer};
+use hil_generate::walk::{Flowgraph, Random, RandomWalk};
 use hil_link::RigError;
 use hil_model::{Instance, Model, State};
 use hil_search::find_route;
 use hil_suite::{Class, Kind};
 
-use crate::runner::{Followed, Follower, ModelFault, Options, Session, TestResult, Verdict};
+use crate::runner::{Followed, Follower, ModelFault, RunOptions, Session, TestResult, Verdict};
 
 /// After this many walks in a row that make no call or end in a rig's error, more would not help.
 const FUTILE_WALKS: usize = 5;
@@ -71,7 +71,7 @@ impl<'a> Soak<'a> {
             tally: Tally { calls: vec![0; instance.model.operations.len()], ..Tally::default() },
             instance,
             interface,
-            graph: Flowgraph::new(instance, Dice::new(plan.seed)),
+            graph: Flowgraph::new(instance, Random::new(plan.seed)),
             examples: BTreeMap::new(),
             passed_steps: 0,
         }
@@ -94,19 +94,21 @@ impl<'a> Soak<'a> {
                 || plan.time.is_some_and(|limit| started.elapsed() >= limit)
         };
         // A walk makes no call that an oracle would judge.
-        let (options, mut futile) = (Options::default(), 0);
+        let (options, mut futile) = (RunOptions::default(), 0);
         let mut follower = Follower::new(self.instance, self.interface, &options, session);
         while !is_over(self.tally.steps()) && futile < FUTILE_WALKS {
             let (graph, mut steps) = (&mut self.graph, self.tally.steps());
-            let mut wanderer = Wanderer::new(graph, steps, plan.length);
+            let mut random_walk = RandomWalk::new(graph, steps, plan.length);
             let mut guide = |states: &[State]| {
                 if is_over(steps) || stop.load(Ordering::Relaxed) {
                     return None;
                 }
                 progress(steps);
                 steps += 1;
-                let state = graph.dice.pick(states)?;
-                wanderer.step(graph, state).map(|edge| (edge.step.operation, edge.step.arguments))
+                let state = graph.random.pick(states)?;
+                random_walk
+                    .step(graph, state)
+                    .map(|edge| (edge.step.operation, edge.step.arguments))
             };
             let mut walk = Followed::empty();
             let mut outcome = follower.follow(session, &mut guide, &mut walk);

@@ -8,7 +8,7 @@ mod suite;
 mod tree;
 
 pub use options::{
-    Guidance, Level, OperationGuidance, Options, Scenario, ScenarioCall, Splitter, Step,
+    Guidance, Level, OperationGuidance, Scenario, ScenarioCall, Splitter, Step, SuiteOptions,
 };
 pub use stored::{REGENERATE, StoredSuite};
 pub use strategy::{Chain, Strategy};

@@ -52,7 +52,7 @@ impl Level {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Options {
+pub struct SuiteOptions {
     pub level: Level,
     /// In place of the level's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -69,9 +69,9 @@ pub struct Options {
     pub guidance: Guidance,
 }
 
-impl Default for Options {
+impl Default for SuiteOptions {
     fn default() -> Self {
-        Options {
+        SuiteOptions {
             level: Level::default(),
             strategies: None,
             max_classes: 256,
@@ -83,7 +83,7 @@ impl Default for Options {
     }
 }
 
-impl Options {
+impl SuiteOptions {
     /// Those for the operations that have none of their own.
     pub fn chains(&self) -> Vec<Chain> {
         self.strategies.clone().unwrap_or_else(|| self.level.chains())
@@ -95,9 +95,9 @@ impl Options {
     }
 
     /// These options with one chain in place of all strategies and of the engineer's own tests.
-    pub fn with_only(&self, chain: Chain) -> Options {
+    pub fn with_only(&self, chain: Chain) -> SuiteOptions {
         let guidance = Guidance { hidden: self.guidance.hidden.clone(), ..Guidance::default() };
-        Options { strategies: Some(vec![chain]), guidance, ..self.clone() }
+        SuiteOptions { strategies: Some(vec![chain]), guidance, ..self.clone() }
     }
 
     pub fn uses(&self, strategy: Strategy, operation: usize) -> bool {

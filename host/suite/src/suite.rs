@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Options, Template};
+use crate::{SuiteOptions, Template};
 
 /// Hexadecimal digits in a class's id: a clash among 10,000 classes of one operation has odds of 1 in 20,000.
 pub const ID_DIGITS: usize = 10;
@@ -18,7 +18,7 @@ pub const WRAP_MARK: &str = ".wrap-";
 
 #[derive(Clone, Debug, Default)]
 pub struct Suite {
-    pub options: Options,
+    pub options: SuiteOptions,
     /// Empty in a suite that was read from a file.
     pub templates: Vec<Template>,
     pub classes: Vec<Class>,

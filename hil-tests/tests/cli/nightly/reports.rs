@@ -111,8 +111,8 @@ fn a_run_is_stored_with_its_model_and_suite_and_out_of_git() {
     let document = |name: &str| store.document(&store.jobs(1).unwrap()[0].documents[name]).unwrap();
     assert_eq!(document(Document::SUITE), folder.read("suite/suite.json"));
     let parsed = |name| serde_json::from_str::<Value>(&document(name)).unwrap();
-    assert_eq!(parsed(Document::DOSSIER)["files"][0]["text"], folder.read("tank.mch"));
-    assert_eq!(parsed(Document::DOSSIER)["classes"][0]["operation"], "fill");
+    assert_eq!(parsed(Document::SNAPSHOT)["files"][0]["text"], folder.read("tank.mch"));
+    assert_eq!(parsed(Document::SNAPSHOT)["classes"][0]["operation"], "fill");
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 mod equivalence;
 mod operators;
+mod runs;
 mod score;
-mod trial;
 
 use std::sync::Arc;
 
@@ -14,8 +14,8 @@ use hil_model::{
 use itertools::Itertools;
 
 use self::operators::Mutator;
+pub use self::runs::{Divergence, MutantRuns};
 pub use self::score::{Contender, Fate, Score};
-pub use self::trial::{Course, Trials};
 use crate::partition::logic::{differ, is_same_node, replaced, simplified, truth_of};
 use crate::partition::{Relevance, Site, read, states_a_type};
 use crate::strategy::Subject;

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use hil_model::{Diagnostic, Instance};
 use hil_suite::{Chain, Suite};
 
-use super::{Mutant, Trials, mutants_of_model};
+use super::{Mutant, MutantRuns, mutants_of_model};
 use crate::Inspector;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,10 +42,10 @@ impl Contender {
 
 impl Score {
     pub fn of(instance: &Instance, suite: &Suite) -> Result<Score, Diagnostic> {
-        let (mut trials, mut inspector) =
-            (Trials::new(instance, suite), Inspector::new(instance, suite.options.effort)?);
+        let (mut runs, mut inspector) =
+            (MutantRuns::new(instance, suite), Inspector::new(instance, suite.options.effort)?);
         let rated = |mutant: Mutant| {
-            let fate = match trials.run(suite, &mutant) {
+            let fate = match runs.run(suite, &mutant) {
                 Ok(()) => Fate::Killed,
                 Err(_) if inspector.is_equivalent(&mutant) => Fate::Equivalent,
                 Err(_) => Fate::Survived,
@@ -69,9 +69,9 @@ impl Score {
 
     /// Rates the suite that `chain` gives alone.
     pub fn contender(&self, chain: Chain, instance: &Instance, suite: &Suite) -> Contender {
-        let mut trials = Trials::new(instance, suite);
+        let mut runs = MutantRuns::new(instance, suite);
         let is_killed = |&at: &usize| {
-            self.mutants[at].1 != Fate::Equivalent && trials.run(suite, &self.mutants[at].0).is_ok()
+            self.mutants[at].1 != Fate::Equivalent && runs.run(suite, &self.mutants[at].0).is_ok()
         };
         let kills = (0..self.mutants.len()).filter(is_killed).collect();
         Contender { chain, tests: suite.tests.len(), steps: suite.distinct_steps(), kills }

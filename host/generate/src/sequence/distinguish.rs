@@ -14,7 +14,7 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::mover::{Mover, Way};
-use crate::mutation::{Course, Trials};
+use crate::mutation::{Divergence, MutantRuns};
 
 /// A parameter with at most this many values is tried at each.
 const FEW_VALUES: u64 = 16;
@@ -34,7 +34,7 @@ struct Node {
 
 pub struct Distinguisher<'a> {
     instance: &'a Instance,
-    pub trials: Trials<'a>,
+    pub runs: MutantRuns<'a>,
     mover: Mover<'a>,
     pub ways: Vec<Way>,
     successors: FxHashMap<State, Rc<[TraceStep]>>,
@@ -47,11 +47,11 @@ impl<'a> Distinguisher<'a> {
     pub fn new(instance: &'a Instance, suite: &hil_suite::Suite, ways: &[usize]) -> Self {
         let mut mover = Mover::new(instance);
         let ways = ways.iter().map(|&class| mover.way(suite, class)).collect();
-        let (trials, states_left) =
-            (Trials::new(instance, suite), TOTAL_STATES * suite.options.effort as usize);
+        let (runs, states_left) =
+            (MutantRuns::new(instance, suite), TOTAL_STATES * suite.options.effort as usize);
         Distinguisher {
             instance,
-            trials,
+            runs,
             mover,
             ways,
             successors: FxHashMap::default(),
@@ -81,14 +81,14 @@ impl<'a> Distinguisher<'a> {
         })
     }
 
-    fn course(&mut self, right: &State, wrong: &State, step: &TraceStep) -> Course {
+    fn course(&mut self, right: &State, wrong: &State, step: &TraceStep) -> Divergence {
         let call = Call {
             before: right,
             operation: step.operation,
             arguments: &step.arguments,
             outcome: Some(&step.outcome),
         };
-        self.trials.step(wrong, call, None)
+        self.runs.step(wrong, call, None)
     }
 
     /// The calls of `recipe` that are valid here and do something, if they show the fault.
@@ -104,13 +104,13 @@ impl<'a> Distinguisher<'a> {
                 continue;
             };
             match self.course(&right, &wrong, &step) {
-                Course::Shown => return Some([steps, vec![step]].concat()),
-                Course::Hidden(next) if (&next, &step.outcome.state) == (&wrong, &right) => {}
-                Course::Hidden(next) => {
+                Divergence::Shown => return Some([steps, vec![step]].concat()),
+                Divergence::Hidden(next) if (&next, &step.outcome.state) == (&wrong, &right) => {}
+                Divergence::Hidden(next) => {
                     (right, wrong) = (step.outcome.state.clone(), next);
                     steps.push(step);
                 }
-                Course::Same => return None,
+                Divergence::Same => return None,
             }
         }
         None
@@ -134,7 +134,7 @@ impl<'a> Distinguisher<'a> {
             }
             for step in self.successors(&right).iter() {
                 match self.course(&right, &wrong, step) {
-                    Course::Shown => {
+                    Divergence::Shown => {
                         let way = std::iter::successors(nodes[index].arrival.as_ref(), |it| {
                             nodes[it.0].arrival.as_ref()
                         });
@@ -145,7 +145,7 @@ impl<'a> Distinguisher<'a> {
                         self.recipes.truncate(RECIPES_KEPT);
                         return Some(steps);
                     }
-                    Course::Hidden(next)
+                    Divergence::Hidden(next)
                         if is_new(&mut seen, &step.outcome.state, &next, width) =>
                     {
                         nodes.push(Node {

@@ -9,7 +9,7 @@ use hil_suite::{Suite, Test};
 use itertools::Itertools;
 
 use super::distinguish::Distinguisher;
-use crate::mutation::{Course, mutants_of_model};
+use crate::mutation::{Divergence, mutants_of_model};
 
 /// A longer sequence is added once for each way through an operation, not to each of its tests.
 const SHORT: usize = 4;
@@ -40,9 +40,9 @@ pub fn identify(instance: &Instance, suite: &mut Suite, ways: &[usize]) {
     }
     // These use only the calls that have shown something above.
     staying.iter().for_each(|(tests, variable)| identifier.show_disturbed(tests, *variable));
-    identifier.distinguisher.trials = crate::mutation::Trials::new(instance, identifier.suite);
+    identifier.distinguisher.runs = crate::mutation::MutantRuns::new(instance, identifier.suite);
     for mutant in mutants_of_model(instance) {
-        if let Err(unnoticed) = identifier.distinguisher.trials.run(identifier.suite, &mutant) {
+        if let Err(unnoticed) = identifier.distinguisher.runs.run(identifier.suite, &mutant) {
             let shortest =
                 unnoticed.into_iter().sorted_by_key(|it| identifier.suite.tests[it.0].steps());
             let _ = shortest
@@ -122,10 +122,10 @@ impl Identifier<'_, '_> {
 
     /// Makes a test show `wrong`, a state after its body.
     fn show(&mut self, index: usize, wrong: State, insists: bool) -> bool {
-        match self.distinguisher.trials.after_body(self.suite, &self.suite.tests[index], wrong) {
-            Course::Shown => true,
-            Course::Hidden(wrong) => self.extend(index, &wrong, insists),
-            Course::Same => false,
+        match self.distinguisher.runs.after_body(self.suite, &self.suite.tests[index], wrong) {
+            Divergence::Shown => true,
+            Divergence::Hidden(wrong) => self.extend(index, &wrong, insists),
+            Divergence::Same => false,
         }
     }
 

@@ -12,11 +12,11 @@ use hil_model::State;
 use hil_suite::Class;
 use itertools::Itertools;
 
-use crate::walk::Options;
+use crate::walk::WalkOptions;
 use crate::walk::as_tests::Walk;
 use crate::walk::fitness::Fitness;
 use crate::walk::flowgraph::{Edge, Flowgraph};
-use crate::walk::random::any_edge;
+use crate::walk::random_walk::any_edge;
 
 /// The most random steps that one mutation adds.
 const GROWTH: u64 = 8;
@@ -61,7 +61,7 @@ pub fn walks(
     graph: &mut Flowgraph,
     start: &State,
     classes: &[Class],
-    options: &Options,
+    options: &WalkOptions,
 ) -> Vec<Walk> {
     let (fitness, most_steps) = (Fitness::new(classes), options.length.min(options.steps));
     let mut breeder = Breeder { graph, fitness, start, most_steps, niches: Vec::new() };
@@ -75,11 +75,11 @@ pub fn walks(
 
 impl Breeder<'_, '_> {
     fn parent(&mut self) -> Genome {
-        let (dice, niches) = (&mut self.graph.dice, &mut self.niches);
-        if niches.is_empty() || dice.one_in(niches.len() + 1) {
+        let (random, niches) = (&mut self.graph.random, &mut self.niches);
+        if niches.is_empty() || random.one_in(niches.len() + 1) {
             return Genome::new();
         }
-        let rivals = [(); TOURNAMENT].map(|()| dice.below(niches.len()));
+        let rivals = [(); TOURNAMENT].map(|()| random.below(niches.len()));
         let fittest = rivals.into_iter().min_by_key(|&it| niches[it].children).unwrap_or(0);
         niches[fittest].children += 1;
         niches[fittest].walk().to_vec()
@@ -88,16 +88,16 @@ impl Breeder<'_, '_> {
     fn child(&mut self) -> Genome {
         let mut child = self.parent();
         self.graph.charge(OVERHEAD + child.len() as u64);
-        let cut = self.graph.dice.below(child.len() + 1);
-        match self.graph.dice.below(8) {
+        let cut = self.graph.random.below(child.len() + 1);
+        match self.graph.random.below(8) {
             0 => {
                 let mate = self.parent();
-                let from = self.graph.dice.below(mate.len() + 1);
+                let from = self.graph.random.below(mate.len() + 1);
                 self.replay(&mut child, &mate[from..]);
             }
             1 => {
                 let rest = child.split_off(cut);
-                let dropped = self.graph.dice.magnitude(rest.len() as u64) as usize;
+                let dropped = self.graph.random.magnitude(rest.len() as u64) as usize;
                 self.replay(&mut child, rest.get(dropped..).unwrap_or_default());
             }
             2 => {
@@ -108,7 +108,7 @@ impl Breeder<'_, '_> {
             3 => self.repeat_the_end(&mut child),
             _ => {}
         }
-        let growth = self.graph.dice.magnitude(GROWTH);
+        let growth = self.graph.random.magnitude(GROWTH);
         self.grow(&mut child, growth);
         child
     }
@@ -151,9 +151,9 @@ impl Breeder<'_, '_> {
 
     /// Makes the last one to three calls over and over, while that changes the state.
     fn repeat_the_end(&mut self, genome: &mut Genome) {
-        let period = [1, 1, 2, 3][self.graph.dice.below(4)].min(genome.len());
+        let period = [1, 1, 2, 3][self.graph.random.below(4)].min(genome.len());
         let cycle = genome[genome.len() - period..].to_vec();
-        for _ in 0..self.graph.dice.magnitude(4 * genome.len() as u64) {
+        for _ in 0..self.graph.random.magnitude(4 * genome.len() as u64) {
             let before = self.end(genome);
             self.replay(genome, &cycle);
             if self.end(genome) == before {

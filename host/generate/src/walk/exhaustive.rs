@@ -4,7 +4,7 @@ use hil_model::State;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::walk::Options;
+use crate::walk::WalkOptions;
 use crate::walk::as_tests::Walk;
 use crate::walk::flowgraph::{Edge, Flowgraph};
 
@@ -18,7 +18,7 @@ type Node = (Edge, Option<usize>);
 
 /// The walks of the greatest depth at which all fit the steps and the work, and those that end
 /// sooner. If even the first calls are too many, as many as fit.
-pub fn walks(graph: &mut Flowgraph, start: &State, options: &Options) -> Vec<Walk> {
+pub fn walks(graph: &mut Flowgraph, start: &State, options: &WalkOptions) -> Vec<Walk> {
     let mut known = FxHashMap::default();
     let first = edges(graph, start).into_iter().take(options.steps * options.length.min(1));
     let mut tree: Vec<Node> = first.map(|edge| (edge, None)).collect();

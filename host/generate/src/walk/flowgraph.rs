@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use self::node::Node;
-use crate::walk::dice::{Dice, Landmarks, gather};
+use crate::walk::random::{Landmarks, Random, gather};
 
 /// The most arguments or outcomes that are listed.
 const BREADTH: usize = 512;
@@ -59,7 +59,7 @@ pub struct Flowgraph<'a> {
     /// By the index of the operation.
     pub odds: Vec<Odds>,
     pub instance: &'a Instance,
-    pub dice: Dice,
+    pub random: Random,
     /// In steps of the evaluator. Callers stop when it is 0.
     pub work_left: u64,
     /// The first call that would have broken the invariant. No walk makes such a call.
@@ -73,14 +73,14 @@ pub struct Flowgraph<'a> {
 }
 
 impl<'a> Flowgraph<'a> {
-    pub fn new(instance: &'a Instance, dice: Dice) -> Self {
+    pub fn new(instance: &'a Instance, random: Random) -> Self {
         let mut evaluator = instance.evaluator();
         (evaluator.breadth, evaluator.work_limit) = (BREADTH, CALL_WORK);
         let nodes = instance.model.operations.iter().map(|it| Node::new(instance, it)).collect();
         Flowgraph {
             odds: vec![Odds::default(); instance.model.operations.len()],
             instance,
-            dice,
+            random,
             work_left: u64::MAX,
             breach: None,
             evaluator,
@@ -111,7 +111,7 @@ impl<'a> Flowgraph<'a> {
         }
         let is_certain =
             outcomes.complete && outcomes.values.iter().map(|it| &it.state).all_equal();
-        let (before, after) = outcomes.values.split_at(self.dice.below(outcomes.values.len()));
+        let (before, after) = outcomes.values.split_at(self.random.below(outcomes.values.len()));
         let mut candidates = after.iter().chain(before).take(OUTCOMES_TRIED);
         let outcome = candidates.find(|it| self.is_sound(state, operation, arguments, it))?.clone();
         Some(Edge {
@@ -171,7 +171,7 @@ impl<'a> Flowgraph<'a> {
             return Some(edge);
         }
         while !listed.is_empty() {
-            let arguments = listed.swap_remove(self.dice.below(listed.len()));
+            let arguments = listed.swap_remove(self.random.below(listed.len()));
             if let Some(edge) = self.edge(state, operation, &arguments) {
                 return Some(edge);
             }
@@ -185,7 +185,7 @@ impl<'a> Flowgraph<'a> {
         for &variable in &node.reads {
             gather(&state[variable], &mut landmarks.present, STATE_LANDMARKS);
         }
-        node.domains.iter().map(|domain| self.dice.value(domain, &mut landmarks)).collect()
+        node.domains.iter().map(|domain| self.random.value(domain, &mut landmarks)).collect()
     }
 
     /// Arguments that meet the guard, and whether those are all.
@@ -217,7 +217,7 @@ impl<'a> Flowgraph<'a> {
             )
         };
         let wishes = parameters.iter().zip(drawn).filter_map(beyond).collect_vec();
-        let wish = self.dice.pick(&wishes).map(|wish| vec![wish.clone()]);
+        let wish = self.random.pick(&wishes).map(|wish| vec![wish.clone()]);
         let edge = wish.into_iter().chain([Vec::new()]).find_map(|conditions| {
             let mut hints =
                 self.ask(state, &Goal { operation, conditions, call: Validity::Valid })?;

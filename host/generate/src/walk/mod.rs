@@ -5,21 +5,21 @@
 //! `random`, `exhaustive` and `evolved` choose among the rest.
 
 mod as_tests;
-mod dice;
 mod evolved;
 mod exhaustive;
 mod fitness;
 mod flowgraph;
 mod random;
+mod random_walk;
 
 use std::ops::Range;
 
 use hil_model::Instance;
 use hil_suite::Suite;
 
-pub use self::dice::Dice;
 pub use self::flowgraph::Flowgraph;
-pub use self::random::Wanderer;
+pub use self::random::Random;
+pub use self::random_walk::RandomWalk;
 
 /// The evaluator's steps that may be spent for each step of the walks: about 0.3 ms.
 const WORK_PER_STEP: u64 = 8_000;
@@ -34,7 +34,7 @@ pub enum Strategy {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Options {
+pub struct WalkOptions {
     pub seed: u64,
     /// The most steps of all the walks together. The work of finding them is bounded in proportion.
     pub steps: usize,
@@ -42,9 +42,9 @@ pub struct Options {
     pub length: usize,
 }
 
-impl Default for Options {
+impl Default for WalkOptions {
     fn default() -> Self {
-        Options { seed: 0, steps: 5_000, length: 2_000 }
+        WalkOptions { seed: 0, steps: 5_000, length: 2_000 }
     }
 }
 
@@ -54,16 +54,16 @@ pub fn add_walks(
     suite: &mut Suite,
     instance: &Instance,
     strategy: Strategy,
-    options: &Options,
+    options: &WalkOptions,
 ) -> Range<usize> {
     let first = suite.tests.len();
     let Some(start) = suite.tests.first().map(|test| test.route.start.clone()) else {
         return first..first;
     };
-    let mut graph = Flowgraph::new(instance, Dice::new(options.seed));
+    let mut graph = Flowgraph::new(instance, Random::new(options.seed));
     graph.work_left = WORK_PER_STEP.saturating_mul(options.steps as u64);
     let walks = match strategy {
-        Strategy::Random => random::walks(&mut graph, &start, options),
+        Strategy::Random => random_walk::walks(&mut graph, &start, options),
         Strategy::Exhaustive => exhaustive::walks(&mut graph, &start, options),
         Strategy::Evolved => evolved::walks(&mut graph, &start, &suite.classes, options),
     };

@@ -1,106 +1,148 @@
-//! Random walks.
-//!
-//! Steps that are drawn evenly undo each other: a queue never fills, and a timer never runs out. So
-//! each walk has habits of its own: operations that it favours or shuns, and bursts of one call.
+//! Seeded draws of values, which favour those that a controller is likely to get wrong.
 
-use hil_model::{State, Value};
+use std::sync::Arc;
 
-use crate::walk::Options;
-use crate::walk::as_tests::Walk;
-use crate::walk::flowgraph::{Edge, Flowgraph};
+use hil_model::{Domain, SetDomain, Shape, Value};
+use itertools::Itertools;
 
-/// An operation's weight in a walk is one of these. At 0, it is called only if no other can be.
-const WEIGHTS: [usize; 8] = [0, 1, 1, 4, 4, 4, 16, 64];
-/// In a walk that has bursts, one step in this many begins one.
-const STEPS_PER_BURST: usize = 8;
-/// An operation is rare if its turn has come in vain this many times for each time that it was called.
-const RARITY: u64 = 8;
-const SHORTEST: usize = 16;
+/// A range with no more values than this is drawn from evenly.
+const FEW_INTEGERS: i128 = 8;
+/// The most elements that are drawn for a set.
+const MAX_ELEMENTS: u64 = 64;
+/// How often a number near a landmark is tried for before any number in the range will do.
+const TRIES: usize = 4;
 
-/// The habits of one walk.
-pub struct Wanderer {
-    steps_left: usize,
-    weights: Vec<usize>,
-    has_bursts: bool,
-    /// A call, and how many more times to make it.
-    burst: Option<(usize, Vec<Value>, u64)>,
+/// Numbers that a comparison in the model may involve.
+#[derive(Default)]
+pub struct Landmarks<'a> {
+    pub constants: &'a [i128],
+    /// Those in the state, and the arguments that have been drawn so far.
+    pub present: Vec<i128>,
 }
 
-impl Wanderer {
-    /// The first walks are short, so that a shallow fault gets a short report. Later ones may be as
-    /// long as the `steps_so_far` of all before them. None has more than `most` steps.
-    pub fn new(graph: &mut Flowgraph, steps_so_far: u64, most: usize) -> Wanderer {
-        let (operations, dice) = (graph.operations(), &mut graph.dice);
-        let length = SHORTEST + dice.magnitude(steps_so_far.min(2 * most as u64)) as usize;
-        Wanderer {
-            steps_left: length.min(most),
-            weights: (0..operations).map(|_| WEIGHTS[dice.below(WEIGHTS.len())]).collect(),
-            has_bursts: dice.one_in(2),
-            burst: None,
-        }
+/// Adds the integers in `value` to `numbers`, up to `limit` in all.
+pub fn gather(value: &Value, numbers: &mut Vec<i128>, limit: usize) {
+    if numbers.len() >= limit {
+        return;
     }
-
-    /// `None` once the walk is long enough, or where it finds no way on.
-    pub fn step(&mut self, graph: &mut Flowgraph, state: &State) -> Option<Edge> {
-        self.steps_left = self.steps_left.checked_sub(1)?;
-        if let Some((operation, arguments, left @ 1..)) = self.burst.take()
-            && let Some(edge) = graph.edge(state, operation, &arguments)
-            && edge.step.outcome.state != *state
-        {
-            self.burst = Some((operation, arguments, left - 1));
-            return Some(edge);
-        }
-        let shunned = self.weights.iter().map(|&weight| usize::from(weight == 0));
-        let edge = rare_edge(graph, state)
-            .or_else(|| any_edge(graph, state, self.weights.clone()))
-            .or_else(|| any_edge(graph, state, shunned.collect()))?;
-        if self.has_bursts && graph.dice.one_in(STEPS_PER_BURST) {
-            let length = graph.dice.magnitude(2 * self.steps_left as u64);
-            self.burst = Some((edge.step.operation, edge.step.arguments.clone(), length));
-        }
-        Some(edge)
+    let mut inside = |part| gather(part, numbers, limit);
+    match value {
+        Value::Int(number) => numbers.extend(number.to_i64().map(i128::from)),
+        Value::Pair(pair) => [&pair.0, &pair.1].into_iter().for_each(inside),
+        Value::Set(set) => set.iter().take(limit).for_each(inside),
+        Value::Record(fields) => fields.iter().for_each(|(_, field)| inside(field)),
+        Value::Bool(_) | Value::String(_) | Value::Element(..) => {}
     }
 }
 
-/// An operation that is seldom enabled must not wait for its turn when it is.
-fn rare_edge(graph: &mut Flowgraph, state: &State) -> Option<Edge> {
-    let is_rare = |&it: &usize| graph.odds[it].misses > RARITY * (graph.odds[it].hits + 1);
-    let rare: Vec<usize> = (0..graph.operations()).filter(is_rare).collect();
-    let operation = *graph.dice.pick(&rare)?;
-    graph.dice.one_in(2).then(|| graph.draw(state, operation))?
-}
+pub struct Random(fastrand::Rng);
 
-/// A call of one of the operations that have a weight, if any of them can be called.
-pub fn any_edge(graph: &mut Flowgraph, state: &State, mut weights: Vec<usize>) -> Option<Edge> {
-    loop {
-        let operation = graph.dice.weighted(&weights)?;
-        if let Some(edge) = graph.draw(state, operation) {
-            graph.odds[operation].hits += 1;
-            return Some(edge);
-        }
-        graph.odds[operation].misses += 1;
-        weights[operation] = 0;
+impl Random {
+    pub fn new(seed: u64) -> Random {
+        Random(fastrand::Rng::with_seed(seed))
     }
-}
 
-pub fn walks(graph: &mut Flowgraph, start: &State, options: &Options) -> Vec<Walk> {
-    let (mut walks, mut steps) = (Vec::new(), 0);
-    loop {
-        let most = options.length.min(options.steps - steps);
-        let (mut wanderer, mut walk) = (Wanderer::new(graph, steps as u64, most), Walk::new());
-        while graph.work_left > 0
-            && let Some(edge) =
-                wanderer.step(graph, walk.last().map_or(start, |it| &it.outcome.state))
-        {
-            walk.push(edge.step);
-            if !edge.is_certain {
-                break;
+    /// Drawn as 64 bits, so that a seed means the same on every host.
+    pub fn below(&mut self, count: usize) -> usize {
+        self.0.u64(..count as u64) as usize
+    }
+
+    pub fn one_in(&mut self, count: usize) -> bool {
+        self.below(count) == 0
+    }
+
+    pub fn pick<'i, T>(&mut self, items: &'i [T]) -> Option<&'i T> {
+        (!items.is_empty()).then(|| &items[self.below(items.len())])
+    }
+
+    /// An index, with odds in proportion to its weight. `None` if all are 0.
+    pub fn weighted(&mut self, weights: &[usize]) -> Option<usize> {
+        let total = weights.iter().sum();
+        let mut left = (total > 0).then(|| self.below(total))?;
+        weights.iter().position(|&weight| left.checked_sub(weight).map(|it| left = it).is_none())
+    }
+
+    /// From 1 to `most`, with each order of magnitude as likely as any other.
+    pub fn magnitude(&mut self, most: u64) -> u64 {
+        let least = 1 << self.0.u32(..=most.max(1).ilog2());
+        self.0.u64(least..=most.clamp(least, least | (least - 1)))
+    }
+
+    /// The ranges in `domain` must have both ends.
+    pub fn value(&mut self, domain: &Domain, landmarks: &mut Landmarks) -> Value {
+        match domain {
+            Domain::Bool => Value::Bool(self.0.bool()),
+            Domain::Given(set, size @ 1..) => Value::Element(*set, self.0.u32(..size)),
+            Domain::Int(range) if let Some((min, max)) = range.ends().filter(|it| it.0 <= it.1) => {
+                let number = self.integer(min, max, landmarks);
+                landmarks.present.push(number);
+                Value::int(number)
             }
+            Domain::Pair(left, right) => {
+                Value::pair(self.value(left, landmarks), self.value(right, landmarks))
+            }
+            Domain::Record(fields) => {
+                let drawn =
+                    fields.iter().map(|(name, it)| (name.clone(), self.value(it, landmarks)));
+                Value::Record(Arc::new(drawn.collect()))
+            }
+            Domain::Set(set) => self.set(set, landmarks),
+            _ => domain.simplest(),
         }
-        if walk.is_empty() {
-            return walks;
+    }
+
+    fn integer(&mut self, min: i128, max: i128, landmarks: &Landmarks) -> i128 {
+        let tries = if max.saturating_sub(min) < FEW_INTEGERS { 0 } else { TRIES };
+        (0..tries)
+            .find_map(|_| self.notable(min, max, landmarks).filter(|it| (min..=max).contains(it)))
+            .unwrap_or_else(|| self.0.i128(min..=max))
+    }
+
+    fn notable(&mut self, min: i128, max: i128, landmarks: &Landmarks) -> Option<i128> {
+        let (Landmarks { constants, present }, sign) = (landmarks, [-1, 1][self.below(2)]);
+        let landmark = match self.below(8) {
+            0 => return Some(self.0.i128(min..=max)),
+            1 => {
+                let width = max.abs_diff(min).try_into().unwrap_or(u64::MAX);
+                return 0.clamp(min, max).checked_add(sign * i128::from(self.magnitude(width)));
+            }
+            2 => min,
+            3 => max,
+            4 => *self.pick(constants)?,
+            5 => *self.pick(present)?,
+            // Where `clock - paid_at < 60` and `level + litres <= 100` turn.
+            6 => (self.pick(present)? + sign * self.pick(constants)?).abs(),
+            _ => self.pick(present)? + sign * self.pick(present)?,
+        };
+        landmark.checked_add([-1, 0, 0, 1][self.below(4)])
+    }
+
+    fn set(&mut self, set: &SetDomain, landmarks: &mut Landmarks) -> Value {
+        let most = set.capacity().unwrap_or(u64::MAX).min(MAX_ELEMENTS);
+        let count = match self.below(4) {
+            0 => 0,
+            1 => most,
+            _ => self.magnitude(most).min(most),
+        };
+        if set.shape == Shape::Plain {
+            return Value::set(self.distinct(&set.element, count, landmarks));
         }
-        steps += walk.len();
-        walks.push(walk);
+        let (keys, images) = set.element.sides();
+        let keys = match set.shape {
+            Shape::Sequence => (1..=i128::from(count)).map(Value::int).collect(),
+            _ => self.distinct(&keys, count, landmarks),
+        };
+        Value::set(keys.into_iter().map(|key| Value::pair(key, self.value(&images, landmarks))))
+    }
+
+    /// `count` values if the domain is small enough to list, and otherwise up to that many.
+    fn distinct(&mut self, domain: &Domain, count: u64, landmarks: &mut Landmarks) -> Vec<Value> {
+        let Some(mut all) = domain.values(MAX_ELEMENTS) else {
+            return (0..count).map(|_| self.value(domain, landmarks)).unique().collect();
+        };
+        while all.len() as u64 > count {
+            all.swap_remove(self.below(all.len()));
+        }
+        all
     }
 }

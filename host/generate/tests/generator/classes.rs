@@ -2,8 +2,8 @@
 
 use hil_search::Expected;
 use hil_suite::Kind::{BrokenInvariant, Invalid, Valid};
-use hil_suite::Options;
 use hil_suite::Status::{Infeasible, Tested, Unknown, Unreachable};
+use hil_suite::SuiteOptions;
 use itertools::Itertools;
 
 use crate::{Generated, from_text, generate_by, using};
@@ -16,7 +16,7 @@ const FLAGS: &str = "MACHINE M SETS C = {red, green, blue}
     OPERATIONS go(a, b, c, d) = PRE a : BOOL & b : BOOL & c : C & d : BOOL THEN skip END END";
 
 fn at(chain: &str, max_classes: usize) -> Generated {
-    Generated::new(from_text(FLAGS), &Options { max_classes, ..using(chain) })
+    Generated::new(from_text(FLAGS), &SuiteOptions { max_classes, ..using(chain) })
 }
 
 #[test]

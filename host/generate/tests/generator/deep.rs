@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use hil_model::Value;
 use hil_search::find_route;
 use hil_suite::Kind::{BrokenInvariant, Valid};
-use hil_suite::Options;
 use hil_suite::Status::{Tested, Unknown, Unreachable};
+use hil_suite::SuiteOptions;
 use itertools::Itertools;
 
 use crate::{Generated, from_text, generate, generate_by, using};
@@ -88,7 +88,7 @@ fn further_members_are_spread_over_the_class() {
         set(p) = PRE p : NAT THEN x := p END;
         use(q) = PRE q : 1000..999999 & x > 5000 & x < 9000000 THEN skip END END";
     let drawn = |seed| {
-        let options = Options { members: 16, seed, ..using("cause-effect") };
+        let options = SuiteOptions { members: 16, seed, ..using("cause-effect") };
         let Generated { suite, .. } = Generated::new(from_text(text), &options);
         let is_wanted = |class: usize| {
             (suite.classes[class].operation, suite.classes[class].kind) == (1, Valid)

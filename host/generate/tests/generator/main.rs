@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use hil_model::{Bounds, Effect, Instance};
 use hil_search::choose_constants;
-use hil_suite::{Kind, Options, Status, Suite};
+use hil_suite::{Kind, Status, Suite, SuiteOptions};
 use itertools::Itertools;
 
 struct Generated {
@@ -24,7 +24,7 @@ struct Generated {
 
 fn instance(path: &Path, read_file: &hil_b::ReadFile, defaults: Bounds) -> Instance {
     let lowered = hil_b::parse(path, read_file)
-        .and_then(|it| it.lower(&hil_b::Options { defaults, ..Default::default() }));
+        .and_then(|it| it.lower(&hil_b::ReadOptions { defaults, ..Default::default() }));
     choose_constants(lowered.unwrap_or_else(|it| panic!("{:?}", it.diagnostics)).model, &[])
         .unwrap()
         .instance
@@ -40,14 +40,14 @@ fn path(relative: &str) -> PathBuf {
 }
 
 fn generate(text: &str) -> Generated {
-    Generated::new(from_text(text), &Options::default())
+    Generated::new(from_text(text), &SuiteOptions::default())
 }
 
 /// `chains` are as `--strategy` takes them.
-fn using(chains: &str) -> Options {
-    Options {
+fn using(chains: &str) -> SuiteOptions {
+    SuiteOptions {
         strategies: Some(chains.split(',').map(|it| it.parse().unwrap()).collect()),
-        ..Options::default()
+        ..SuiteOptions::default()
     }
 }
 
@@ -57,7 +57,7 @@ fn generate_by(chains: &str, text: &str) -> Generated {
 
 impl Generated {
     /// Also replays every test, to see that it ends in its class.
-    fn new(instance: Instance, options: &Options) -> Generated {
+    fn new(instance: Instance, options: &SuiteOptions) -> Generated {
         let suite = hil_generate::generate(&instance, options).unwrap();
         let (model, mut evaluator) = (&instance.model, instance.evaluator());
         for test in &suite.tests {

@@ -4,15 +4,15 @@ use hil_generate::test_machine;
 use hil_model::{Bounds, Effect};
 use hil_solver::{Answer, Budget, CallSolver, Goal, Validity};
 use hil_suite::Kind::{BrokenInvariant, Invalid, Valid};
-use hil_suite::Options;
 use hil_suite::Status::{Infeasible, Tested, Unknown};
+use hil_suite::SuiteOptions;
 
 use crate::{Generated, from_text, instance, path};
 
 fn generate(relative: &str) -> Generated {
     Generated::new(
         instance(&path(relative), &hil_b::from_disk, Bounds::default()),
-        &Options::default(),
+        &SuiteOptions::default(),
     )
 }
 

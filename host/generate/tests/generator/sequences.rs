@@ -2,7 +2,7 @@
 
 use hil_generate::{Fate, Score};
 use hil_suite::Kind::Valid;
-use hil_suite::{Guidance, Options};
+use hil_suite::{Guidance, SuiteOptions};
 use itertools::Itertools;
 
 use crate::{Generated, from_text, generate_by, using};
@@ -47,9 +47,9 @@ const SAFE: &str = "MACHINE M VARIABLES code, tries, balance, open INVARIANT cod
     deposit(n) = PRE n : 1..100 THEN IF balance + n <= 200 THEN balance := balance + n END END;
     r <-- show = IF open = TRUE THEN r := balance ELSE r := -1 END END";
 
-fn with_hidden(options: Options) -> Generated {
+fn with_hidden(options: SuiteOptions) -> Generated {
     let guidance = Guidance { hidden: vec![0, 1, 2], ..Guidance::default() };
-    Generated::new(from_text(SAFE), &Options { guidance, ..options })
+    Generated::new(from_text(SAFE), &SuiteOptions { guidance, ..options })
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn a_test_goes_on_until_a_stale_hidden_value_would_show() {
 
 #[test]
 fn mutants_of_hidden_state_are_killed_only_by_identification() {
-    let Generated { instance, mut suite } = with_hidden(Options::default());
+    let Generated { instance, mut suite } = with_hidden(SuiteOptions::default());
     let survivors = |suite: &_| Score::of(&instance, suite).unwrap().count(Fate::Survived);
     assert_eq!(survivors(&suite), 0);
     suite.tests.iter_mut().for_each(|test| test.identification.clear());
@@ -84,7 +84,9 @@ fn mutants_of_hidden_state_are_killed_only_by_identification() {
 #[test]
 fn a_hidden_variable_that_nothing_shows_is_reported() {
     let guidance = Guidance { hidden: vec![1], ..Guidance::default() };
-    let suite = Generated::new(from_text(LATCH), &Options { guidance, ..Options::default() }).suite;
+    let suite =
+        Generated::new(from_text(LATCH), &SuiteOptions { guidance, ..SuiteOptions::default() })
+            .suite;
     assert_eq!(
         suite.omissions,
         ["trip: no calls were found that show a stale value of the hidden `alarm`"]

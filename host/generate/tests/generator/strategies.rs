@@ -4,7 +4,7 @@ use hil_generate::{Fate, Finding, Inspector, Score};
 use hil_model::Bounds;
 use hil_suite::Kind::{Invalid, Valid};
 use hil_suite::Status::{Infeasible, Tested};
-use hil_suite::{Level, Options};
+use hil_suite::{Level, SuiteOptions};
 use itertools::Itertools;
 
 use crate::{Generated, from_text, generate, generate_by, instance, path, using};
@@ -46,7 +46,7 @@ fn thorough_tests_all_26_templates_however_the_triangle_is_written() {
         );
         let suite = Generated::new(
             from_text(&text),
-            &Options { level: Level::Thorough, ..Options::default() },
+            &SuiteOptions { level: Level::Thorough, ..SuiteOptions::default() },
         )
         .suite;
         let valid = suite.tests.iter().filter(|it| it.route.outcome().is_some());
@@ -287,7 +287,7 @@ fn further_members_differ_and_follow_the_seed() {
         bodies(
             &Generated::new(
                 from_text(text),
-                &Options { members: 3, seed, ..using("cause-effect") },
+                &SuiteOptions { members: 3, seed, ..using("cause-effect") },
             ),
             "f",
             Valid,
@@ -330,7 +330,7 @@ fn the_default_suites_kill_every_mutant_of_the_examples() {
     for name in ["door", "tank", "triangle", "wiper"] {
         let instance =
             instance(&path(&format!("models/{name}.mch")), &hil_b::from_disk, Bounds::default());
-        let [killed, _, survived] = score(&Generated::new(instance, &Options::default()));
+        let [killed, _, survived] = score(&Generated::new(instance, &SuiteOptions::default()));
         assert!(killed > 50 && survived == 0, "{name}: {survived} of {killed}");
     }
 }

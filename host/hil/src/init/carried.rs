@@ -12,7 +12,7 @@ const FILES: &[(&str, &str)] = carry! {
     "firmware-harness/": ["Cargo.toml"],
     "firmware-harness/src/": [
         "binding.rs", "buffer.rs", "harness.rs", "lib.rs", "pins.rs", "port.rs", "readings.rs",
-        "recorder.rs", "self_test.rs", "session.rs", "set.rs", "silence.rs", "slate.rs", "stdio.rs",
+        "recorder.rs", "self_test.rs", "session.rs", "set.rs", "silence.rs", "observations.rs", "stdio.rs",
         "timed.rs",
         "wire/edits.rs", "wire/frame.rs", "wire/mod.rs", "wire/shared.rs", "wire/tolerance.rs",
     ],

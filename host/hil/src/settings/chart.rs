@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hil_b::Lowered;
 use hil_model::{Bounds, Diagnostic, Rejected};
-use hil_scxml::{Options, Statechart};
+use hil_scxml::{ChartOptions, Statechart};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -29,7 +29,7 @@ pub(crate) fn lower(
         let message = format!("`min_int` is {min_int}, which is above `max_int`, {max_int}");
         return Err(Diagnostic::error(message).help("correct them in hil.toml").into());
     }
-    let mut options = Options { bounds, ..Options::default() };
+    let mut options = ChartOptions { bounds, ..ChartOptions::default() };
     for event in &own.chart.events {
         if !chart.listens_to(event.get_ref()) {
             let help = "name one event that the `event` of a <transition> describes";

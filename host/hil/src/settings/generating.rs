@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hil_model::{Instance, Model, Rejected};
-use hil_suite::{Options, Strategy, Suite};
+use hil_suite::{Strategy, Suite, SuiteOptions};
 
 use crate::settings::Project;
 use crate::settings::guidance::{Flags, Reader};
@@ -14,9 +14,9 @@ const MAX_WALK_STEPS: usize = 480;
 
 impl Project {
     /// `otherwise`, with what the settings say instead.
-    pub fn options(&self, otherwise: Options) -> Options {
+    pub fn options(&self, otherwise: SuiteOptions) -> SuiteOptions {
         let own = &self.own;
-        Options {
+        SuiteOptions {
             level: own.level.unwrap_or(otherwise.level),
             strategies: own.strategies.clone().or(otherwise.strategies),
             max_classes: own.max_classes.map_or(otherwise.max_classes, |it| it.get() as usize),
@@ -32,7 +32,7 @@ impl Project {
     pub fn guide(
         &self,
         instance: &Instance,
-        options: &mut Options,
+        options: &mut SuiteOptions,
         flags: &Flags,
     ) -> Result<Instance, Rejected> {
         let mut model = Model::clone(&instance.model);
@@ -45,14 +45,14 @@ impl Project {
 
     /// The suite that the settings ask for.
     pub fn suite(&self, instance: &Instance) -> Result<(Instance, Suite), Rejected> {
-        let mut options = self.options(Options::default());
+        let mut options = self.options(SuiteOptions::default());
         let instance = self.guide(instance, &mut options, &Flags::default())?;
         generate(&instance, &options).map(|suite| (instance, suite))
     }
 }
 
 /// The tests of the classes, and the walks.
-pub fn generate(instance: &Instance, options: &Options) -> Result<Suite, Rejected> {
+pub fn generate(instance: &Instance, options: &SuiteOptions) -> Result<Suite, Rejected> {
     let mut suite = hil_generate::generate(instance, options)
         .map_err(|error| instance.model.sources.reject(error))?;
     for strategy in options.chains().into_iter().flat_map(|chain| chain.0) {
@@ -68,7 +68,7 @@ pub fn generate(instance: &Instance, options: &Options) -> Result<Suite, Rejecte
             &mut suite,
             instance,
             walks,
-            &hil_generate::walk::Options { seed: options.seed, steps, ..Default::default() },
+            &hil_generate::walk::WalkOptions { seed: options.seed, steps, ..Default::default() },
         );
         let aim = format!("one of the `{}` from the seed {}", strategy.name(), options.seed);
         suite.tests[added].iter_mut().for_each(|test| test.aim = Some(aim.clone()));

@@ -1,7 +1,7 @@
 //! How a project's tests are run and judged.
 
 use hil_model::{Instance, Rejected};
-use hil_run::runner::Options;
+use hil_run::runner::RunOptions;
 use hil_suite::Suite;
 use hil_suite::oracle::{OracleFile, Oracles};
 
@@ -13,8 +13,8 @@ impl Project {
     }
 
     /// The policies, and the oracles beside the model.
-    pub fn run_options(&self, instance: &Instance, suite: &Suite) -> Result<Options, Rejected> {
-        Ok(Options {
+    pub fn run_options(&self, instance: &Instance, suite: &Suite) -> Result<RunOptions, Rejected> {
+        Ok(RunOptions {
             oracles: Oracles::new(&self.oracle_file()?, instance, suite, &self.own.hidden)?,
             policies: self.policies.clone(),
             is_chained: self.own.chain.unwrap_or(true),
@@ -22,7 +22,7 @@ impl Project {
     }
 
     /// The same where there is no suite. One is generated only if an entry speaks of a class.
-    pub fn judging(&self, instance: &Instance) -> Result<Options, Rejected> {
+    pub fn judging(&self, instance: &Instance) -> Result<RunOptions, Rejected> {
         if self.oracle_file()?.entries().all(|entry| entry.subject.class.is_none()) {
             return self.run_options(instance, &Suite::default());
         }

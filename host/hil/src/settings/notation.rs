@@ -41,7 +41,7 @@ impl Parsed {
         own: &ModelSettings,
         defaults: Bounds,
     ) -> Result<Lowered, Rejected> {
-        let options = hil_b::Options {
+        let options = hil_b::ReadOptions {
             defaults,
             min_int: own.min_int,
             max_int: own.max_int,

@@ -126,7 +126,7 @@ impl Project {
     }
 
     /// The model as a board was built for it. That is never guessed.
-    pub fn pin_down(&self) -> Result<Instance, Rejected> {
+    pub fn fixed_instance(&self) -> Result<Instance, Rejected> {
         let chosen = self.choose()?;
         let diagnostics = self.guesses(&chosen).collect_vec();
         if diagnostics.is_empty() {
@@ -253,7 +253,7 @@ mod tests {
             _ => Err(ErrorKind::NotFound.into()),
         };
         let parsed = hil_b::parse(Path::new("C.ref"), &read).unwrap();
-        let model = parsed.lower(&hil_b::Options::default()).unwrap().model;
+        let model = parsed.lower(&hil_b::ReadOptions::default()).unwrap().model;
         assert_eq!(missing_operations(&model), ["lost"]);
     }
 }

@@ -22,7 +22,7 @@ pub use project::{Project, ReadFile, from_disk, parse};
 
 /// What the user decides about a model from outside it.
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct ReadOptions {
     /// Used where neither these options nor the model's own definitions say otherwise.
     pub defaults: Bounds,
     pub min_int: Option<i64>,

@@ -11,7 +11,7 @@ use crate::definitions::{self, Definitions};
 use crate::lexer::{self, Token};
 use crate::parser::Parser;
 use crate::syntax::{Ident, Machine, Reference};
-use crate::{Lowered, Options, Rejected, check};
+use crate::{Lowered, ReadOptions, Rejected, check};
 
 const MAX_FILE_BYTES: u64 = 8 << 20;
 /// Of machines that include machines, or definition files that name definition files.
@@ -51,7 +51,7 @@ impl Project {
         self.others.values().chain([&self.top])
     }
 
-    pub fn lower(&self, options: &Options) -> Result<Lowered, Rejected> {
+    pub fn lower(&self, options: &ReadOptions) -> Result<Lowered, Rejected> {
         check::lower(self, options)
     }
 }

@@ -8,7 +8,7 @@ use hil_model::{Action, ActionKind, BinaryOp, Expr, ExprKind, Span, SymbolId, Ty
 use hil_solver::Budget;
 use itertools::Itertools;
 
-use crate::run::{Case, Effects, Passed, Run, Workshop};
+use crate::run::{Case, Effects, Emitter, Passed, Run};
 use crate::terms::{any, select};
 
 /// A tree may have this many leaves, and two more for each transition that the event may take.
@@ -18,7 +18,7 @@ const MAX_CASES: usize = 256;
 const TREE_WORK: u64 = 300_000;
 
 struct Writer<'w, 'a> {
-    shop: &'w mut Workshop<'a>,
+    shop: &'w mut Emitter<'a>,
     event: &'w str,
     span: Span,
     sent: Option<SymbolId>,
@@ -29,7 +29,7 @@ struct Writer<'w, 'a> {
 
 /// `merged` is the run of all cases at once, and `sent` the result that lists the outputs.
 pub fn of(
-    shop: &mut Workshop,
+    shop: &mut Emitter,
     event: &str,
     span: Span,
     merged: &Effects,

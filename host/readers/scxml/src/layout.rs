@@ -8,7 +8,7 @@ use hil_model::{
 };
 use itertools::Itertools;
 
-use crate::Options;
+use crate::ChartOptions;
 use crate::chart::{Chart, Kind, ROOT, StateId, Statement};
 use crate::events::Events;
 use crate::names::Names;
@@ -49,7 +49,7 @@ pub struct Memory {
 pub struct Layout<'a> {
     pub chart: &'a Chart,
     pub events: Events,
-    pub options: &'a Options,
+    pub options: &'a ChartOptions,
     pub names: Names,
     pub symbols: Vec<Symbol>,
     pub sets: Vec<GivenSet>,
@@ -65,7 +65,7 @@ pub struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn of(chart: &'a Chart, options: &'a Options) -> Layout<'a> {
+    pub fn of(chart: &'a Chart, options: &'a ChartOptions) -> Layout<'a> {
         let data = chart.data.iter().map(|data| &*chart[data.symbol].name);
         let mut layout = Layout {
             chart,

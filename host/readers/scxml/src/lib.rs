@@ -31,7 +31,7 @@ use crate::events::Events;
 
 /// What the user decides about a chart from outside it.
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct ChartOptions {
     /// Gives the range of each integer that has none of its own.
     pub bounds: Bounds,
     /// By the names that [`Statechart::integers`] lists.
@@ -74,7 +74,7 @@ impl Statechart {
     }
 
     /// What can be given a range: data, fields of `_event.data`, and `EVENT.FIELD`.
-    pub fn integers(&self, options: &Options) -> Vec<String> {
+    pub fn integers(&self, options: &ChartOptions) -> Vec<String> {
         let chart = &self.chart;
         let is_integer = |symbol: SymbolId| chart[symbol].ty == Type::Int;
         let data = chart.data.iter().map(|data| data.symbol).filter(|&it| is_integer(it));
@@ -89,7 +89,7 @@ impl Statechart {
         names.into_iter().unique().collect()
     }
 
-    pub fn lower(&self, options: &Options) -> Result<Lowered, Rejected> {
+    pub fn lower(&self, options: &ChartOptions) -> Result<Lowered, Rejected> {
         events::check_sends(&self.chart, &options.events)
             .and_then(|()| lower::model(&self.chart, &self.sources, options))
             .map_err(|error| self.sources.reject(error))

@@ -11,12 +11,12 @@ use hil_model::{
 use hil_solver::Budget;
 use itertools::Itertools;
 
-use crate::Options;
+use crate::ChartOptions;
 use crate::body;
 use crate::chart::{Chart, ROOT, Reading, Transition};
 use crate::endless::{self, Overrun};
 use crate::layout::Layout;
-use crate::run::{Effects, Passed, Run, Workshop};
+use crate::run::{Effects, Emitter, Passed, Run};
 use crate::terms::all;
 
 /// Roughly microseconds. An event may use what those before it have left, up to the first figure.
@@ -39,7 +39,11 @@ struct Lowering<'a> {
     overruns: Vec<Overrun>,
 }
 
-pub fn model(chart: &Chart, sources: &Sources, options: &Options) -> Result<Lowered, Diagnostic> {
+pub fn model(
+    chart: &Chart,
+    sources: &Sources,
+    options: &ChartOptions,
+) -> Result<Lowered, Diagnostic> {
     let (layout, span) = (Layout::of(chart, options), chart.states[ROOT].span);
     let (types, nesting) = layout.structure();
     let (points, state_points) = points(chart);
@@ -144,7 +148,7 @@ fn point(state_points: &[usize], passed: Passed) -> usize {
     }
 }
 
-fn checked(shop: &mut Workshop, what: &str, span: Span) -> Result<(), Diagnostic> {
+fn checked(shop: &mut Emitter, what: &str, span: Span) -> Result<(), Diagnostic> {
     let too_much = shop.budget.is_spent().then(|| {
         Diagnostic::error(format!("the chart is too intricate: the work allowed ran out at {what}"))
             .at(span)
@@ -156,7 +160,7 @@ fn checked(shop: &mut Workshop, what: &str, span: Span) -> Result<(), Diagnostic
 impl Lowering<'_> {
     fn start(&mut self) -> Result<Action, Diagnostic> {
         let (layout, span) = (self.layout, self.layout.chart.states[ROOT].span);
-        let mut shop = Workshop::new(layout, "", &mut self.symbols, &mut self.budget);
+        let mut shop = Emitter::new(layout, "", &mut self.symbols, &mut self.budget);
         let mut run = Run::new(&mut shop, None);
         run.start();
         let Effects { values, passed, overrun, .. } = run.effects;
@@ -188,7 +192,7 @@ impl Lowering<'_> {
     /// Between events, no eventless transition is enabled.
     fn add_stability(&mut self) {
         let (layout, chart) = (self.layout, self.layout.chart);
-        let mut shop = Workshop::new(layout, "", &mut self.symbols, &mut self.budget);
+        let mut shop = Emitter::new(layout, "", &mut self.symbols, &mut self.budget);
         let mut run = Run::new(&mut shop, None);
         let reads_event = |it| !matches!(chart.readings.get(&it), None | Some(Reading::In(_)));
         for Transition { source, condition, span, .. } in
@@ -207,7 +211,7 @@ impl Lowering<'_> {
         let layout = self.layout;
         let (event, &span) = layout.events.inputs.get_index(index).expect("it is an input's index");
         self.budget = Budget(self.work.min(self.budget.0 + WORK_PER_EVENT));
-        let mut shop = Workshop::new(layout, event, &mut self.symbols, &mut self.budget);
+        let mut shop = Emitter::new(layout, event, &mut self.symbols, &mut self.budget);
         for (symbol, value) in &self.constants {
             shop.logic.define(*symbol, Expr::literal(value.clone(), span));
         }

@@ -16,7 +16,7 @@ mod types;
 
 use std::path::Path;
 
-use hil_b::{Lowered, Options, ReadFile};
+use hil_b::{Lowered, ReadFile, ReadOptions};
 use hil_model::{Diagnostic, Name, Rejected, Sources, Span};
 
 /// A document that is free of syntax errors.
@@ -55,7 +55,7 @@ impl Specification {
         &self.name
     }
 
-    pub fn lower(&self, options: &Options) -> Result<Lowered, Rejected> {
+    pub fn lower(&self, options: &ReadOptions) -> Result<Lowered, Rejected> {
         let reject = |diagnostics| Rejected { diagnostics, sources: self.sources.clone() };
         let checked = check::paragraphs(&self.paragraphs).map_err(reject)?;
         let mut diagnostics = self.warnings.clone();

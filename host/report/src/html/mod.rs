@@ -143,17 +143,17 @@ fn oracles(job: &JobOutcome) -> Vec<Value> {
     let entry = |oracle: &hil_run::store::OracleEntry| {
         context! { entry => Serde(oracle), tests => uses.get(&oracle.ruling.place).copied().unwrap_or(0) }
     };
-    job.dossier.oracles.iter().map(entry).collect()
+    job.snapshot.oracles.iter().map(entry).collect()
 }
 
 /// Oldest first. What has changed is told only where this run is the latest.
 fn trends(history: &JobHistory, outcome: &Outcome) -> Value {
-    let is_own = |night: &hil_run::store::Night| {
+    let is_own = |night: &hil_run::store::JobRun| {
         outcome.runs.iter().any(|it| (it.id, it.started) == (night.run.id, night.run.started))
     };
     let most =
         history.nights.iter().map(|night| night.passed + night.failed).max().unwrap_or(0).max(1);
-    let night = |night: &hil_run::store::Night| {
+    let night = |night: &hil_run::store::JobRun| {
         context! {
             id => night.run.id, started => date(night.run.started), builds => night.builds.join(" "),
             passed => night.passed, failed => night.failed, flaky => night.flaky, is_own => is_own(night),

@@ -14,7 +14,7 @@ const MAX_MISSED: usize = 4;
 const MAX_LINES: usize = 20_000;
 
 pub fn describe(job: &JobOutcome) -> Value {
-    let (dossier, coverage) = (&job.dossier, job.coverage.as_ref());
+    let (snapshot, coverage) = (&job.snapshot, job.coverage.as_ref());
     let ratio = |(name, it): (&str, hil_run::runner::Ratio)| context! { name, covered => it.covered, total => it.total };
     let timed = coverage.into_iter().flat_map(|it| &it.by_operation).map(|it| {
         let best =
@@ -23,19 +23,19 @@ pub fn describe(job: &JobOutcome) -> Value {
     });
     let untested = [Status::Unknown, Status::Unreachable, Status::Infeasible].map(|status| {
         let classes =
-            dossier.classes.iter().filter(|it| it.status == status && it.tests.is_empty());
+            snapshot.classes.iter().filter(|it| it.status == status && it.tests.is_empty());
         context! { status => status.name(), classes => Serde(classes.collect_vec()) }
     });
     context! {
         ratios => coverage.into_iter().flat_map(|it| it.ratios()).map(ratio).collect_vec(),
         operations => timed.collect_vec(),
-        files => dossier.files.iter().map(|file| source(job, file)).collect_vec(),
+        files => snapshot.files.iter().map(|file| source(job, file)).collect_vec(),
         trees => trees(job),
         untested => untested.to_vec(),
-        caveats => dossier.caveats.clone(),
-        constants => Serde(&dossier.constants),
-        hidden => dossier.hidden.clone(),
-        policies => Serde(&dossier.policies),
+        caveats => snapshot.caveats.clone(),
+        constants => Serde(&snapshot.constants),
+        hidden => snapshot.hidden.clone(),
+        policies => Serde(&snapshot.policies),
     }
 }
 
@@ -90,8 +90,8 @@ fn trees(job: &JobOutcome) -> Vec<Value> {
         })
     };
     let standing =
-        |template: &TemplateEntry| job.dossier.classes.get(template.class?).map(standing);
-    let mut by_operation = job.dossier.templates.iter().into_group_map_by(|it| &it.operation);
+        |template: &TemplateEntry| job.snapshot.classes.get(template.class?).map(standing);
+    let mut by_operation = job.snapshot.templates.iter().into_group_map_by(|it| &it.operation);
     let tree = |name: &String| {
         let templates = by_operation.remove(name)?;
         let classes = templates.iter().unique_by(|it| it.class).filter_map(|it| standing(it));
@@ -103,5 +103,5 @@ fn trees(job: &JobOutcome) -> Vec<Value> {
         let row = |it: &&TemplateEntry| context! { id => &*it.id, depth => it.depth, strategy => &*it.strategy, conditions => &*it.conditions, standing => standing(it) };
         Some(context! { name => &**name, counts, rows => templates.iter().map(row).collect_vec() })
     };
-    job.dossier.templates.iter().map(|template| &template.operation).filter_map(tree).collect()
+    job.snapshot.templates.iter().map(|template| &template.operation).filter_map(tree).collect()
 }

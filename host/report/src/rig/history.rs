@@ -1,6 +1,6 @@
 //! What has changed from run to run.
 
-use hil_run::store::{Change, Ending, JobHistory, Night, Shard, Sighting};
+use hil_run::store::{Change, Ending, JobHistory, JobRun, Shard, Sighting};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -39,7 +39,7 @@ pub fn text(jobs: &[JobHistory], is_verbose: bool) -> String {
 fn nights(job: &JobHistory) -> String {
     let header =
         ["run", "started", "build", "pass", "fail", "flaky", ""].map(str::to_owned).to_vec();
-    let row = |Night { run, builds, passed, failed, flaky }: &Night| {
+    let row = |JobRun { run, builds, passed, failed, flaky }: &JobRun| {
         let remarks = [
             run.label.clone(),
             (run.shard != Shard::WHOLE).then(|| format!("shard {}", run.shard)),
@@ -99,7 +99,7 @@ fn story(change: &Change) -> (String, String) {
 }
 
 pub fn json(jobs: &[JobHistory]) -> Value {
-    let night = |night: &Night| {
+    let night = |night: &JobRun| {
         let mut run = crate::json::run_head(&night.run);
         run["builds"] = json!(night.builds);
         run["passed"] = night.passed.into();

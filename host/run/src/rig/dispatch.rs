@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 
 use crate::rig::prepare::Prepared;
 use crate::rig::schedule::{Batch, Schedule, has_tests_left};
-use crate::rig::visit::{Message, Seat, Visit};
+use crate::rig::worker::{BoardIndex, Message, Worker};
 use crate::rig::{BoardSettings, Event, Finished, Rig};
 use crate::runner::Closed;
 use crate::store::{Attempt, Ending, Journal, Problem, RunRecord};
@@ -24,15 +24,15 @@ struct Dispatcher<'a> {
     places: Vec<Place>,
     journal: Journal,
     observer: &'a mut dyn FnMut(Event),
-    sender: UnboundedSender<(Seat, Message)>,
-    visits: JoinSet<(Seat, Closed)>,
+    sender: UnboundedSender<(BoardIndex, Message)>,
+    workers: JoinSet<(BoardIndex, Closed)>,
     /// A mistake in the settings that showed only once a board had answered.
     rejection: Option<Problem>,
 }
 
 /// A seat, and what it takes to fill it.
 struct Place {
-    seat: Seat,
+    seat: BoardIndex,
     board: BoardSettings,
     /// Two places that share one of these take turns.
     devices: BTreeSet<String>,
@@ -48,7 +48,7 @@ pub async fn dispatch(
 ) -> Finished {
     let started = Instant::now();
     let schedules = records.into_iter().map(|job| Schedule::new(job, rig.retries)).collect_vec();
-    let (places, visits) = (places(&jobs, &schedules), JoinSet::new());
+    let (places, workers) = (places(&jobs, &schedules), JoinSet::new());
     let (sender, mut messages) = mpsc::unbounded_channel();
     let mut dispatcher = Dispatcher {
         rig,
@@ -58,12 +58,12 @@ pub async fn dispatch(
         journal,
         observer,
         sender,
-        visits,
+        workers,
         rejection: None,
     };
 
     // The boards are flashed while the order is planned. Their requests wait in the channel.
-    dispatcher.start_visits();
+    dispatcher.start_workers();
     for (schedule, prepared) in dispatcher.schedules.iter_mut().zip(&dispatcher.jobs) {
         let Prepared { job, tests, .. } = &**prepared;
         if schedule.is_shared() {
@@ -74,9 +74,9 @@ pub async fn dispatch(
     loop {
         tokio::select! {
             Some((seat, message)) = messages.recv() => dispatcher.hear(seat, message),
-            visit = dispatcher.visits.join_next() => {
-                let Some(visit) = visit else { break };
-                let (seat, closed) = visit.unwrap_or_else(|error| {
+            worker = dispatcher.workers.join_next() => {
+                let Some(worker) = worker else { break };
+                let (seat, closed) = worker.unwrap_or_else(|error| {
                     rig.stop.store(true, Ordering::Relaxed);
                     std::panic::resume_unwind(error.into_panic())
                 });
@@ -84,7 +84,7 @@ pub async fn dispatch(
                 while let Ok((seat, message)) = messages.try_recv() {
                     dispatcher.hear(seat, message);
                 }
-                dispatcher.end_visit(seat, &closed);
+                dispatcher.end_worker(seat, &closed);
             }
         }
     }
@@ -105,7 +105,7 @@ fn places(jobs: &[Arc<Prepared>], schedules: &[Schedule]) -> Vec<Place> {
             if let Some(settings) = prepared.job.boards.iter().find(|it| it.name == record.name) {
                 let mut devices = hil_probe::devices(&settings.target, &prepared.job.link.base_dir);
                 devices.insert(format!("the board {}", settings.name));
-                let seat = Seat { job, board };
+                let seat = BoardIndex { job, board };
                 places.push(Place { seat, board: settings.clone(), devices, is_taken: false });
             }
         }
@@ -124,7 +124,7 @@ impl Dispatcher<'_> {
         self.rig.needs_store && self.journal.has_failed()
     }
 
-    fn start_visits(&mut self) {
+    fn start_workers(&mut self) {
         for index in 0..self.places.len() {
             let Place { seat, board, devices, .. } = &self.places[index];
             let is_rival = |other: &Place| other.is_taken && !other.devices.is_disjoint(devices);
@@ -135,7 +135,7 @@ impl Dispatcher<'_> {
             {
                 continue;
             }
-            let visit = Visit {
+            let worker = Worker {
                 seat: *seat,
                 prepared: Arc::clone(&self.jobs[seat.job]),
                 board: board.clone(),
@@ -143,15 +143,15 @@ impl Dispatcher<'_> {
                 lock_wait: self.rig.lock_wait,
                 dispatcher: self.sender.clone(),
             };
-            self.visits.spawn_blocking(move || (visit.seat, visit.run()));
+            self.workers.spawn_blocking(move || (worker.seat, worker.run()));
             self.places[index].is_taken = true;
         }
     }
 
-    fn hear(&mut self, Seat { job, board }: Seat, message: Message) {
+    fn hear(&mut self, BoardIndex { job, board }: BoardIndex, message: Message) {
         let is_stopping = self.is_stopping();
         let (schedule, name) = (&mut self.schedules[job], &*self.jobs[job].job.name);
-        // A visit waits for its reply, so sending one cannot fail.
+        // A worker waits for its reply, so sending one cannot fail.
         match message {
             Message::Locked { is_first, reply } => {
                 if is_first {
@@ -178,7 +178,7 @@ impl Dispatcher<'_> {
                     schedule.take(board, max_steps)
                 });
                 // The last batch may have left retries for boards that have gone.
-                self.start_visits();
+                self.start_workers();
             }
             Message::Ran { test, result } => {
                 let attempt = Attempt { board, result: *result };
@@ -201,7 +201,7 @@ impl Dispatcher<'_> {
         }
     }
 
-    fn end_visit(&mut self, seat: Seat, closed: &Closed) {
+    fn end_worker(&mut self, seat: BoardIndex, closed: &Closed) {
         self.places.iter_mut().filter(|it| it.seat == seat).for_each(|it| it.is_taken = false);
         let board = &mut self.schedules[seat.job].job.boards[seat.board];
         board.close(closed);
@@ -212,7 +212,7 @@ impl Dispatcher<'_> {
         if closed.cause.as_ref().is_some_and(RigError::is_settings) {
             self.rejection.clone_from(&board.set_aside);
         }
-        self.start_visits();
+        self.start_workers();
     }
 
     fn ending(&self) -> Ending {

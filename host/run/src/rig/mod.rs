@@ -1,7 +1,7 @@
 //! Runs jobs on boards, many at once. `hil run` is a rig of one board.
 //!
 //! ```text
-//! prepare ─► resume ─► dispatch ◄── requests, results ──► visit (a thread for each board)
+//! prepare ─► resume ─► dispatch ◄── requests, results ──► worker (a thread for each board)
 //!                       │    └─► the store's journal
 //!                    schedule
 //! ```
@@ -15,7 +15,7 @@ mod prepare;
 mod resume;
 mod schedule;
 mod single;
-mod visit;
+mod worker;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -41,12 +41,12 @@ pub struct Job {
     pub instance: Instance,
     pub interface: Interface,
     pub suite: Suite,
-    pub options: crate::runner::Options,
+    pub options: crate::runner::RunOptions,
     pub filter: Filter,
     /// Those of the abstraction that the model, a refinement, leaves out.
     pub missing_operations: Vec<String>,
     /// For every board. The rig fills in the name and the stop flag.
-    pub link: hil_link::Options,
+    pub link: hil_link::LinkOptions,
     pub boards: Vec<BoardSettings>,
     /// Twins share the tests. Otherwise each board runs them all.
     pub is_spread: bool,
@@ -204,7 +204,7 @@ impl Job {
         Runner { instance, interface, suite, options }
     }
 
-    fn link_to(&self, board: &BoardSettings) -> hil_link::Options {
-        hil_link::Options { name: board.name.clone(), ..self.link.clone() }
+    fn link_to(&self, board: &BoardSettings) -> hil_link::LinkOptions {
+        hil_link::LinkOptions { name: board.name.clone(), ..self.link.clone() }
     }
 }

@@ -10,8 +10,8 @@ use crate::rig::Job;
 use crate::runner::{Closed, Followed, Session, TestResult, Verdict};
 use crate::soak::{Plan, Soak, Tally};
 use crate::store::{
-    Attempt, Board, Dossier, Ending, JobHead, JobRecord, Problem, Remark, RunHead, RunRecord,
-    Setup, TestRecord,
+    Attempt, Board, Ending, JobHead, JobRecord, Problem, Remark, RunHead, RunRecord, Setup,
+    Snapshot, TestRecord,
 };
 use crate::triage::{Player, Script};
 
@@ -132,7 +132,7 @@ impl Job {
                 &self.options,
             ),
             boards: vec![board],
-            dossier: Dossier::new(&self.runner()),
+            snapshot: Snapshot::new(&self.runner()),
             ..JobRecord::default()
         };
         (RunRecord { head, jobs: vec![job] }, closed)

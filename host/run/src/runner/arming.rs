@@ -4,8 +4,8 @@ use hil_model::{Expr, State};
 
 use crate::runner::Verdict;
 use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
-use crate::runner::inquiry::waived;
 use crate::runner::judge::Finding;
+use crate::runner::oracle_check::waived;
 
 /// The verdict of `tests` on a physical target that is not armed.
 pub fn not_armed(tests: &str) -> Finding {

@@ -11,7 +11,7 @@ use hil_search::{initial_states_with, outcomes_with};
 use hil_solver::{Budget, CallSolver, Hints};
 use itertools::Itertools;
 
-use crate::runner::{Options, Session};
+use crate::runner::{RunOptions, Session};
 
 /// The most outcomes of one call that are listed. Beyond that, the solver explains an observation.
 pub const BREADTH: usize = 512;
@@ -58,7 +58,7 @@ pub enum Agreement {
 pub struct Tracker<'a> {
     pub instance: &'a Instance,
     pub interface: &'a Interface,
-    pub options: &'a Options,
+    pub options: &'a RunOptions,
     pub evaluator: Evaluator<'a>,
     /// Whether the binding has a way to refuse.
     pub can_refuse: bool,
@@ -85,7 +85,7 @@ impl<'a> Tracker<'a> {
     pub fn new(
         instance: &'a Instance,
         interface: &'a Interface,
-        options: &'a Options,
+        options: &'a RunOptions,
         Abilities { can_refuse, is_armed }: Abilities,
     ) -> Self {
         let mut evaluator = instance.evaluator();

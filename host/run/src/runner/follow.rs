@@ -10,10 +10,10 @@ use hil_suite::Kind;
 use itertools::Itertools;
 
 use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
-use crate::runner::inquiry::Inquiry;
 use crate::runner::judge::Finding;
+use crate::runner::oracle_check::OracleCheck;
 use crate::runner::step::Prepared;
-use crate::runner::{Options, Session, TestResult, Verdict};
+use crate::runner::{RunOptions, Session, TestResult, Verdict};
 
 /// The most steps that are sent at once.
 const MAX_WINDOW: usize = 1_024;
@@ -43,7 +43,7 @@ pub struct Followed<'a> {
     /// Whether the last call is one that the model rules out.
     pub ends_invalid: bool,
     /// For such a call outside its precondition.
-    inquiry: Option<Inquiry<'a>>,
+    oracle_check: Option<OracleCheck<'a>>,
 }
 
 impl Followed<'_> {
@@ -56,7 +56,7 @@ impl Followed<'_> {
             finding: Finding::PASS,
             logs,
             ends_invalid: false,
-            inquiry: None,
+            oracle_check: None,
         }
     }
 
@@ -93,7 +93,7 @@ impl Followed<'_> {
             resets: 1,
             ..self.finding.clone().into_result(model, id, last)
         };
-        self.inquiry.iter().for_each(|inquiry| inquiry.enter_in(&mut result));
+        self.oracle_check.iter().for_each(|oracle_check| oracle_check.enter_in(&mut result));
         result
     }
 }
@@ -111,7 +111,7 @@ impl<'a> Follower<'a> {
     pub fn new(
         instance: &'a Instance,
         interface: &'a Interface,
-        options: &'a Options,
+        options: &'a RunOptions,
         session: &Session,
     ) -> Self {
         Follower { tracker: Tracker::new(instance, interface, options, session.into()), window: 1 }
@@ -203,11 +203,11 @@ impl<'a> Follower<'a> {
             ));
         }
         if let Some(span) = prediction.unspecified_at {
-            let inquiry =
-                Inquiry::new(model, self.tracker.options, call.0, &call.1, &belief.values);
-            let inquiry = walk.inquiry.insert(inquiry);
-            prediction.must_keep_invariant = inquiry.asks_for_safety();
-            if inquiry.asks_only_refusal() {
+            let oracle_check =
+                OracleCheck::new(model, self.tracker.options, call.0, &call.1, &belief.values);
+            let oracle_check = walk.oracle_check.insert(oracle_check);
+            prediction.must_keep_invariant = oracle_check.asks_for_safety();
+            if oracle_check.asks_only_refusal() {
                 prediction = Prediction::refusal(belief, span);
             }
         }
@@ -250,8 +250,10 @@ impl<'a> Follower<'a> {
         let nowhere = Found { values: Vec::new(), complete: true };
         let belief = walk.beliefs.last().unwrap_or(&nowhere);
         let tracker = &mut self.tracker;
-        let heard =
-            walk.inquiry.iter_mut().try_for_each(|it| it.hear(tracker, belief, &prediction, &end));
+        let heard = walk
+            .oracle_check
+            .iter_mut()
+            .try_for_each(|it| it.hear(tracker, belief, &prediction, &end));
         match heard.and_then(|()| tracker.conclude(belief, &stimulus, &prediction, &end)) {
             Ok(belief) => walk.beliefs.push(belief),
             Err(finding) => {

@@ -11,9 +11,9 @@ mod course;
 mod coverage;
 mod difference;
 mod follow;
-mod inquiry;
 mod judge;
 mod model_fault;
+mod oracle_check;
 mod pilot;
 mod readings;
 mod rehearsal;
@@ -30,7 +30,7 @@ use std::collections::BTreeMap;
 pub use built_in::BuiltIn;
 pub use chain::Stage;
 pub use coverage::{
-    Coverage, Meter, OperationCoverage, Point, PointKind, Probes, Ratio, Timetable,
+    Coverage, CoverageCounter, OperationCoverage, Point, PointKind, Probes, Ratio, Timetable,
 };
 pub use follow::{Call, Followed, Follower, Guide};
 use hil_suite::oracle::Oracles;
@@ -46,7 +46,7 @@ pub use stream::Runner;
 pub use timeline::{Signal, Timeline};
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct RunOptions {
     pub oracles: Oracles,
     /// For calls that no oracle speaks about, by the index of the operation.
     pub policies: BTreeMap<usize, Policy>,
@@ -54,7 +54,7 @@ pub struct Options {
     pub is_chained: bool,
 }
 
-impl Options {
+impl RunOptions {
     /// It changes whenever an invalid call might be judged otherwise.
     pub fn fingerprint(&self) -> String {
         let entries = self.oracles.all().iter().map(|it| (&it.entry, &it.stale));

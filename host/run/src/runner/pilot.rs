@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
 use crate::runner::judge::Finding;
-use crate::runner::{Difference, Options, Session, Verdict};
+use crate::runner::{Difference, RunOptions, Session, Verdict};
 
 pub struct Pilot<'a> {
     tracker: Tracker<'a>,
@@ -37,7 +37,7 @@ impl<'a> Pilot<'a> {
     pub fn new(
         instance: &'a Instance,
         interface: &'a Interface,
-        options: &'a Options,
+        options: &'a RunOptions,
         session: &'a mut Session,
     ) -> Self {
         let tracker = Tracker::new(instance, interface, options, (&*session).into());

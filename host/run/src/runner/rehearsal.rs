@@ -5,7 +5,7 @@ use hil_suite::{Kind, Test};
 use itertools::Itertools;
 
 use crate::runner::belief::{Abilities, Belief, Prediction, Stimulus, Tracker};
-use crate::runner::inquiry::Inquiry;
+use crate::runner::oracle_check::OracleCheck;
 use crate::runner::{Runner, Verdict};
 
 /// The most observations that one step may be compared with.
@@ -130,11 +130,17 @@ impl Runner<'_> {
         if !prediction.outcomes.is_empty() {
             return Err(Obstacle::Undefined);
         }
-        let inquiry =
-            Inquiry::new(&self.instance.model, self.options, *operation, arguments, &belief.values);
-        let is_decided = inquiry.policy.is_some() || inquiry.applicable.current().next().is_some();
+        let oracle_check = OracleCheck::new(
+            &self.instance.model,
+            self.options,
+            *operation,
+            arguments,
+            &belief.values,
+        );
+        let is_decided =
+            oracle_check.policy.is_some() || oracle_check.applicable.current().next().is_some();
         match () {
-            () if inquiry.asks_only_refusal() => Ok(Prediction::refusal(belief, span)),
+            () if oracle_check.asks_only_refusal() => Ok(Prediction::refusal(belief, span)),
             () if is_decided => Err(Obstacle::OtherOracle),
             () => Err(Obstacle::NeedsOracle),
         }

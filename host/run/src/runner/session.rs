@@ -1,6 +1,6 @@
 //! A target from the moment it is locked until it is safe again.
 
-use hil_link::{Options, RigError, Target, TargetInfo, TargetSettings};
+use hil_link::{LinkOptions, RigError, Target, TargetInfo, TargetSettings};
 
 /// The only way to a target. Dropping it makes the target safe too, but tells nobody how that went.
 pub struct Session {
@@ -21,7 +21,7 @@ pub struct Closed {
 
 impl Session {
     /// Locks the target, brings its firmware up to date, and shakes hands.
-    pub fn open(settings: &TargetSettings, link: Options) -> Result<Session, RigError> {
+    pub fn open(settings: &TargetSettings, link: LinkOptions) -> Result<Session, RigError> {
         Ok(Session { target: hil_probe::open(settings, link)?, is_armed: settings.is_armed() })
     }
 

@@ -12,7 +12,7 @@ use crate::runner::belief::{Abilities, Tracker};
 use crate::runner::course::Course;
 use crate::runner::judge::Finding;
 use crate::runner::trial::Trial;
-use crate::runner::{Meter, Options, Session, TestResult};
+use crate::runner::{CoverageCounter, RunOptions, Session, TestResult};
 
 /// The most tests that are planned together.
 const BATCH: usize = 16_384;
@@ -23,7 +23,7 @@ pub struct Runner<'a> {
     pub instance: &'a Instance,
     pub interface: &'a Interface,
     pub suite: &'a Suite,
-    pub options: &'a Options,
+    pub options: &'a RunOptions,
 }
 
 impl<'a> Runner<'a> {
@@ -57,21 +57,21 @@ impl<'a> Runner<'a> {
         }))
     }
 
-    /// Reports one result for each test: in their order, unless they are chained. The `meter` is
+    /// Reports one result for each test: in their order, unless they are chained. The `counter` is
     /// shown every step that is confirmed. Fails if the rig does, or is told to stop; the tests
     /// that had not begun then have no result.
     pub fn run(
         &self,
         session: &mut Session,
         tests: &[&'a Test],
-        mut meter: Option<&mut Meter>,
+        mut counter: Option<&mut CoverageCounter>,
         report: &mut dyn FnMut(TestResult),
     ) -> Result<(), RigError> {
         for batch in tests.chunks(BATCH) {
             let mut course = Course::new(*self, batch.to_vec(), (&*session).into());
             let mut outcome = Ok(true);
             while let Ok(true) = outcome {
-                outcome = exchange(&mut session.target, &mut course, meter.as_deref_mut());
+                outcome = exchange(&mut session.target, &mut course, counter.as_deref_mut());
                 if let Err(cause) = &outcome {
                     course.abandon(cause);
                 }
@@ -87,7 +87,7 @@ impl<'a> Runner<'a> {
 fn exchange(
     target: &mut Target,
     course: &mut Course,
-    mut meter: Option<&mut Meter>,
+    mut counter: Option<&mut CoverageCounter>,
 ) -> Result<bool, RigError> {
     let (mut steps, stimuli): (Vec<Step>, Vec<_>) = course.next_steps().into_iter().unzip();
     if steps.is_empty() {
@@ -95,7 +95,7 @@ fn exchange(
     }
     // Only a step that is sent alone can be timed.
     let operations = stimuli.iter().map(|stimulus| stimulus.as_ref().map(|call| call.0));
-    let timed = meter.as_ref().and_then(|meter| meter.first_to_time(operations));
+    let timed = counter.as_ref().and_then(|counter| counter.first_to_time(operations));
     steps.truncate(timed.map_or(steps.len(), |index| index.max(1)));
     let (started, mut confirmed) = (Instant::now(), 0);
     let (ran, failure) = match target.run(&steps, &mut |passed| confirmed = passed) {
@@ -104,10 +104,10 @@ fn exchange(
         Err(error) => (Ran { passed: confirmed, end: End::Stopped, logs: Vec::new() }, Some(error)),
     };
     let micros = started.elapsed().as_micros() as u64;
-    if let (Some(meter), Some(0), Some((operation, _))) = (&mut meter, timed, &stimuli[0]) {
-        meter.time(*operation, matches!(ran.end, End::Done | End::Reported(_)).then_some(micros));
+    if let (Some(counter), Some(0), Some((operation, _))) = (&mut counter, timed, &stimuli[0]) {
+        counter.time(*operation, matches!(ran.end, End::Done | End::Reported(_)).then_some(micros));
     }
-    if course.take(steps.len(), ran, micros, meter) {
+    if course.take(steps.len(), ran, micros, counter) {
         target.make_safe()?;
     }
     failure.map_or(Ok(true), Err)

@@ -13,8 +13,8 @@ use hil_suite::{Class, Kind, Test};
 
 pub use self::plan::{Intent, Role};
 use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
-use crate::runner::inquiry::{Inquiry, waived};
 use crate::runner::judge::Finding;
+use crate::runner::oracle_check::{OracleCheck, waived};
 use crate::runner::step::Prepared;
 use crate::runner::timeline::MOMENTS;
 use crate::runner::{Runner, TestResult, Verdict};
@@ -39,7 +39,7 @@ pub struct Trial<'a> {
     pub test: &'a Test,
     class: &'a Class,
     /// For a body outside its precondition.
-    inquiry: Option<Inquiry<'a>>,
+    oracle_check: Option<OracleCheck<'a>>,
     belief: Belief,
     /// It is filled when the trial starts.
     plan: VecDeque<Intent>,
@@ -67,8 +67,8 @@ impl<'a> Trial<'a> {
     pub fn new(runner: Runner<'a>, test: &'a Test) -> Self {
         let (class, route) = (&runner.suite.classes[test.class], &test.route);
         let states = std::slice::from_ref(route.last_state());
-        let inquiry = (route.expected == Expected::Unspecified).then(|| {
-            Inquiry::new(
+        let oracle_check = (route.expected == Expected::Unspecified).then(|| {
+            OracleCheck::new(
                 &runner.instance.model,
                 runner.options,
                 class.operation,
@@ -80,8 +80,8 @@ impl<'a> Trial<'a> {
             runner,
             test,
             class,
-            finding: inquiry.as_ref().and_then(|it| waived(&it.applicable)),
-            inquiry,
+            finding: oracle_check.as_ref().and_then(|it| waived(&it.applicable)),
+            oracle_check,
             belief: Found { values: Vec::new(), complete: true },
             plan: VecDeque::new(),
             prepared: VecDeque::new(),
@@ -115,7 +115,7 @@ impl<'a> Trial<'a> {
     /// The one state in which the test leaves the controller, if all its steps pass.
     pub fn end_state(&self) -> Option<&State> {
         let passes = self.finding.as_ref().is_none_or(|finding| finding.verdict == Verdict::Pass);
-        let is_reached = self.inquiry.is_none() && !self.test.is_injected;
+        let is_reached = self.oracle_check.is_none() && !self.test.is_injected;
         let belief = self.foreseen().filter(|it| passes && is_reached && it.complete)?;
         belief.values.first().filter(|_| belief.values.len() == 1)
     }
@@ -181,13 +181,14 @@ impl<'a> Trial<'a> {
                 return Err(unclear("the steps before did not lead to the class"));
             }
             // The state may not be the planned one, and so other clauses may be broken.
-            self.inquiry = None;
+            self.oracle_check = None;
             if let Some(span) = prediction.unspecified_at {
                 let (model, options) = (&self.runner.instance.model, self.runner.options);
-                let inquiry = Inquiry::new(model, options, *operation, arguments, &belief.values);
-                let inquiry = self.inquiry.insert(inquiry);
-                prediction.must_keep_invariant = inquiry.asks_for_safety();
-                if inquiry.asks_only_refusal() {
+                let oracle_check =
+                    OracleCheck::new(model, options, *operation, arguments, &belief.values);
+                let oracle_check = self.oracle_check.insert(oracle_check);
+                prediction.must_keep_invariant = oracle_check.asks_for_safety();
+                if oracle_check.asks_only_refusal() {
                     prediction = Prediction::refusal(belief, span);
                 }
             }
@@ -239,8 +240,10 @@ impl<'a> Trial<'a> {
             else {
                 return;
             };
-            if let Some(inquiry) = self.inquiry.as_mut().filter(|_| intent.role == Role::Body) {
-                inquiry.call.observed =
+            if let Some(oracle_check) =
+                self.oracle_check.as_mut().filter(|_| intent.role == Role::Body)
+            {
+                oracle_check.call.observed =
                     Some(tracker.behaviour(self.class.operation, &self.belief, &observed));
             }
             self.advance(intent, belief);
@@ -293,9 +296,11 @@ impl<'a> Trial<'a> {
         prediction: &Prediction,
         end: &End,
     ) -> Result<Belief, Finding> {
-        match (intent.role, &mut self.inquiry) {
+        match (intent.role, &mut self.oracle_check) {
             (Role::Injection, _) => return Err(injection::failure(tracker, end)),
-            (Role::Body, Some(inquiry)) => inquiry.hear(tracker, &self.belief, prediction, end)?,
+            (Role::Body, Some(oracle_check)) => {
+                oracle_check.hear(tracker, &self.belief, prediction, end)?
+            }
             _ => {}
         }
         tracker.conclude(&self.belief, &intent.stimulus, prediction, end)
@@ -328,7 +333,7 @@ impl<'a> Trial<'a> {
             micros: self.micros,
             ..finding.into_result(model, self.test.id.clone(), operation)
         };
-        self.inquiry.iter().for_each(|inquiry| inquiry.enter_in(&mut result));
+        self.oracle_check.iter().for_each(|oracle_check| oracle_check.enter_in(&mut result));
         result
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use hil_bind::Interface;
-use hil_link::{Image, Options, RigError, TargetInfo, TargetSettings};
+use hil_link::{Image, LinkOptions, RigError, TargetInfo, TargetSettings};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -88,7 +88,7 @@ impl Setup {
     /// That of a board which has answered.
     pub fn read(
         target: &TargetSettings,
-        link: &Options,
+        link: &LinkOptions,
         info: &TargetInfo,
     ) -> Result<Setup, RigError> {
         let image = Firmware::read(target, &link.machine, &link.base_dir)?;

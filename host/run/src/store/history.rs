@@ -21,14 +21,14 @@ const NOTICEABLE: Duration = Duration::from_millis(20);
 pub struct JobHistory {
     pub name: String,
     /// Newest first.
-    pub nights: Vec<Night>,
+    pub nights: Vec<JobRun>,
     /// By the test's id. A test may have several.
     pub findings: Vec<Finding>,
 }
 
 /// One run of a job.
 #[derive(Clone, Debug)]
-pub struct Night {
+pub struct JobRun {
     pub run: RunHead,
     pub builds: Vec<String>,
     pub passed: usize,
@@ -170,10 +170,10 @@ fn samples<'a>(
     Ok(attempts.chunk_by(|a, b| a.0 == b.0).filter_map(settle).collect())
 }
 
-fn night(outline: &Outline, samples: &[(String, Sample)]) -> Night {
+fn night(outline: &Outline, samples: &[(String, Sample)]) -> JobRun {
     let boards = outline.job.boards.iter().filter(|board| board.setup.is_some());
     let failed = samples.iter().filter(|(_, sample)| sample.has_failed).count();
-    Night {
+    JobRun {
         run: outline.run.clone(),
         builds: boards.map(|board| board.build()).unique().collect(),
         passed: samples.len() - failed,

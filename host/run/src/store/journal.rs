@@ -69,7 +69,7 @@ impl Store {
     /// Stores a run that is over, all at once.
     pub fn save(mut self, RunRecord { head, jobs }: &mut RunRecord) -> Result<(), StoreError> {
         let plan = |job: &JobRecord| {
-            Plan::of(job.head.clone(), job.boards.clone(), job.tests.clone(), job.dossier.clone())
+            Plan::of(job.head.clone(), job.boards.clone(), job.tests.clone(), job.snapshot.clone())
         };
         let ending = std::mem::replace(&mut head.ending, Ending::Open);
         let begun = self.begin(head, &jobs.iter().map(plan).collect::<Vec<_>>());

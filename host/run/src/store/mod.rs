@@ -9,7 +9,6 @@ mod board;
 mod choice;
 mod conclusion;
 mod database;
-mod dossier;
 mod history;
 mod journal;
 mod merge;
@@ -19,13 +18,13 @@ mod problem;
 mod read;
 mod record;
 mod shard;
+mod snapshot;
 
 pub use board::{Board, Firmware, Setup};
 pub use choice::Choice;
 pub use conclusion::{Conclusion, Reason};
 pub use database::{Store, StoreError};
-pub use dossier::{ClassEntry, Dossier, Link, OracleEntry, Requirement, SourceText, TemplateEntry};
-pub use history::{Change, Finding, JobHistory, Night, Sighting};
+pub use history::{Change, Finding, JobHistory, JobRun, Sighting};
 pub use journal::{Journal, RunLock};
 pub use merge::merge;
 pub use outcome::{JobOutcome, Outcome, Trail, Try};
@@ -36,3 +35,6 @@ pub use record::{
     Attempt, Ending, JobHead, JobRecord, Origin, Remark, RunHead, RunRecord, TestRecord,
 };
 pub use shard::Shard;
+pub use snapshot::{
+    ClassEntry, Link, OracleEntry, Requirement, Snapshot, SourceText, TemplateEntry,
+};

@@ -7,7 +7,7 @@ use itertools::{Either, Itertools};
 
 use crate::runner::{Coverage, Shrunk, TestResult, Verdict};
 use crate::store::{
-    Board, Dossier, Ending, JobHead, JobRecord, Problem, Remark, RunHead, RunRecord, TestRecord,
+    Board, Ending, JobHead, JobRecord, Problem, Remark, RunHead, RunRecord, Snapshot, TestRecord,
 };
 
 /// What one run has found, or all the shards of one.
@@ -29,7 +29,7 @@ pub struct JobOutcome {
     pub boards: Vec<Board>,
     /// How many different setups there were, each of which ran every test.
     pub teams: usize,
-    pub dossier: Dossier,
+    pub snapshot: Snapshot,
     /// `None` if it was not measured.
     pub coverage: Option<Coverage>,
     pub shrunk: Vec<Shrunk>,
@@ -92,7 +92,7 @@ impl JobOutcome {
             trails,
             boards: job.boards,
             teams: teams.len(),
-            dossier: job.dossier,
+            snapshot: job.snapshot,
             coverage: coverages.into_iter().reduce(Coverage::merge),
             shrunk,
             loss,
@@ -108,7 +108,7 @@ impl JobOutcome {
 
     /// How many tests the whole suite has.
     pub fn suite_size(&self) -> usize {
-        self.dossier.classes.iter().flat_map(|class| &class.tests).unique().count()
+        self.snapshot.classes.iter().flat_map(|class| &class.tests).unique().count()
     }
 
     /// The first board that answered.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::runner::{Filter, ModelFault, Runner, TestResult};
 use crate::store::journal::json;
-use crate::store::{Board, Dossier, JobHead, JobRecord, Shard, TestRecord};
+use crate::store::{Board, JobHead, JobRecord, Shard, Snapshot, TestRecord};
 
 /// A JSON text that is stored once, however many runs refer to it.
 #[derive(Clone, Debug)]
@@ -18,7 +18,8 @@ pub struct Document {
 impl Document {
     /// `suite.json`.
     pub const SUITE: &str = "suite";
-    pub const DOSSIER: &str = "dossier";
+    /// Stores know it by this name.
+    pub const SNAPSHOT: &str = "dossier";
     /// The shard's tests.
     pub const TESTS: &str = "tests";
 }
@@ -60,16 +61,21 @@ impl Plan {
             ..JobHead::new(name, model, runner.options)
         };
         let tests = shard.positions(&steps).into_iter().map(record).collect();
-        let mut plan = Plan::of(head, boards, tests, Dossier::new(runner));
+        let mut plan = Plan::of(head, boards, tests, Snapshot::new(runner));
         plan.job.head.suite_hash =
             plan.attach(Document::SUITE, StoredSuite::new(runner.instance, suite).to_json());
         plan
     }
 
     /// A plan without the text of its suite.
-    pub fn of(head: JobHead, boards: Vec<Board>, tests: Vec<TestRecord>, dossier: Dossier) -> Plan {
-        let texts = [(Document::TESTS, json(&tests)), (Document::DOSSIER, json(&dossier))];
-        let job = JobRecord { head, boards, tests, dossier, remarks: Vec::new() };
+    pub fn of(
+        head: JobHead,
+        boards: Vec<Board>,
+        tests: Vec<TestRecord>,
+        snapshot: Snapshot,
+    ) -> Plan {
+        let texts = [(Document::TESTS, json(&tests)), (Document::SNAPSHOT, json(&snapshot))];
+        let job = JobRecord { head, boards, tests, snapshot, remarks: Vec::new() };
         let mut plan = Plan { job, documents: Vec::new() };
         texts.into_iter().for_each(|(name, text)| drop(plan.attach(name, text)));
         plan

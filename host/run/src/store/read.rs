@@ -79,7 +79,7 @@ impl Store {
                     document(connection, job.head.documents.get(name).map_or("", String::as_str))
                 };
                 job.tests = serde_json::from_str(&text(Document::TESTS)?)?;
-                job.dossier = serde_json::from_str(&text(Document::DOSSIER)?)?;
+                job.snapshot = serde_json::from_str(&text(Document::SNAPSHOT)?)?;
                 let query = "SELECT remark FROM remarks WHERE run = ? AND job = ? ORDER BY rowid";
                 job.remarks = rows(connection, query, [id, number as i64], |row| parsed(row, 0))?;
                 for (test, attempt) in attempts(connection, id, number, job)? {

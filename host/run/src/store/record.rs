@@ -8,8 +8,8 @@ use hil_model::Model;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::runner::{Coverage, ModelFault, Options, Shrunk, TestResult};
-use crate::store::{Board, Dossier, Problem, Shard};
+use crate::runner::{Coverage, ModelFault, RunOptions, Shrunk, TestResult};
+use crate::store::{Board, Problem, Shard, Snapshot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunRecord {
@@ -126,7 +126,7 @@ pub struct JobRecord {
     pub boards: Vec<Board>,
     /// Those of this shard.
     pub tests: Vec<TestRecord>,
-    pub dossier: Dossier,
+    pub snapshot: Snapshot,
     pub remarks: Vec<Remark>,
 }
 
@@ -177,7 +177,7 @@ pub struct JobHead {
 
 impl JobHead {
     /// What the model and the oracles say of a job, whichever tests it has.
-    pub fn new(name: String, model: &Model, options: &Options) -> JobHead {
+    pub fn new(name: String, model: &Model, options: &RunOptions) -> JobHead {
         JobHead {
             name,
             model: model.name.to_string(),

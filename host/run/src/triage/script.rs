@@ -10,7 +10,9 @@ use hil_suite::Kind;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::runner::{Call, Followed, Follower, ModelFault, Options, Session, TestResult, Verdict};
+use crate::runner::{
+    Call, Followed, Follower, ModelFault, RunOptions, Session, TestResult, Verdict,
+};
 
 /// The most states that are followed where the model leaves a choice.
 const BREADTH: usize = 256;
@@ -141,7 +143,7 @@ impl<'a, 't> Player<'a, 't> {
     pub fn new(
         instance: &'a Instance,
         interface: &'a Interface,
-        options: &'a Options,
+        options: &'a RunOptions,
         session: &'t mut Session,
     ) -> Self {
         Player { instance, follower: Follower::new(instance, interface, options, session), session }

@@ -29,7 +29,7 @@ const CONSTANTS_WORK: u64 = 100_000_000;
 const BREADTH: usize = 1 << 20;
 
 #[derive(Clone, Debug)]
-pub struct Options {
+pub struct ExploreOptions {
     pub max_states: u32,
     /// For the states themselves. Tables to find them by take up to as much again.
     pub max_bytes: usize,
@@ -38,9 +38,9 @@ pub struct Options {
     pub checks_assertions: bool,
 }
 
-impl Default for Options {
+impl Default for ExploreOptions {
     fn default() -> Self {
-        Options {
+        ExploreOptions {
             max_states: 1_000_000,
             max_bytes: 400 << 20,
             threads: None,
@@ -131,7 +131,7 @@ impl Exploration {
 pub fn constants(
     model: &Model,
     fixed: &[Expr],
-    options: &Options,
+    options: &ExploreOptions,
 ) -> EvalResult<Found<Vec<Constant>>> {
     let mut evaluator = evaluator(model);
     evaluator.work_limit = CONSTANTS_WORK;
@@ -139,7 +139,7 @@ pub fn constants(
 }
 
 /// Explores over every solution for the constants that meets `fixed`.
-pub fn explore(model: &Model, fixed: &[Expr], options: &Options) -> EvalResult<Exploration> {
+pub fn explore(model: &Model, fixed: &[Expr], options: &ExploreOptions) -> EvalResult<Exploration> {
     Ok(Space::explore(model, constants(model, fixed, options)?, options)?.found)
 }
 

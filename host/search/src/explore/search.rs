@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::explore::codec::{Word, entry, pack, unpack};
 use crate::explore::table::hash;
 use crate::explore::worker::{Finding, Report, Shared, Worker};
-use crate::explore::{Exploration, Failure, Limit, Options, Trace, calls, threads};
+use crate::explore::{Exploration, ExploreOptions, Failure, Limit, Trace, calls, threads};
 
 /// Enough to keep each thread busy for far longer than it takes to start.
 const BATCH_PER_THREAD: usize = 2048;
@@ -25,14 +25,14 @@ pub struct Space<'a> {
     /// what else is there depends on the threads.
     is_held: Vec<bool>,
     bytes: usize,
-    options: Options,
+    options: ExploreOptions,
 }
 
 impl<'a> Space<'a> {
     pub fn explore(
         model: &'a Model,
         constants: Found<Vec<Constant>>,
-        options: &Options,
+        options: &ExploreOptions,
     ) -> EvalResult<Self> {
         let assertions = model.assertions.iter().map(|_| options.checks_assertions);
         let mut space = Space {

@@ -28,7 +28,7 @@ impl Reach<'_> {
     /// If the goal is contradictory, the clauses that clash. `None` among them is the call's validity.
     pub fn clash(&mut self, goal: &Goal) -> Option<Vec<Option<Expr>>> {
         let (clauses, conditions) = self.within_invariant(goal);
-        let mut budget = Budget(QUERY_WORK / 10 * self.allowance.effort);
+        let mut budget = Budget(QUERY_WORK / 10 * self.budgets.effort);
         let solver = self.stepper.solver(goal.operation);
         if !solver.solve(&conditions, &mut budget).is_impossible() {
             let all = || goal.conditions.iter().cloned().map(Some).chain([None]).collect();

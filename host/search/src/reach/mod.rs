@@ -11,7 +11,7 @@
 //! | Unrolling (the solver) | ways that need the right wide arguments | no |
 //! | Induction (the solver) | some ways | for slices of any size |
 
-mod allowance;
+mod budgets;
 mod contradictions;
 mod graph;
 mod guided;
@@ -32,7 +32,7 @@ use hil_model::{Diagnostic, Expr, Found, Instance, State};
 use hil_solver::{Budget, CallSolver, Goal, Validity};
 use itertools::Itertools;
 
-use self::allowance::Allowance;
+use self::budgets::Budgets;
 use self::regions::{Region, Regions};
 use self::searcher::Searcher;
 use self::starts::Starts;
@@ -85,7 +85,7 @@ pub struct Reach<'a> {
     starts: Starts,
     regions: Regions,
     searchers: BTreeMap<Rc<Region>, Searcher<'a>>,
-    allowance: Allowance,
+    budgets: Budgets,
     expects_broken_states: bool,
     warnings: Vec<Diagnostic>,
     unbounded: Option<Box<Reach<'a>>>,
@@ -110,7 +110,7 @@ impl<'a> Reach<'a> {
             stepper,
             starts,
             searchers: BTreeMap::new(),
-            allowance: Allowance::new(effort, operations),
+            budgets: Budgets::new(effort, operations),
             expects_broken_states: false,
             warnings: Vec::new(),
             unbounded: None,
@@ -148,8 +148,8 @@ impl<'a> Reach<'a> {
         self.stepper.stranded.grow_and_insert(operation);
         let is_found = [FAULTY_EXPLORATION, STRANDED_EXPLORATION].into_iter().any(|work| {
             let region = self.nearest(&goal);
-            let (searcher, stepper, starts, allowance) = self.parts(region);
-            searcher.explore_up_to(stepper, work * allowance.effort, &mut allowance.stock);
+            let (searcher, stepper, starts, budgets) = self.parts(region);
+            searcher.explore_up_to(stepper, work * budgets.effort, &mut budgets.stock);
             searcher.attempt(stepper, starts, &goal).scan().and_then(Search::route).is_some()
         });
         self.stepper.stranded.set(operation, is_found);
@@ -184,15 +184,15 @@ impl<'a> Reach<'a> {
     fn parts(
         &mut self,
         region: Rc<Region>,
-    ) -> (&mut Searcher<'a>, &mut Stepper<'a>, &Starts, &mut Allowance) {
-        let Reach { stepper, starts, searchers, allowance, .. } = self;
+    ) -> (&mut Searcher<'a>, &mut Stepper<'a>, &Starts, &mut Budgets) {
+        let Reach { stepper, starts, searchers, budgets, .. } = self;
         let searcher =
             searchers.entry(region).or_insert_with_key(|it| Searcher::new(stepper, it, starts));
         if self.expects_broken_states {
-            let work = FAULTY_EXPLORATION * allowance.effort;
-            searcher.explore_up_to(stepper, work, &mut allowance.stock);
+            let work = FAULTY_EXPLORATION * budgets.effort;
+            searcher.explore_up_to(stepper, work, &mut budgets.stock);
         }
-        (searcher, stepper, starts, allowance)
+        (searcher, stepper, starts, budgets)
     }
 
     /// Whether a way to the goal is known, or quickly found.
@@ -207,13 +207,13 @@ impl<'a> Reach<'a> {
         if self.starts.are_none() {
             return Search::Unreachable(Proof::AllStates(0));
         }
-        let (ladder, depth) = (self.ladder(goal), self.allowance.depth_for(goal, depth));
+        let (ladder, depth) = (self.ladder(goal), self.budgets.depth_for(goal, depth));
         // The deeper the search, the further it goes from the goal's own region.
         let rungs = if depth == Depth::Full { ladder.len() } else { 1 + depth as usize };
         for (rung, region) in ladder.iter().enumerate().take(rungs) {
             let depth = if rung + 1 < ladder.len() { depth.min(Depth::Shallow) } else { depth };
-            let (searcher, stepper, starts, allowance) = self.parts(region.clone());
-            match searcher.find(stepper, starts, goal, depth, allowance) {
+            let (searcher, stepper, starts, budgets) = self.parts(region.clone());
+            match searcher.find(stepper, starts, goal, depth, budgets) {
                 Search::Unknown => {}
                 decided => return decided,
             }

@@ -60,14 +60,14 @@ impl<'a> Reach<'a> {
     pub fn unbounded(&mut self) -> Option<&mut Reach<'a>> {
         let own = self.instance();
         let instance = Some(own.unbounded()).filter(|&it| !std::ptr::eq(it, own))?;
-        let new = || Reach::new(instance, self.starts.clone(), self.allowance.effort as u32).into();
+        let new = || Reach::new(instance, self.starts.clone(), self.budgets.effort as u32).into();
         Some(self.unbounded.get_or_insert_with(new))
     }
 
     /// Whether a goal that is contradictory here is also so for integers of any size.
     pub fn stays_contradictory(&mut self, goal: &Goal) -> bool {
         self.unbounded().is_none_or(|reach| {
-            reach.is_contradictory(goal, &mut Budget(QUERY_WORK * reach.allowance.effort))
+            reach.is_contradictory(goal, &mut Budget(QUERY_WORK * reach.budgets.effort))
         })
     }
 

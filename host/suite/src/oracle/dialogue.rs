@@ -16,7 +16,7 @@ const CHOICES: &str = "  a  accept what the board does    e  expect a reset     
 const KEEP: &str = "  k  keep the stale decision, for the clause as it is now";
 
 /// The person, and the board.
-pub trait Desk {
+pub trait Prompter {
     fn say(&mut self, text: &str);
     /// `None` at the end of the input.
     fn ask(&mut self, prompt: &str) -> Option<String>;
@@ -40,7 +40,7 @@ impl From<Diagnostic> for Stop {
 }
 
 pub struct Dialogue<'d> {
-    pub desk: &'d mut dyn Desk,
+    pub prompter: &'d mut dyn Prompter,
     pub author: &'d str,
 }
 
@@ -60,7 +60,7 @@ impl Dialogue<'_> {
                 .filter(|case| is_open(case) && !seen.contains(&case.class.id))
                 .collect_vec();
             let Some(&case) = open.first() else { return Ok(made) };
-            self.desk.say(&format!("\n{} ({} to go)", case.class.id, open.len()));
+            self.prompter.say(&format!("\n{} ({} to go)", case.class.id, open.len()));
             let changes = match self.decide(review, case) {
                 Ok(changes) => changes,
                 Err(Stop::Quit) => return Ok(made),
@@ -76,7 +76,7 @@ impl Dialogue<'_> {
             let decided = decided.map(|case| case.class.id.clone()).collect_vec();
             match review.commit(&changes) {
                 Ok(()) => {
-                    changes.iter().for_each(|change| self.desk.say(&change.to_string()));
+                    changes.iter().for_each(|change| self.prompter.say(&change.to_string()));
                     made.extend(changes);
                     seen.extend(decided);
                 }
@@ -87,11 +87,11 @@ impl Dialogue<'_> {
 
     fn object(&mut self, error: &Diagnostic) {
         let help = error.help.iter().map(|help| format!("\n  help: {help}")).join("");
-        self.desk.say(&format!("error: {}{help}", error.message));
+        self.prompter.say(&format!("error: {}{help}", error.message));
     }
 
     fn ask(&mut self, prompt: &str) -> Result<String, Stop> {
-        self.desk.ask(prompt).map(|line| line.trim().to_owned()).ok_or(Stop::Quit)
+        self.prompter.ask(prompt).map(|line| line.trim().to_owned()).ok_or(Stop::Quit)
     }
 
     /// Asks until the answer is one of `choices`, or the start of just one. An empty answer is the first.
@@ -110,10 +110,10 @@ impl Dialogue<'_> {
     }
 
     fn decide(&mut self, review: &Review, case: &Case) -> Result<Vec<Change>, Stop> {
-        let mut sighting = self.desk.observe(case, false);
-        self.desk.present(case, &sighting);
-        self.desk.say(CHOICES);
-        case.applicable.stale().take(1).for_each(|_| self.desk.say(KEEP));
+        let mut sighting = self.prompter.observe(case, false);
+        self.prompter.present(case, &sighting);
+        self.prompter.say(CHOICES);
+        case.applicable.stale().take(1).for_each(|_| self.prompter.say(KEEP));
         loop {
             match self
                 .decision(review, case, &mut sighting)
@@ -155,14 +155,14 @@ impl Dialogue<'_> {
                 ("w" | "waive", _) => Decision::Waive,
                 ("k" | "keep", Some(stale)) => stale.entry.decision.clone(),
                 ("r" | "run", _) => {
-                    *sighting = self.desk.observe(case, true);
-                    self.desk.present(case, sighting);
+                    *sighting = self.prompter.observe(case, true);
+                    self.prompter.present(case, sighting);
                     return Ok(None);
                 }
                 ("s" | "skip", _) => return Err(Stop::Skip),
                 ("q" | "quit", _) => return Err(Stop::Quit),
                 _ => {
-                    self.desk.say(CHOICES);
+                    self.prompter.say(CHOICES);
                     return Ok(None);
                 }
             };
@@ -171,7 +171,7 @@ impl Dialogue<'_> {
     }
 
     fn values(&mut self) -> Result<Values, Stop> {
-        self.desk.say(
+        self.prompter.say(
             "Give each variable that changes, and any result, as NAME := B. An empty line ends.",
         );
         let mut values = Values::new();
@@ -180,7 +180,7 @@ impl Dialogue<'_> {
                 line if line.is_empty() => return Ok(values),
                 line => match crate::oracle::assignment(&line) {
                     Ok((name, value)) => drop(values.insert(name, value)),
-                    Err(why) => self.desk.say(&why),
+                    Err(why) => self.prompter.say(&why),
                 },
             }
         }
@@ -211,7 +211,7 @@ impl Dialogue<'_> {
         }
         (1..)
             .zip(&scopes)
-            .for_each(|(number, (words, _))| self.desk.say(&format!("  {number}  {words}")));
+            .for_each(|(number, (words, _))| self.prompter.say(&format!("  {number}  {words}")));
         let numbers = (1..=scopes.len()).map(|number| number.to_string()).collect_vec();
         let choices = numbers.iter().map(String::as_str).zip(0..).collect_vec();
         Ok(scopes.swap_remove(self.choose("for", &choices)?).1)
@@ -227,7 +227,7 @@ impl Dialogue<'_> {
         let rationale = loop {
             match self.ask("rationale: ")? {
                 empty if empty.is_empty() => {
-                    self.desk.say("Whoever reviews the entry needs to know why.")
+                    self.prompter.say("Whoever reviews the entry needs to know why.")
                 }
                 rationale => break rationale,
             }

@@ -18,7 +18,7 @@ mod review;
 pub use behaviour::{Behaviour, InvalidCall, Sighting, Values};
 pub use case::{Case, Standing};
 pub use clause::Clause;
-pub use dialogue::{Desk, Dialogue};
+pub use dialogue::{Dialogue, Prompter};
 pub use edit::Change;
 pub use entry::{Decision, Entry, Policy, Reply, Signature, Subject, assignment};
 pub use expectation::{Breach, Expectation, Transition};

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::load::REGENERATE;
 use self::values::{Values, Writer};
-use crate::{Kind, Options, Status, Suite, Test};
+use crate::{Kind, Status, Suite, SuiteOptions, Test};
 
 const FORMAT: u32 = 1;
 
@@ -22,7 +22,7 @@ pub struct StoredSuite {
     format: u32,
     model: StoredModel,
     #[serde(flatten)]
-    options: Options,
+    options: SuiteOptions,
     /// Those of `hil.toml` that bear on the tests. Not every suite of format 1 records them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     settings: Option<BTreeMap<String, String>>,
@@ -144,7 +144,7 @@ impl StoredSuite {
                 min_int,
                 max_int,
             },
-            options: Options { guidance: Default::default(), ..suite.options.clone() },
+            options: SuiteOptions { guidance: Default::default(), ..suite.options.clone() },
             settings: suite.options.guidance.settings.clone(),
             constants: constants(instance),
             sets: model.sets.iter().map(set).collect(),
@@ -170,7 +170,7 @@ impl StoredSuite {
     }
 
     /// The options with which it was generated.
-    pub fn options(&self) -> Options {
+    pub fn options(&self) -> SuiteOptions {
         self.options.clone()
     }
 

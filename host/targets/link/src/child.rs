@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::group::{Grace, Group};
-use crate::{Options, RigError, text};
+use crate::{LinkOptions, RigError, text};
 
 /// How often to look whether a process has ended.
 const POLL: Duration = Duration::from_millis(5);
@@ -103,7 +103,7 @@ impl Drop for Child {
 }
 
 /// Runs a command from `hil.toml` to its end. One that must be cut short may clean up first.
-pub(crate) fn run(argv: &[String], limit: Duration, options: &Options) -> Result<(), RigError> {
+pub(crate) fn run(argv: &[String], limit: Duration, options: &LinkOptions) -> Result<(), RigError> {
     options.check_stop()?;
     let mut child = Child::start(argv, &options.base_dir)?;
     let started = Instant::now();

@@ -10,7 +10,7 @@ use crate::logbook::Logbook;
 use crate::protocol::timers::{self, FIRST_PING, KEEP_ALIVE, Stopwatch, Timers};
 use crate::protocol::{self, Inbox, Progress, Received, Session, Transfer};
 use crate::scheduler::Overtime;
-use crate::{End, Link, Options, RigError, Step};
+use crate::{End, Link, LinkOptions, RigError, Step};
 
 /// How long to wait for the answer to `Close`, beyond the deadline of a step that may be running.
 const CLOSING: Duration = Duration::from_millis(500);
@@ -66,7 +66,7 @@ pub(crate) struct Closed {
 /// A link, with what has been read from it.
 pub(crate) struct Connection {
     pub link: Box<dyn Link>,
-    pub options: Options,
+    pub options: LinkOptions,
     pub logbook: Logbook,
     pub traffic: Traffic,
     /// The link has sent the host's own frames back.
@@ -78,7 +78,7 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub fn new(link: Box<dyn Link>, options: Options) -> Self {
+    pub fn new(link: Box<dyn Link>, options: LinkOptions) -> Self {
         Self {
             sent_at: link.now(),
             link,

@@ -8,7 +8,7 @@ use hil_harness::wire::{self, Answer, Cause, Command, LastStep, SessionId, Welco
 use crate::connection::{Connection, answer};
 use crate::protocol::Session;
 use crate::protocol::timers::{KEEP_ALIVE, Stopwatch};
-use crate::{Link, Options, RigError, TargetSettings, printable};
+use crate::{Link, LinkOptions, RigError, TargetSettings, printable};
 
 /// How long a target may take to answer, beyond eight times its link's latency. Three tries on a
 /// serial port (as it is, after a reset, after a power cycle) then stay under 10 s.
@@ -52,7 +52,7 @@ pub struct Greeting {
 pub fn greet(
     settings: &TargetSettings,
     link: Box<dyn Link>,
-    options: Options,
+    options: LinkOptions,
 ) -> Result<Greeting, RigError> {
     let boot = Duration::from_millis(settings.boot_ms.into());
     let (_, greeting) = Connection::new(link, options).shake_hands(boot, Duration::ZERO)?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use object::{Object, ReadCache};
 
-use crate::{Options, RigError, TargetSettings, child};
+use crate::{LinkOptions, RigError, TargetSettings, child};
 
 /// A file of firmware.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +20,10 @@ pub struct Image {
 
 impl Image {
     /// Builds the machine's firmware as the settings say. `None` if they name none.
-    pub fn build(settings: &TargetSettings, options: &Options) -> Result<Option<Self>, RigError> {
+    pub fn build(
+        settings: &TargetSettings,
+        options: &LinkOptions,
+    ) -> Result<Option<Self>, RigError> {
         let Some(firmware) = settings.firmware.get(&options.machine) else {
             return Ok(None);
         };

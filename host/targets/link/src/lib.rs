@@ -41,7 +41,7 @@ pub use image::Image;
 pub use link::{Exit, Link, Profile};
 pub use links::{PortInfo, ProcessLink, QemuLink, SerialLink, SplitLink, list_ports, open_link};
 pub use protocol::built_in_suite;
-pub use settings::{FirmwareSettings, Kind, Options, ProbeSettings, TargetSettings};
+pub use settings::{FirmwareSettings, Kind, LinkOptions, ProbeSettings, TargetSettings};
 pub use step::{Action, End, Log, Ran, Reading, Step, Terms, Untimely, Watch};
 pub use target::{Target, TargetInfo};
 pub use text::{escaped, printable};

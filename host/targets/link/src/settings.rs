@@ -186,7 +186,7 @@ impl TargetSettings {
 
 /// What a run asks of a target.
 #[derive(Clone, Debug)]
-pub struct Options {
+pub struct LinkOptions {
     /// The target's name.
     pub name: String,
     /// The folder of `hil.toml`.
@@ -203,7 +203,7 @@ pub struct Options {
     pub lock_step: bool,
 }
 
-impl Default for Options {
+impl Default for LinkOptions {
     fn default() -> Self {
         Self {
             name: String::new(),
@@ -217,7 +217,7 @@ impl Default for Options {
     }
 }
 
-impl Options {
+impl LinkOptions {
     /// Fails with [`RigError::Stopped`] once [`stop`](Self::stop) is set.
     pub fn check_stop(&self) -> Result<(), RigError> {
         if self.stop.load(Ordering::Relaxed) {

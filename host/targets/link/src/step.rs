@@ -166,7 +166,7 @@ pub enum End {
     Rejected(String),
     /// A restart or a silence that the evidence lays on the rig.
     Interrupted(String),
-    /// [`Options::stop`](crate::Options::stop) was set.
+    /// [`LinkOptions::stop`](crate::LinkOptions::stop) was set.
     Stopped,
 }
 

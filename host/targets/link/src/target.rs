@@ -11,7 +11,7 @@ use crate::protocol::timers::KEEP_ALIVE;
 use crate::recovery::{Bench, Contact};
 use crate::text::hex;
 use crate::verdict::Examiner;
-use crate::{Image, Link, Options, Ran, RigError, Step, TargetSettings, Traffic, open_link};
+use crate::{Image, Link, LinkOptions, Ran, RigError, Step, TargetSettings, Traffic, open_link};
 
 /// What a report says about a target.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ pub struct Target {
 impl Target {
     /// Builds the firmware, starts or opens the target, and shakes hands. For a target with a
     /// probe, `hil-probe` does the first two and then calls [`attach`](Self::attach).
-    pub fn open(settings: &TargetSettings, options: Options) -> Result<Self, RigError> {
+    pub fn open(settings: &TargetSettings, options: LinkOptions) -> Result<Self, RigError> {
         settings.kind(&options.name)?;
         let image = Image::build(settings, &options)?;
         let link = open_link(settings, image.as_ref(), &options)?;
@@ -58,7 +58,7 @@ impl Target {
     }
 
     /// Shakes hands over any link. Nothing is known of the target, so it counts as physical.
-    pub fn over(link: Box<dyn Link>, options: Options) -> Result<Self, RigError> {
+    pub fn over(link: Box<dyn Link>, options: LinkOptions) -> Result<Self, RigError> {
         Self::attach(&TargetSettings::default(), link, None, options)
     }
 
@@ -67,7 +67,7 @@ impl Target {
         settings: &TargetSettings,
         link: Box<dyn Link>,
         image: Option<&Image>,
-        options: Options,
+        options: LinkOptions,
     ) -> Result<Self, RigError> {
         let required_id = (image.filter(|_| !link.profile().starts_image))
             .map(|image| {

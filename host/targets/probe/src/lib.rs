@@ -17,7 +17,7 @@ mod worker;
 use std::path::PathBuf;
 
 use hil_link::{
-    FirmwareSettings, Image, Kind, Link, Options, ProbeSettings, RigError, SplitLink, Target,
+    FirmwareSettings, Image, Kind, Link, LinkOptions, ProbeSettings, RigError, SplitLink, Target,
     TargetSettings,
 };
 
@@ -29,7 +29,7 @@ use symbols::Symbolised;
 
 /// Locks the target's devices, builds the firmware, puts it on the target if there is a way to,
 /// and shakes hands.
-pub fn open(settings: &TargetSettings, options: Options) -> Result<Target, RigError> {
+pub fn open(settings: &TargetSettings, options: LinkOptions) -> Result<Target, RigError> {
     settings.kind(&options.name)?;
     let claim = Claim::take(&devices(settings, &options.base_dir))?;
     let (link, image) = connect(settings, &options, Board::Flash)?;
@@ -48,7 +48,7 @@ pub enum Board {
 /// All of [`open`] but the lock and the handshake.
 pub fn connect(
     settings: &TargetSettings,
-    options: &Options,
+    options: &LinkOptions,
     board: Board,
 ) -> Result<(Box<dyn Link>, Option<Image>), RigError> {
     let kind = settings.kind(&options.name)?;
@@ -90,7 +90,7 @@ pub fn check_settings(settings: &ProbeSettings) -> Result<(), String> {
 }
 
 /// The target of `--chip NAME --flash ELF [--probe SELECTOR] [--port PATH]`, for one machine.
-/// Like every path in settings, these start from [`Options::base_dir`].
+/// Like every path in settings, these start from [`LinkOptions::base_dir`].
 pub fn flashing(
     machine: &str,
     chip: String,

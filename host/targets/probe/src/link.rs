@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use hil_link::{Image, Link, Options, ProbeSettings, Profile, RigError, TargetSettings};
+use hil_link::{Image, Link, LinkOptions, ProbeSettings, Profile, RigError, TargetSettings};
 use probe_rs::rtt::find_rtt_control_block_in_raw_file;
 
 use crate::device::{Device, FRAME_CHANNEL};
@@ -42,7 +42,7 @@ pub struct ProbeLink {
     server: Option<Server>,
     route: Route,
     settings: ProbeSettings,
-    options: Options,
+    options: LinkOptions,
     image: Image,
     carries_frames: bool,
     boot: Duration,
@@ -56,7 +56,7 @@ impl ProbeLink {
     pub fn attach(
         target: &TargetSettings,
         image: &Image,
-        options: &Options,
+        options: &LinkOptions,
     ) -> Result<Self, RigError> {
         let invalid = |problem| RigError::Settings { target: options.name.clone(), problem };
         let settings = target.probe.clone().ok_or_else(|| invalid("has no probe".to_owned()))?;

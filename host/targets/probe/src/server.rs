@@ -3,7 +3,7 @@
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-use hil_link::{Child, Options, RigError};
+use hil_link::{Child, LinkOptions, RigError};
 use probe_rs::probe::DebugProbeSelector;
 use tempfile::TempDir;
 
@@ -20,7 +20,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start(command: &[String], options: &Options) -> Result<Self, RigError> {
+    pub fn start(command: &[String], options: &LinkOptions) -> Result<Self, RigError> {
         let folder = tempfile::tempdir().map_err(|error| RigError::Other {
             message: format!("cannot make a folder for the probe's socket: {error}"),
             help: Some("set TMPDIR to a folder that you can write to".to_owned()),

@@ -8,7 +8,7 @@ use hil::settings::Project;
 use hil_b::FormulaReader;
 use hil_model::Diagnostic;
 use hil_report::exploration;
-use hil_search::explore::{GraphError, MAX_NODES, Options, Space};
+use hil_search::explore::{ExploreOptions, GraphError, MAX_NODES, Space};
 
 use crate::arguments::{Bounds, ModelArguments};
 use crate::commands::Status;
@@ -49,7 +49,7 @@ pub fn explore(arguments: &ExploreArguments, config: Option<&Path>, output: &Out
     let reject = |error: Diagnostic| model.sources.reject(error);
     let projection = projection.map_err(reject)?;
 
-    let options = Options {
+    let options = ExploreOptions {
         max_states: arguments.max_states.get(),
         max_bytes: (arguments.max_memory.get() as usize).saturating_mul(1 << 20),
         threads: arguments.threads,

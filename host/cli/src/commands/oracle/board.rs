@@ -2,7 +2,7 @@
 
 use hil_link::RigError;
 use hil_model::{Diagnostic, Rejected};
-use hil_run::runner::{Options, Runner, Session};
+use hil_run::runner::{RunOptions, Runner, Session};
 use hil_run::store::{LastResult, Problem, last_results};
 use hil_suite::oracle::{Case, InvalidCall, Sighting};
 
@@ -80,7 +80,7 @@ impl<'a> Board<'a> {
         });
         let target = target.as_mut().map_err(|error| error.clone())?;
         let oracles = case.oracles.clone();
-        let options = Options { oracles, ..job.options.clone() };
+        let options = RunOptions { oracles, ..job.options.clone() };
         let sighting = Runner { options: &options, ..job.runner() }.observe(target, case.test);
         sighting.map_err(|cause| {
             self.target = None;

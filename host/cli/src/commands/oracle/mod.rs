@@ -129,10 +129,13 @@ fn converse(
         Standing::Decided => arguments.all,
     };
     let board = Board::new(&job, &arguments.board, output)?;
-    let mut desk =
+    let mut prompter =
         Terminal { model: &job.instance.model, board, is_always_now: arguments.board.now, output };
     output.part(&report::totals(&review, policies));
-    if !(Dialogue { desk: &mut desk, author: &author }).hold(&mut review, &is_open)?.is_empty() {
+    if !(Dialogue { prompter: &mut prompter, author: &author })
+        .hold(&mut review, &is_open)?
+        .is_empty()
+    {
         output.part(&format!("\n{}", report::totals(&review, policies)));
     }
     Ok(0)

@@ -1,8 +1,8 @@
-//! The desk at which `hil oracle` asks its questions.
+//! The prompter at which `hil oracle` asks its questions.
 
 use hil_model::{Diagnostic, Model};
 use hil_report::inert;
-use hil_suite::oracle::{Case, Desk, Sighting};
+use hil_suite::oracle::{Case, Prompter, Sighting};
 
 use super::board::Board;
 use crate::output::Output;
@@ -14,7 +14,7 @@ pub struct Terminal<'a> {
     pub output: &'a Output,
 }
 
-impl Desk for Terminal<'_> {
+impl Prompter for Terminal<'_> {
     fn say(&mut self, text: &str) {
         self.output.part(&(inert(text) + "\n"));
     }

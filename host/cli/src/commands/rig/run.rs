@@ -165,7 +165,7 @@ fn job(
         let triage = arguments.shrinking.triage(&recording.store, command("replay", &[]));
         BoardSettings { name, target, rerun: command("run", &suite) + " --test", triage }
     };
-    let link = hil_link::Options {
+    let link = hil_link::LinkOptions {
         base_dir: job.project.settings.folder(),
         machine: job.instance.model.name.to_string(),
         ..Default::default()

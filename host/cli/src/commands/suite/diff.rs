@@ -6,7 +6,7 @@ use clap::Args;
 use hil::settings::Project;
 use hil_bind::Interface;
 use hil_model::{Instance, Rejected};
-use hil_run::runner::Options;
+use hil_run::runner::RunOptions;
 use hil_run::triage::{Diff, Version};
 use hil_suite::Suite;
 
@@ -32,7 +32,7 @@ struct Loaded {
     instance: Instance,
     interface: Option<Interface>,
     suite: Suite,
-    options: Options,
+    options: RunOptions,
 }
 
 impl Loaded {

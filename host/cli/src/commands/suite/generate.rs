@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use hil_generate::test_machine;
 use hil_model::Diagnostic;
-use hil_suite::{Options, StoredSuite};
+use hil_suite::{StoredSuite, SuiteOptions};
 
 use super::strategy::{self, StrategyArguments};
 use crate::arguments::ModelArguments;
@@ -39,7 +39,7 @@ pub fn generate(arguments: &GenArguments, config: Option<&Path>, output: &Output
     let project = load(&arguments.model, config, output)?;
     let (instance, suite_path) = (choose(&project, output)?, arguments.out.join(SUITE_FILE));
     let stored = arguments.check.then(|| read_suite(&suite_path)).transpose()?;
-    let otherwise = stored.as_ref().map_or_else(Options::default, StoredSuite::options);
+    let otherwise = stored.as_ref().map_or_else(SuiteOptions::default, StoredSuite::options);
     let (instance, options) = arguments.strategy.options(&project, &instance, otherwise)?;
     let suite = strategy::generate(&instance, &options, output)?;
     let machines = [true, false].map(|is_valid| test_machine(&instance, &suite, is_valid));

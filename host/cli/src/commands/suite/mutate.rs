@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use hil_generate::{Fate, Score};
-use hil_suite::{Chain, Options};
+use hil_suite::{Chain, SuiteOptions};
 
 use super::{StrategyArguments, read_suite};
 use crate::arguments::ModelArguments;
@@ -33,8 +33,11 @@ pub struct MutateArguments {
 
 pub fn mutate(arguments: &MutateArguments, config: Option<&Path>, output: &Output) -> Status {
     let project = load(&arguments.model, config, output)?;
-    let (instance, options) =
-        arguments.strategy.options(&project, &choose(&project, output)?, Options::default())?;
+    let (instance, options) = arguments.strategy.options(
+        &project,
+        &choose(&project, output)?,
+        SuiteOptions::default(),
+    )?;
     let (instance, mut suite) = match &arguments.suite {
         Some(path) => read_suite(path)?.load(&path.display().to_string(), &instance)?,
         None => {

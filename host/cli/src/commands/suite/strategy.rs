@@ -5,7 +5,7 @@ use std::num::{NonZeroU16, NonZeroU32};
 use clap::{Args, ValueEnum};
 use hil::settings::{Flags, Project};
 use hil_model::{Instance, Rejected};
-use hil_suite::{Options, Suite};
+use hil_suite::{Suite, SuiteOptions};
 
 use crate::output::Output;
 
@@ -60,8 +60,8 @@ impl StrategyArguments {
         &self,
         project: &Project,
         instance: &Instance,
-        otherwise: Options,
-    ) -> Result<(Instance, Options), Rejected> {
+        otherwise: SuiteOptions,
+    ) -> Result<(Instance, SuiteOptions), Rejected> {
         let level = self.level.map(|level| match level {
             Level::Quick => hil_suite::Level::Quick,
             Level::Standard => hil_suite::Level::Standard,
@@ -69,7 +69,7 @@ impl StrategyArguments {
         });
         let set = project.options(otherwise);
         let least_members = if self.seed.is_some() { 2 } else { 1 };
-        let mut options = Options {
+        let mut options = SuiteOptions {
             level: level.unwrap_or(set.level),
             strategies: set.strategies.filter(|_| level.is_none()),
             max_classes: self.max_classes.map_or(set.max_classes, |it| it.get() as usize),
@@ -94,7 +94,7 @@ impl StrategyArguments {
         instance: Instance,
         output: &Output,
     ) -> Result<(Instance, Suite), Rejected> {
-        let (instance, options) = self.options(project, &instance, Options::default())?;
+        let (instance, options) = self.options(project, &instance, SuiteOptions::default())?;
         generate(&instance, &options, output).map(|suite| (instance, suite))
     }
 
@@ -123,7 +123,7 @@ impl StrategyArguments {
 
 pub(super) fn generate(
     instance: &Instance,
-    options: &Options,
+    options: &SuiteOptions,
     output: &Output,
 ) -> Result<Suite, Rejected> {
     let suite = hil::settings::generate(instance, options)?;

@@ -8,7 +8,7 @@ use hil_model::{
 };
 
 use super::Checker;
-use crate::Options;
+use crate::ReadOptions;
 use crate::syntax::{Machine, TermKind};
 
 const MAX_SET_SIZE: i64 = 100_000;
@@ -20,7 +20,12 @@ pub fn is_preference(name: &str) -> bool {
 }
 
 /// The user's options come first, then what the model says, then the defaults.
-pub(super) fn apply(checker: &mut Checker, model: &mut Model, top: &Machine, options: &Options) {
+pub(super) fn apply(
+    checker: &mut Checker,
+    model: &mut Model,
+    top: &Machine,
+    options: &ReadOptions,
+) {
     let preference = |model: &Model, wanted: &str| {
         let (_, term) = top.preferences.iter().find(|(ident, _)| &*ident.name == wanted)?;
         if let TermKind::Set(elements) = &*term.kind {
@@ -49,7 +54,7 @@ pub(super) fn apply(checker: &mut Checker, model: &mut Model, top: &Machine, opt
     checker.diagnostics.extend(errors);
 }
 
-impl Options {
+impl ReadOptions {
     /// Bounds a model from a notation that has no preferences of its own. Returns the errors.
     pub fn apply(&self, model: &mut Model) -> Vec<Diagnostic> {
         settle(model, self, |_, _| None)
@@ -58,7 +63,7 @@ impl Options {
 
 fn settle(
     model: &mut Model,
-    options: &Options,
+    options: &ReadOptions,
     mut preference: impl FnMut(&Model, &str) -> Option<i64>,
 ) -> Vec<Diagnostic> {
     let mut errors = Vec::new();

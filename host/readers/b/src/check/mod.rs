@@ -27,9 +27,9 @@ pub use self::library::is_library_file;
 use self::unassigned::Unassigned;
 use self::unify::{Ty, Unifier};
 use crate::syntax::Ident;
-use crate::{Lowered, Options, Project, Rejected};
+use crate::{Lowered, Project, ReadOptions, Rejected};
 
-pub fn lower(project: &Project, options: &Options) -> Result<Lowered, Rejected> {
+pub fn lower(project: &Project, options: &ReadOptions) -> Result<Lowered, Rejected> {
     let mut checker = Checker::default();
     let mut model = flatten::flatten(&mut checker, project);
     if let Some(on_sets) = checker.settle() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hil_model::{Effect, Evaluator, Model, State};
-use hil_search::explore::{Exploration, Limit, Options, Space, constants, explore};
+use hil_search::explore::{Exploration, ExploreOptions, Limit, Space, constants, explore};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -12,7 +12,11 @@ fn model(text: &str) -> Model {
 }
 
 fn explored(model: &Model, threads: usize, max_states: u32) -> Exploration {
-    let options = Options { threads: threads.try_into().ok(), max_states, ..Options::default() };
+    let options = ExploreOptions {
+        threads: threads.try_into().ok(),
+        max_states,
+        ..ExploreOptions::default()
+    };
     explore(model, &[], &options).unwrap()
 }
 
@@ -131,7 +135,7 @@ fn a_limit_is_named_and_is_not_met_by_a_space_that_just_fits() {
     let model = model(COUNTER);
     assert_eq!(explored(&model, 1, 11).limit, None);
     assert_eq!(explored(&model, 1, 10).limit, Some(Limit::States));
-    let tight = Options { max_bytes: 100, ..Options::default() };
+    let tight = ExploreOptions { max_bytes: 100, ..ExploreOptions::default() };
     assert_eq!(explore(&model, &[], &tight).unwrap().limit, Some(Limit::Memory));
     let wide = "MACHINE M OPERATIONS take(s) = PRE s <: 1..100 & card(s) = 50 THEN skip END END";
     let found = explored(&self::model(wide), 1, 10);
@@ -144,7 +148,7 @@ fn a_limit_is_named_and_is_not_met_by_a_space_that_just_fits() {
 fn a_projection_merges_states() {
     let mut model = model(COUNTER);
     let parity = hil_b::FormulaReader::new(&mut model).formula("", "x mod 2 = 0").unwrap();
-    let options = Options::default();
+    let options = ExploreOptions::default();
     let space =
         Space::explore(&model, constants(&model, &[], &options).unwrap(), &options).unwrap();
     let (whole, merged) = (space.graph(&[]).unwrap(), space.graph(&[parity]).unwrap());

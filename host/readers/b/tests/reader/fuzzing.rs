@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use hil_b::Options;
+use hil_b::ReadOptions;
 use hil_model::{Bounds, Evaluator, Instance, Model};
 use itertools::Itertools;
 
@@ -81,7 +81,7 @@ fn exercise(model: Model) {
 fn read(path: &Path, text: &str) -> bool {
     let read_file =
         |wanted: &Path| if wanted == path { Ok(text.into()) } else { hil_b::from_disk(wanted) };
-    let options = Options { defaults: Bounds::PROB, ..Options::default() };
+    let options = ReadOptions { defaults: Bounds::PROB, ..ReadOptions::default() };
     let lowered = hil_b::parse(path, &read_file).and_then(|project| project.lower(&options));
     let rejected = lowered.map(|lowered| exercise(lowered.model)).err();
     if let Some(rejected) = &rejected {

@@ -1,12 +1,12 @@
 //! What substitutions and inclusions mean, told by the state spaces that they give.
 
-use hil_search::explore::{Options, explore};
+use hil_search::explore::{ExploreOptions, explore};
 
 /// The numbers of states and transitions.
 #[track_caller]
 pub fn check(machines: &[&str], expected: (usize, usize)) {
     let model = crate::read(machines).unwrap_or_else(|it| panic!("{:?}", it.diagnostics)).model;
-    let found = explore(&model, &[], &Options::default()).unwrap();
+    let found = explore(&model, &[], &ExploreOptions::default()).unwrap();
     assert!(found.is_complete() && found.violation.is_none(), "{found:?}");
     assert_eq!((found.states, found.transitions), expected);
 }
@@ -38,7 +38,8 @@ fn choices_give_each_outcome_once() {
 fn an_ill_defined_call_is_reported_and_hides_nothing_else() {
     let machine = "MACHINE M VARIABLES x INVARIANT x : 0..2 INITIALISATION x := 2
         OPERATIONS cut(p) = PRE p : 0..2 THEN x := x / p END END";
-    let found = explore(&crate::read(&[machine]).unwrap().model, &[], &Options::default()).unwrap();
+    let found =
+        explore(&crate::read(&[machine]).unwrap().model, &[], &ExploreOptions::default()).unwrap();
     assert!(found.is_complete() && found.ill_defined.is_some());
     assert_eq!((found.states, found.transitions), (3, 6));
 }

@@ -14,7 +14,7 @@ mod unassigned;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use hil_b::{Lowered, Options};
+use hil_b::{Lowered, ReadOptions};
 use hil_model::Rejected;
 
 /// Reads the first of these machines. Each is in a file named after it.
@@ -29,7 +29,7 @@ fn read(machines: &[&str]) -> Result<Lowered, Rejected> {
         found.map(|text| text.as_bytes().to_vec()).ok_or(ErrorKind::NotFound.into())
     };
     let defaults = hil_model::Bounds { is_prob: true, ..Default::default() };
-    let options = Options { defaults, ..Options::default() };
+    let options = ReadOptions { defaults, ..ReadOptions::default() };
     hil_b::parse(Path::new(&file(machines[0])), &read_file)?.lower(&options)
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hil_b::Options;
+use hil_b::ReadOptions;
 use hil_model::{Bounds, Model};
 use hil_search::explore::explore;
 
@@ -25,7 +25,7 @@ pub fn manifest(folder: &str) -> Vec<(PathBuf, Row)> {
 
 fn load(path: &Path, defaults: Bounds) -> Option<Model> {
     let project = hil_b::parse(path, &hil_b::from_disk).ok()?;
-    Some(project.lower(&Options { defaults, ..Options::default() }).ok()?.model)
+    Some(project.lower(&ReadOptions { defaults, ..ReadOptions::default() }).ok()?.model)
 }
 
 #[track_caller]

@@ -5,18 +5,18 @@
 //! polynomial in the chart's, or follows one case, in which every guard is plainly true or false.
 
 mod content;
+mod emitter;
 mod entry;
 mod guards;
 mod microstep;
 mod selection;
-mod workshop;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use hil_model::{Expr, Span, SymbolId, Value};
 use hil_solver::Lit;
 
-pub use self::workshop::Workshop;
+pub use self::emitter::Emitter;
 use crate::chart::{Chart, ROOT, StateId};
 use crate::layout::Layout;
 use crate::terms::{any, is_true};
@@ -33,7 +33,7 @@ type Taken = (usize, Expr);
 pub struct Run<'r, 'a> {
     layout: &'a Layout<'a>,
     chart: &'a Chart,
-    shop: &'r mut Workshop<'a>,
+    shop: &'r mut Emitter<'a>,
     pub effects: Effects,
     /// Set when one case is followed.
     pub case: Option<Case>,
@@ -83,7 +83,7 @@ impl Case {
 }
 
 impl<'r, 'a> Run<'r, 'a> {
-    pub fn new(shop: &'r mut Workshop<'a>, case: Option<Case>) -> Self {
+    pub fn new(shop: &'r mut Emitter<'a>, case: Option<Case>) -> Self {
         let layout = shop.layout;
         Run {
             layout,

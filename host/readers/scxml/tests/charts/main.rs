@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use hil_b::Lowered;
 use hil_model::{Constant, Effect, Instance, Rejected, State, Value};
-use hil_scxml::Options;
+use hil_scxml::ChartOptions;
 use itertools::Itertools;
 
 fn document(inside: &str) -> String {
@@ -21,7 +21,7 @@ fn document(inside: &str) -> String {
     format!("<scxml {attributes}>\n{inside}\n</scxml>")
 }
 
-fn lower(bytes: &[u8], options: &Options) -> Result<Lowered, Rejected> {
+fn lower(bytes: &[u8], options: &ChartOptions) -> Result<Lowered, Rejected> {
     hil_scxml::parse(Path::new("chart.scxml"), &|_| Ok(bytes.to_vec()))?.lower(options)
 }
 
@@ -40,7 +40,7 @@ struct Step {
 
 impl Running {
     fn of(inside: &str) -> Running {
-        let lowered = lower(document(inside).as_bytes(), &Options::default());
+        let lowered = lower(document(inside).as_bytes(), &ChartOptions::default());
         let Lowered { model, warnings, .. } = lowered.map_err(|it| it.diagnostics).unwrap();
         assert!(warnings.iter().all(|it| it.message.contains("never taken")), "{warnings:?}");
         Running::new(model)

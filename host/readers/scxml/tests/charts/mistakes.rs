@@ -1,14 +1,14 @@
 //! Each mistake gets a message, and a place in the user's file.
 
 use hil_b::Lowered;
-use hil_scxml::Options;
+use hil_scxml::ChartOptions;
 
 use crate::{document, lower};
 
 /// The first error says `message`, and points at `place`.
 #[track_caller]
 fn check_file(text: &str, message: &str, place: &str) {
-    let rejected = lower(text.as_bytes(), &Options::default()).expect_err("it is refused");
+    let rejected = lower(text.as_bytes(), &ChartOptions::default()).expect_err("it is refused");
     let error = &rejected.diagnostics[0];
     assert!(error.message.contains(message) && error.help.is_some(), "{error:?}");
     assert_eq!(rejected.sources.text(error.labels[0].span), place, "{error:?}");
@@ -78,7 +78,7 @@ fn oversized_input() {
     check_value(&nested("(", ")", 400), "nested too deeply", "(");
     check_value(&"n+".repeat(100_000), "at most 1000 parts", "n");
     let doubling = format!("{}n{}", "Math.abs(".repeat(40), ")".repeat(40));
-    let rejected = lower(document(&format!("<datamodel><data id='n' expr='0'/></datamodel><state><transition cond='{doubling}'/></state>")).as_bytes(), &Options::default());
+    let rejected = lower(document(&format!("<datamodel><data id='n' expr='0'/></datamodel><state><transition cond='{doubling}'/></state>")).as_bytes(), &ChartOptions::default());
     assert_eq!(rejected.unwrap_err().diagnostics[0].message, "this expression is too large");
 }
 
@@ -143,7 +143,7 @@ fn faults_in_expressions_are_placed_past_escapes() {
 fn all_mistakes_are_reported_in_order() {
     let text =
         document("<state><transition target='x'/><invoke/>\n<onexit><script/></onexit></state>");
-    let rejected = lower(text.as_bytes(), &Options::default()).unwrap_err();
+    let rejected = lower(text.as_bytes(), &ChartOptions::default()).unwrap_err();
     let lines =
         rejected.diagnostics.iter().map(|it| rejected.sources.place(it.labels[0].span).line);
     assert_eq!(lines.collect::<Vec<_>>(), [2, 2, 3]);
@@ -172,13 +172,14 @@ fn a_macrostep_that_never_ends() {
 fn a_loop_that_nothing_reaches_is_no_mistake() {
     let chart = "<state id='a'/><state id='b'><transition event='e' target='c'/></state>
         <state id='c'><transition target='c'/></state>";
-    assert_eq!(lower(document(chart).as_bytes(), &Options::default()).unwrap().warnings, []);
+    assert_eq!(lower(document(chart).as_bytes(), &ChartOptions::default()).unwrap().warnings, []);
 }
 
 #[test]
 fn a_transition_that_another_shadows_gets_a_warning() {
     let chart = document("<state><transition event='key'/><transition event='key.up'/></state>");
-    let Lowered { model, warnings, .. } = lower(chart.as_bytes(), &Options::default()).unwrap();
+    let Lowered { model, warnings, .. } =
+        lower(chart.as_bytes(), &ChartOptions::default()).unwrap();
     let places: Vec<_> = warnings.iter().map(|it| model.sources.text(it.labels[0].span)).collect();
     assert_eq!(places, ["<transition event='key.up'"]);
 }
@@ -188,7 +189,7 @@ fn no_part_of_a_chart_makes_the_reader_panic() {
     let chart = include_str!("../../../../../models/wiper.scxml");
     let cuts = chart.match_indices(['<', '"', ' ', '(']).map(|(at, _)| at).collect::<Vec<_>>();
     let refused = cuts.windows(2).step_by(7).filter(|cut| {
-        lower([&chart[..cut[0]], &chart[cut[1]..]].concat().as_bytes(), &Options::default())
+        lower([&chart[..cut[0]], &chart[cut[1]..]].concat().as_bytes(), &ChartOptions::default())
             .is_err()
     });
     assert!(refused.count() > 20);
@@ -227,7 +228,8 @@ fn a_send_whose_failure_would_be_taken_needs_that_as_an_input() {
         let chart =
             format!("<state><onentry>{send}/></onentry><transition event='{taken}'/></state>");
         check(&chart, "depends on its receiver", &send);
-        let options = Options { events: vec!["error.communication".into()], ..Options::default() };
+        let options =
+            ChartOptions { events: vec!["error.communication".into()], ..ChartOptions::default() };
         lower(document(&chart).as_bytes(), &options).unwrap();
     }
 }
@@ -237,6 +239,6 @@ fn what_cannot_fail_may_be_logged() {
     let chart = r#"<datamodel><data id="n" expr="0"/></datamodel><state><transition event="e">
         <log expr="'it\'s ' + (n > 1 ? n / 2.5 : -n) + JSON.stringify(_event.data.x) + _name"/>
         <send event="late" delayexpr="n + 'ms'"/></transition></state>"#;
-    let model = lower(document(chart).as_bytes(), &Options::default()).unwrap().model;
+    let model = lower(document(chart).as_bytes(), &ChartOptions::default()).unwrap().model;
     assert!(model.operations[0].parameters.is_empty());
 }

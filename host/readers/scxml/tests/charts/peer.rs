@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use hil_model::{ActionKind, Model};
-use hil_scxml::Options;
+use hil_scxml::ChartOptions;
 use itertools::Itertools;
 
-use crate::random::{self, DATA, Dice};
+use crate::random::{self, DATA, Random};
 use crate::{Running, lower};
 
 const EVENTS: usize = 30;
@@ -70,28 +70,30 @@ fn agree(seeds: Range<u64>) {
     let peer = build_peer(folder.path());
     let (mut compared, mut merged, mut steps, mut refused) = (0, 0, 0, 0);
     for seed in seeds.clone() {
-        let mut dice = Dice(seed);
-        let text = random::chart(&mut dice);
-        let model =
-            match lower(text.as_bytes(), &Options { work: Some(WORK), ..Options::default() }) {
-                Ok(lowered) => lowered.model,
-                // The peer would hang.
-                Err(rejected) if rejected.diagnostics[0].message.contains("come to rest") => {
-                    continue;
-                }
-                Err(rejected) if rejected.diagnostics[0].message.contains("too intricate") => {
-                    refused += 1;
-                    continue;
-                }
-                Err(rejected) => panic!("seed {seed}: {:?}\n{text}", rejected.diagnostics),
-            };
+        let mut random = Random(seed);
+        let text = random::chart(&mut random);
+        let model = match lower(
+            text.as_bytes(),
+            &ChartOptions { work: Some(WORK), ..ChartOptions::default() },
+        ) {
+            Ok(lowered) => lowered.model,
+            // The peer would hang.
+            Err(rejected) if rejected.diagnostics[0].message.contains("come to rest") => {
+                continue;
+            }
+            Err(rejected) if rejected.diagnostics[0].message.contains("too intricate") => {
+                refused += 1;
+                continue;
+            }
+            Err(rejected) => panic!("seed {seed}: {:?}\n{text}", rejected.diagnostics),
+        };
         let mut running = Running::new(model);
         let model = running.instance.model.clone();
         let mut ours = vec![line(&running, &[], &model.points.at_start)];
         let path = folder.path().join("chart.scxml");
         let mut job = vec![path.display().to_string()];
         for _ in 0..EVENTS * usize::from(!model.operations.is_empty()) {
-            let event = dice.pick(&model.operations).name.to_string();
+            let event = random.pick(&model.operations).name.to_string();
             let Some(step) = running.fire(&event, &[]) else { break };
             ours.push(line(&running, &step.sent, &step.passed));
             steps += usize::from(!step.passed.is_empty());

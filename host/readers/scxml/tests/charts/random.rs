@@ -5,9 +5,9 @@ use std::iter::successors;
 
 use itertools::Itertools;
 
-pub struct Dice(pub u64);
+pub struct Random(pub u64);
 
-impl Dice {
+impl Random {
     /// Knuth's linear congruential generator, whose high bits are the good ones.
     pub fn below(&mut self, limit: usize) -> usize {
         self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
@@ -31,7 +31,7 @@ struct Node {
 }
 
 struct Builder<'d> {
-    dice: &'d mut Dice,
+    random: &'d mut Random,
     nodes: Vec<Node>,
     /// The source and the event of each so far.
     transitions: Vec<(usize, String)>,
@@ -41,9 +41,9 @@ struct Builder<'d> {
 
 pub const DATA: [&str; 4] = ["x", "y", "flag", "sum"];
 
-pub fn chart(dice: &mut Dice) -> String {
-    let has_checksum = dice.one_in(3);
-    let mut builder = Builder { dice, nodes: Vec::new(), transitions: Vec::new(), has_checksum };
+pub fn chart(random: &mut Random) -> String {
+    let has_checksum = random.one_in(3);
+    let mut builder = Builder { random, nodes: Vec::new(), transitions: Vec::new(), has_checksum };
     builder.grow("scxml", 0, 0);
     let data = DATA.map(|id| {
         format!(r#"<data id="{id}" expr="{}"/>"#, if id == "flag" { "false" } else { "0" })
@@ -59,21 +59,23 @@ impl Builder<'_> {
         let is_compound = tag == "state"
             && depth < 4
             && own < 14
-            && (self.nodes[parent].tag == "parallel" || self.dice.one_in(3));
+            && (self.nodes[parent].tag == "parallel" || self.random.one_in(3));
         if is_compound || ["scxml", "parallel"].contains(&tag) {
-            if tag != "scxml" && self.dice.one_in(3) {
+            if tag != "scxml" && self.random.one_in(3) {
                 self.grow("history", own, depth + 1);
             }
             for place in 0..1
                 + usize::from(tag == "parallel")
-                + self.dice.below(if tag == "parallel" { 2 } else { 3 })
+                + self.random.below(if tag == "parallel" { 2 } else { 3 })
             {
-                let child = match self.dice.below(8) {
-                    0..=2 if depth < 3 && own < 8 && (depth == 0 || self.dice.one_in(3)) => {
+                let child = match self.random.below(8) {
+                    0..=2 if depth < 3 && own < 8 && (depth == 0 || self.random.one_in(3)) => {
                         "parallel"
                     }
                     3 | 4
-                        if tag != "parallel" && place > 0 && (depth > 0 || self.dice.one_in(4)) =>
+                        if tag != "parallel"
+                            && place > 0
+                            && (depth > 0 || self.random.one_in(4)) =>
                     {
                         "final"
                     }
@@ -99,13 +101,13 @@ impl Builder<'_> {
 
     fn real_among(&mut self, nodes: impl IntoIterator<Item = usize>) -> usize {
         let real = nodes.into_iter().filter(|&it| self.is_real(it)).collect_vec();
-        self.dice.pick(&real)
+        self.random.pick(&real)
     }
 
     fn element(&mut self, node: usize) -> String {
         let Node { tag, parent, .. } = self.nodes[node];
         if tag == "history" {
-            let kind = self.dice.pick(&["shallow", "deep"]);
+            let kind = self.random.pick(&["shallow", "deep"]);
             let (target, content) = (self.real_among(self.children(parent)), self.actions(1));
             return format!(
                 r#"<history id="s{node}" type="{kind}"><transition target="s{target}">{content}</transition></history>"#
@@ -115,8 +117,8 @@ impl Builder<'_> {
         let mut text = format!(
             r#"<{tag} id="s{node}"><onentry><log label="s{node}" expr="0"/>{on_entry}</onentry><onexit>{on_exit}</onexit>"#
         );
-        if tag == "state" && !self.inside(node).is_empty() && self.dice.one_in(2) {
-            let target = self.dice.pick(&self.inside(node).collect_vec());
+        if tag == "state" && !self.inside(node).is_empty() && self.random.one_in(2) {
+            let target = self.random.pick(&self.inside(node).collect_vec());
             let content = self.actions(1);
             write!(
                 text,
@@ -129,19 +131,19 @@ impl Builder<'_> {
         for child in self.children(node).into_iter().sorted_by_key(|&it| !self.is_real(it)) {
             text += &self.element(child);
         }
-        for _ in 0..if tag == "final" { 0 } else { self.dice.below(4) } {
+        for _ in 0..if tag == "final" { 0 } else { self.random.below(4) } {
             text += &self.transition(node);
         }
         text + &format!("</{tag}>\n")
     }
 
     fn targets(&mut self, source: usize) -> Vec<usize> {
-        let target = match self.dice.one_in(2) {
-            true => self.dice.pick(&self.children(self.nodes[source].parent)),
-            false => 1 + self.dice.below(self.nodes.len() - 1),
+        let target = match self.random.one_in(2) {
+            true => self.random.pick(&self.children(self.nodes[source].parent)),
+            false => 1 + self.random.below(self.nodes.len() - 1),
         };
         let Node { tag, parent, .. } = self.nodes[target];
-        if tag == "parallel" && self.dice.one_in(2) {
+        if tag == "parallel" && self.random.one_in(2) {
             let regions =
                 self.children(target).into_iter().filter(|&it| self.is_real(it)).collect_vec();
             return regions.into_iter().map(|it| self.real_among(it..self.nodes[it].end)).collect();
@@ -189,26 +191,26 @@ impl Builder<'_> {
         if events.is_empty() {
             return String::new();
         }
-        let event = self.dice.pick(&events);
+        let event = self.random.pick(&events);
         let mut text = "<transition".to_owned();
         let mut content = format!(r#"<log label="t{}" expr="0"/>"#, self.transitions.len());
         self.transitions.push((source, event.to_owned()));
         if event.is_empty() {
-            let (condition, remedy) = self.dice.pick(&[("x > 1", "x"), ("y != 0", "y")]);
+            let (condition, remedy) = self.random.pick(&[("x > 1", "x"), ("y != 0", "y")]);
             write!(text, r#" cond="{condition} &amp;&amp; ({})""#, self.condition()).unwrap();
             write!(content, r#"<assign location="{remedy}" expr="0"/>"#).unwrap();
         } else {
             write!(text, r#" event="{event}""#).unwrap();
-            if self.dice.one_in(3) {
+            if self.random.one_in(3) {
                 write!(text, r#" cond="{}""#, self.condition()).unwrap();
             }
         }
-        if !self.dice.one_in(5) {
+        if !self.random.one_in(5) {
             let targets = self.targets(source).iter().map(|it| format!("s{it}")).join(" ");
             write!(
                 text,
                 r#" target="{targets}" type="{}""#,
-                self.dice.pick(&["external", "internal"])
+                self.random.pick(&["external", "internal"])
             )
             .unwrap();
         }
@@ -227,8 +229,8 @@ impl Builder<'_> {
             &is_in,
             &format!("!{is_in}"),
         ];
-        let atom = self.dice.pick(&atoms).to_owned();
-        match self.dice.below(6) {
+        let atom = self.random.pick(&atoms).to_owned();
+        match self.random.below(6) {
             0 => format!("{atom} || {}", self.condition()),
             1 => format!("{atom} &amp;&amp; {}", self.condition()),
             _ => atom,
@@ -239,13 +241,13 @@ impl Builder<'_> {
         let assign = |location: &str, expr: &str| {
             format!(r#"<assign location="{location}" expr="{expr}"/>"#)
         };
-        let number = self.dice.below(9);
-        match self.dice.below(28) {
-            0 | 1 => assign("x", self.dice.pick(&["x + 1", "x + 1", "y - 1", "0"])),
-            2 => assign("y", self.dice.pick(&["x", "1", "flag ? 2 : -y"])),
+        let number = self.random.below(9);
+        match self.random.below(28) {
+            0 | 1 => assign("x", self.random.pick(&["x + 1", "x + 1", "y - 1", "0"])),
+            2 => assign("y", self.random.pick(&["x", "1", "flag ? 2 : -y"])),
             3 => assign("flag", &self.condition()),
-            4 => format!(r#"<raise event="{}"/>"#, self.dice.pick(&["r", "q"])),
-            5 if self.dice.one_in(3) => r#"<send event="q"/>"#.to_owned(),
+            4 => format!(r#"<raise event="{}"/>"#, self.random.pick(&["r", "q"])),
+            5 if self.random.one_in(3) => r#"<send event="q"/>"#.to_owned(),
             6..=10 => format!(r#"<send event="out{number}"/>"#),
             11 | 12 if depth > 0 => {
                 let (first, second) = (self.condition(), self.condition());

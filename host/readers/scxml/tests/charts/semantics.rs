@@ -1,7 +1,7 @@
 //! Small charts for each rule of the standard, and for what a model makes of sends and data.
 
 use hil_model::{Tour, Value};
-use hil_scxml::Options;
+use hil_scxml::ChartOptions;
 use itertools::Itertools;
 
 use crate::{Running, document, lower};
@@ -201,8 +201,10 @@ fn the_data_of_events_are_parameters_and_results() {
             <send event="show" namelist="speed"><param name="fast" expr="speed > 5"/></send>
         </transition></state>"#,
     );
-    let options =
-        Options { ranges: [("set.speed".to_owned(), 0..=9)].into(), ..Options::default() };
+    let options = ChartOptions {
+        ranges: [("set.speed".to_owned(), 0..=9)].into(),
+        ..ChartOptions::default()
+    };
     let mut running = Running::new(lower(chart.as_bytes(), &options).unwrap().model);
     let mut set = |speed: i64, valid| running.fire("set", &[Value::int(speed), Value::Bool(valid)]);
     assert_eq!(set(7, true).unwrap().results, ["show_fast=TRUE", "show_speed=7"]);
@@ -245,7 +247,8 @@ fn a_file_as_an_editor_saves_it_means_the_same() {
         </scxml>"#.replace('\n', "\r\n");
     let utf16 = format!("\u{feff}{saved}").encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
     let latin1 = saved.chars().map(|it| it as u8).collect_vec();
-    let meaning = |bytes: &[u8]| lower(bytes, &Options::default()).unwrap().model.fingerprint();
+    let meaning =
+        |bytes: &[u8]| lower(bytes, &ChartOptions::default()).unwrap().model.fingerprint();
     for bytes in [format!("\u{feff}{saved}").into_bytes(), utf16, latin1] {
         assert_eq!(meaning(&bytes), meaning(plain.as_bytes()));
     }

@@ -11,7 +11,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
-use hil_b::{Lowered, Options};
+use hil_b::{Lowered, ReadOptions};
 use hil_model::{Action, ActionKind, Evaluator, Instance, Model, Printer, Rejected};
 use itertools::Itertools;
 
@@ -21,7 +21,7 @@ fn read_files(files: &[(&str, &[u8])]) -> Result<Lowered, Rejected> {
         let found = files.iter().find(|(name, _)| path == Path::new(name));
         found.map(|(_, bytes)| bytes.to_vec()).ok_or(ErrorKind::NotFound.into())
     };
-    hil_z::parse(Path::new(files[0].0), &read_file)?.lower(&Options::default())
+    hil_z::parse(Path::new(files[0].0), &read_file)?.lower(&ReadOptions::default())
 }
 
 fn read(document: &str) -> Result<Lowered, Rejected> {

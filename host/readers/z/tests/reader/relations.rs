@@ -69,9 +69,9 @@ fn all_states() -> Vec<State> {
 
 type Table<A, T> = &'static [(&'static str, fn(A, A) -> T)];
 
-struct Dice(u64);
+struct Random(u64);
 
-impl Dice {
+impl Random {
     fn below(&mut self, count: usize) -> usize {
         self.0 =
             self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
@@ -226,7 +226,7 @@ impl Dice {
                 formula(format!(r"(\lnot {})", inner.text), move |it| !(inner.value)(it))
             }
             10 => self.quantified(depth - 1),
-            _ => self.joined(CONNECTIVES, |dice| dice.predicate(depth - 1)),
+            _ => self.joined(CONNECTIVES, |random| random.predicate(depth - 1)),
         }
     }
 
@@ -288,13 +288,13 @@ fn values(state: State) -> Vec<Value> {
 fn agree(seeds: std::ops::Range<u64>) {
     let (states, mut counts) = (all_states(), [0, 0]);
     for seed in seeds {
-        let mut dice = Dice(seed);
-        let schema = dice.schema(1 + seed as usize % 2);
+        let mut random = Random(seed);
+        let schema = random.schema(1 + seed as usize % 2);
         let instance =
             crate::instance(&crate::zed(&format!(r"{DECLARATIONS} Op \defs {}", schema.text)));
         let (mut evaluator, operation) = (instance.evaluator(), &instance.model.operations[0]);
         for (before, input) in
-            (0..12).map(|_| (states[dice.below(states.len())], dice.below(6) as i64 - 1))
+            (0..12).map(|_| (states[random.below(states.len())], random.below(6) as i64 - 1))
         {
             let is_allowed = |&(&after, output): &(&State, i64)| {
                 (0..4).contains(&input)

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hil_b::Options;
+use hil_b::ReadOptions;
 
 #[test]
 fn each_has_the_variables_and_operations_that_its_text_describes() {
@@ -23,7 +23,7 @@ fn each_has_the_variables_and_operations_that_its_text_describes() {
         ("z-spec/search-panel", 5, 11, true),
     ] {
         let specification = hil_z::parse(&folder.join(format!("{name}.tex")), &hil_b::from_disk);
-        let lowered = specification.unwrap().lower(&Options::default()).unwrap();
+        let lowered = specification.unwrap().lower(&ReadOptions::default()).unwrap();
         let (model, warnings) = (lowered.model, lowered.warnings.len());
         let found = (model.variables.len(), model.operations.len(), warnings);
         assert_eq!(found, (variables, operations, usize::from(!has_init)), "{name}");

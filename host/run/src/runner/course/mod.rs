@@ -11,7 +11,7 @@ use self::verdicts::{First, Verdicts};
 use crate::runner::arming::not_armed;
 use crate::runner::belief::{Abilities, Stimulus, Tracker};
 use crate::runner::chain::{History, Planner, Position};
-use crate::runner::coverage::Meter;
+use crate::runner::coverage::CoverageCounter;
 use crate::runner::judge::Finding;
 use crate::runner::trial::Trial;
 use crate::runner::{Runner, TestResult, Verdict};
@@ -146,7 +146,7 @@ impl<'a> Course<'a> {
         sent: usize,
         Ran { passed, end, logs }: Ran,
         micros: u64,
-        meter: Option<&mut Meter>,
+        counter: Option<&mut CoverageCounter>,
     ) -> bool {
         // Steps overlap on the link, so each is given an equal share of the time.
         let attempted = sent.min(passed + 1);
@@ -172,7 +172,7 @@ impl<'a> Course<'a> {
             self.recall(index + 1);
             self.window = WINDOW_AFTER_FAILURE;
         }
-        self.land(meter);
+        self.land(counter);
         matches!((end, concluded), (End::Reported(_), Some((_, true))))
     }
 
@@ -189,10 +189,12 @@ impl<'a> Course<'a> {
     }
 
     /// Settles the trials that have ended, in order.
-    fn land(&mut self, mut meter: Option<&mut Meter>) {
+    fn land(&mut self, mut counter: Option<&mut CoverageCounter>) {
         while let Some(flight) = self.flights.front_mut() {
             let confirmed = std::mem::take(&mut flight.trial.confirmed);
-            meter.iter_mut().for_each(|meter| confirmed.iter().for_each(|step| meter.count(step)));
+            counter
+                .iter_mut()
+                .for_each(|counter| confirmed.iter().for_each(|step| counter.count(step)));
             let Some(finding) = flight.trial.finding.clone() else { return };
             self.position = flight.end();
             let Some(Flight { trial, planned, first, .. }) = self.flights.pop_front() else {
@@ -210,9 +212,9 @@ impl<'a> Course<'a> {
                     false => self.planner.give_back(rider),
                 }
             }
-            meter
+            counter
                 .iter_mut()
-                .for_each(|meter| passed.iter().for_each(|test| meter.count_pass(test)));
+                .for_each(|counter| passed.iter().for_each(|test| counter.count_pass(test)));
             let test = trial.test;
             if let Some(first) =
                 self.verdicts.settle(trial, finding, first, passed.get(1..).unwrap_or_default())

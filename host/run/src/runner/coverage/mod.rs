@@ -105,7 +105,7 @@ enum Gauge<'a> {
     Chart(Chart<'a>),
 }
 
-pub struct Meter<'a> {
+pub struct CoverageCounter<'a> {
     runner: Runner<'a>,
     gauge: Gauge<'a>,
     classes: Classes<'a>,
@@ -116,13 +116,13 @@ pub struct Meter<'a> {
     last: Option<usize>,
 }
 
-impl<'a> Meter<'a> {
+impl<'a> CoverageCounter<'a> {
     pub fn new(runner: Runner<'a>) -> Self {
-        Meter::with_timetable(runner, Timetable::new(&runner.instance.model))
+        CoverageCounter::with_timetable(runner, Timetable::new(&runner.instance.model))
     }
 
     pub fn with_timetable(runner: Runner<'a>, timetable: Timetable) -> Self {
-        Meter {
+        CoverageCounter {
             runner,
             timetable,
             gauge: match runner.instance.model.points.all.is_empty() {

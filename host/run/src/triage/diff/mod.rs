@@ -16,7 +16,7 @@ use serde::Serialize;
 pub use self::classes::ClassChange;
 pub use self::oracles::OracleChange;
 use self::steps::Steps;
-use crate::runner::Options;
+use crate::runner::RunOptions;
 
 /// A model, with its suite and how that is judged.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ pub struct Version<'a> {
     /// `None` if no firmware can be bound to it.
     pub interface: Option<&'a Interface>,
     pub suite: &'a Suite,
-    pub options: &'a Options,
+    pub options: &'a RunOptions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

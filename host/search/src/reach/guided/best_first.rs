@@ -7,7 +7,7 @@ use std::collections::BinaryHeap;
 use hil_solver::Budget;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::compass::{Compass, MISS};
+use super::heuristic::{Heuristic, MISS};
 use super::novelty::Novelty;
 use crate::reach::graph::Graph;
 use crate::reach::member::{Member, Target};
@@ -25,7 +25,7 @@ struct Place {
 
 /// Goes on from where its last budget ran out.
 pub struct BestFirst {
-    compass: Compass,
+    heuristic: Heuristic,
     places: FxHashMap<usize, Place>,
     expanded: FxHashSet<usize>,
     novelty: Novelty,
@@ -37,11 +37,11 @@ impl BestFirst {
     pub fn new(
         stepper: &mut Stepper,
         graph: &mut Graph,
-        compass: Compass,
+        heuristic: Heuristic,
         seeds: &[usize],
     ) -> Self {
         let mut search = BestFirst {
-            compass,
+            heuristic,
             places: FxHashMap::default(),
             expanded: FxHashSet::default(),
             novelty: Novelty::default(),
@@ -99,7 +99,7 @@ impl BestFirst {
             && stepper.charge(2 * cycle.len() as u64, budget)
             && let Some(next) = graph.repeat(stepper, end, cycle)
         {
-            let nearer = self.compass.remoteness(stepper, graph, &graph.row(next).clone());
+            let nearer = self.heuristic.remoteness(stepper, graph, &graph.row(next).clone());
             if nearer >= remoteness {
                 break;
             }
@@ -117,7 +117,7 @@ impl BestFirst {
         if !graph.sound[node] || self.places.contains_key(&node) {
             return;
         }
-        let remoteness = self.compass.remoteness(stepper, graph, &graph.row(node).clone());
+        let remoteness = self.heuristic.remoteness(stepper, graph, &graph.row(node).clone());
         let anchor = from.map_or(node, |from| self.places[&from].anchor);
         self.places.insert(node, Place { remoteness, anchor });
         let peer = from.filter(|from| self.places[from].remoteness == remoteness);

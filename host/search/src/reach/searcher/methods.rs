@@ -6,7 +6,7 @@ use hil_solver::{Answer, Budget, Goal, Validity, Wanted};
 use super::DIAGRAM_QUERY_WORK;
 use super::solvers::Solvers;
 use crate::reach::graph::Graph;
-use crate::reach::guided::{BestFirst, Compass, Scout};
+use crate::reach::guided::{BestFirst, Heuristic, Scout};
 use crate::reach::member::{Member, Target};
 use crate::reach::starts::Starts;
 use crate::reach::stepper::Stepper;
@@ -168,30 +168,30 @@ impl<'s, 'a> Attempt<'s, 'a> {
     }
 
     /// `None` if there is nothing left to steer towards.
-    fn compass(&mut self) -> Option<(Compass, Vec<usize>)> {
+    fn heuristic(&mut self) -> Option<(Heuristic, Vec<usize>)> {
         if self.graph.is_exhausted() {
             return None;
         }
-        let compass = Compass::new(self.stepper, self.graph, &self.target);
-        let seeds = compass.seeds(self.stepper, self.graph);
-        Some((compass, seeds))
+        let heuristic = Heuristic::new(self.stepper, self.graph, &self.target);
+        let seeds = heuristic.seeds(self.stepper, self.graph);
+        Some((heuristic, seeds))
     }
 
     fn descend(&mut self, budget: &mut Budget) -> Option<Search> {
-        let (compass, seeds) = self.compass()?;
+        let (heuristic, seeds) = self.heuristic()?;
         seeds.into_iter().find_map(|seed| {
-            let end = compass.descend(self.stepper, self.graph, seed, budget);
+            let end = heuristic.descend(self.stepper, self.graph, seed, budget);
             self.arrive(end)
         })
     }
 
     /// Goes downhill from the nearest known state, and has the solver find a way round each obstacle.
     pub(super) fn climb(&mut self, budget: &mut Budget) -> Option<Search> {
-        let (compass, seeds) = self.compass()?;
+        let (heuristic, seeds) = self.heuristic()?;
         let mut node = *seeds.first()?;
         loop {
-            node = compass.descend(self.stepper, self.graph, node, budget);
-            let goal = match compass.next_stage(self.stepper, self.graph, node) {
+            node = heuristic.descend(self.stepper, self.graph, node, budget);
+            let goal = match heuristic.next_stage(self.stepper, self.graph, node) {
                 Some(conditions) => {
                     Goal { conditions, call: Validity::Invalid, ..self.target.goal.clone() }
                 }
@@ -210,14 +210,19 @@ impl<'s, 'a> Attempt<'s, 'a> {
 
     fn guide(&mut self, budget: &mut Budget) -> Option<Search> {
         if self.guides.is_empty() {
-            let (compass, seeds) = self.compass()?;
-            let deep = compass.deep_seed(self.stepper, self.graph).filter(|&it| {
+            let (heuristic, seeds) = self.heuristic()?;
+            let deep = heuristic.deep_seed(self.stepper, self.graph).filter(|&it| {
                 seeds.iter().all(|&seed| {
                     self.graph.cost(seed).saturating_add(MUCH_DEEPER) < self.graph.cost(it)
                 })
             });
             for seeds in [seeds].into_iter().chain(deep.map(|it| vec![it])) {
-                self.guides.push(BestFirst::new(self.stepper, self.graph, compass.clone(), &seeds));
+                self.guides.push(BestFirst::new(
+                    self.stepper,
+                    self.graph,
+                    heuristic.clone(),
+                    &seeds,
+                ));
             }
         }
         let share = budget.0 / self.guides.len() as u64;

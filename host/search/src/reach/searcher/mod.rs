@@ -11,7 +11,7 @@ use hil_solver::{Answer, Budget, Goal};
 
 pub use self::methods::Attempt;
 use self::solvers::Solvers;
-use super::allowance::Allowance;
+use super::budgets::Budgets;
 use super::graph::{Graph, Measure};
 use super::guided::Scout;
 use super::regions::Region;
@@ -94,12 +94,12 @@ impl<'a> Searcher<'a> {
         starts: &Starts,
         goal: &Goal,
         depth: Depth,
-        allowance: &mut Allowance,
+        budgets: &mut Budgets,
     ) -> Search {
         let Searcher { graph, solvers, scout, spent, invested } = self;
         let mut attempt = Attempt::new(graph, solvers, stepper, starts, goal);
-        let (granted, glance) = (allowance.share(depth), allowance.share(Depth::Glance));
-        let (mut budget, effort) = (granted, allowance.effort);
+        let (granted, glance) = (budgets.share(depth), budgets.share(Depth::Glance));
+        let (mut budget, effort) = (granted, budgets.effort);
         let mut invest = |attempt: &mut Attempt, pace: u64| {
             // Scouting comes first, as the solver guesses its ranges from the known states.
             let all = [Investment::Scouting, Investment::Diagrams, Investment::Exploration];
@@ -110,7 +110,7 @@ impl<'a> Searcher<'a> {
                     return None;
                 }
                 invested[it as usize] = total;
-                allowance.stock.lend(total - had, |budget| match it {
+                budgets.stock.lend(total - had, |budget| match it {
                     Investment::Diagrams => attempt.advance_diagrams(budget),
                     Investment::Scouting => attempt.scout(scout, budget),
                     Investment::Exploration => attempt.explore(budget),
@@ -136,8 +136,8 @@ impl<'a> Searcher<'a> {
             decided = decided.or_else(|| invest(&mut attempt, u64::MAX));
         }
         match decided {
-            Some(_) => allowance.succeeded(depth, granted.0 - budget.0),
-            None => allowance.failed(goal, depth),
+            Some(_) => budgets.succeeded(depth, granted.0 - budget.0),
+            None => budgets.failed(goal, depth),
         }
         *spent += (granted.0 - budget.0).min(glance.0) / 4;
         decided.unwrap_or(Search::Unknown)

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Attempt;
 use crate::reach::graph::{Row, Step};
-use crate::reach::guided::Compass;
+use crate::reach::guided::Heuristic;
 use crate::reach::member::{Member, hinted_call};
 use crate::reach::stepper::Move;
 use crate::reach::{QUERY_WORK, Search};
@@ -97,9 +97,9 @@ impl Attempt<'_, '_> {
         if repeats? < SUSPICIOUS_REPEATS {
             return None;
         }
-        let compass = Compass::new(self.stepper, self.graph, &self.target);
+        let heuristic = Heuristic::new(self.stepper, self.graph, &self.target);
         let downhill =
-            compass.descend(self.stepper, self.graph, way[0].0, &mut Budget(SHORTCUT_WORK / 8));
+            heuristic.descend(self.stepper, self.graph, way[0].0, &mut Budget(SHORTCUT_WORK / 8));
         let mut best = self.cheaper(downhill, node);
         let steps = best.as_ref().map_or(way.len(), |best| self.graph.way_to(best.0).len());
         if self.graph.is_sampled() {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hil_b::{Options, ReadFile};
+use hil_b::{ReadFile, ReadOptions};
 use hil_model::{Evaluator, Instance};
 
 pub fn in_repository(path: &str) -> PathBuf {
@@ -19,7 +19,8 @@ pub fn from_text(text: &str) -> Instance {
 }
 
 fn instance(path: &Path, read: &ReadFile) -> Instance {
-    let lowered = hil_b::parse(path, read).and_then(|project| project.lower(&Options::default()));
+    let lowered =
+        hil_b::parse(path, read).and_then(|project| project.lower(&ReadOptions::default()));
     let model = lowered.unwrap_or_else(|rejected| panic!("{:#?}", rejected.diagnostics)).model;
     let constants = Evaluator::new(&model).constants(&[], 1).unwrap().values.remove(0);
     Instance::new(Arc::new(model), constants)

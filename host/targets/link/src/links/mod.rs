@@ -21,7 +21,7 @@ pub use split::SplitLink;
 use self::network::NetworkLink;
 use self::throttled::Throttled;
 use crate::recovery::COMMAND_LIMIT;
-use crate::{Image, Kind, Link, Options, RigError, TargetSettings, child};
+use crate::{Image, Kind, Link, LinkOptions, RigError, TargetSettings, child};
 
 /// How long a `flash` command may take: two megabytes through a bootloader at 115,200 baud, twice.
 const FLASH_LIMIT: Duration = Duration::from_secs(600);
@@ -30,7 +30,7 @@ const FLASH_LIMIT: Duration = Duration::from_secs(600);
 pub fn open_link(
     settings: &TargetSettings,
     image: Option<&Image>,
-    options: &Options,
+    options: &LinkOptions,
 ) -> Result<Box<dyn Link>, RigError> {
     let image = image.ok_or_else(|| no_firmware(options));
     let link: Box<dyn Link> = match settings.kind(&options.name)? {
@@ -62,7 +62,7 @@ impl TargetSettings {
     pub fn flash_and_open_port(
         &self,
         image: Option<&Image>,
-        options: &Options,
+        options: &LinkOptions,
     ) -> Result<Box<dyn Link>, RigError> {
         let Some(command) = &self.flash else { return self.open_port(options) };
         let image = image.ok_or_else(|| no_firmware(options))?.path.to_string_lossy();
@@ -81,7 +81,7 @@ impl TargetSettings {
     }
 
     /// Opens the serial port, here or on the network.
-    pub fn open_port(&self, options: &Options) -> Result<Box<dyn Link>, RigError> {
+    pub fn open_port(&self, options: &LinkOptions) -> Result<Box<dyn Link>, RigError> {
         match (self.connect(options), &self.power_cycle) {
             // A board that is off, or hangs, may have taken its port with it.
             (Err(RigError::PortMissing { .. }), Some(power_cycle)) => {
@@ -92,7 +92,7 @@ impl TargetSettings {
         }
     }
 
-    fn connect(&self, options: &Options) -> Result<Box<dyn Link>, RigError> {
+    fn connect(&self, options: &LinkOptions) -> Result<Box<dyn Link>, RigError> {
         Ok(match Address::of(self).and_then(Result::ok) {
             Some(address) => Box::new(NetworkLink::open(address, self, options)?),
             None => Box::new(SerialLink::open(self, options)?),
@@ -100,6 +100,6 @@ impl TargetSettings {
     }
 }
 
-fn no_firmware(options: &Options) -> RigError {
+fn no_firmware(options: &LinkOptions) -> RigError {
     RigError::NoFirmware { target: options.name.clone(), machine: options.machine.clone() }
 }

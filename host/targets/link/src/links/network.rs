@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::serial::{await_port, is_transient};
 use super::telnet::Telnet;
-use crate::{Link, Options, Profile, RigError, TargetSettings, printable};
+use crate::{Link, LinkOptions, Profile, RigError, TargetSettings, printable};
 
 /// How long a server may take to accept a connection, and again to agree on its terms.
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -57,7 +57,7 @@ impl Address {
 pub(super) struct NetworkLink {
     address: Address,
     settings: TargetSettings,
-    options: Options,
+    options: LinkOptions,
     /// `None` while the server is away.
     connection: Option<Connection>,
 }
@@ -73,7 +73,7 @@ impl NetworkLink {
     pub fn open(
         address: Address,
         settings: &TargetSettings,
-        options: &Options,
+        options: &LinkOptions,
     ) -> Result<Self, RigError> {
         let mut link = Self {
             address,
@@ -136,7 +136,7 @@ impl NetworkLink {
 impl Connection {
     fn await_answer<T>(
         &mut self,
-        options: &Options,
+        options: &LinkOptions,
         answer: impl Fn(&Telnet) -> Option<T>,
     ) -> io::Result<Option<T>> {
         let started = Instant::now();

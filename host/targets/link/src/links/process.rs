@@ -13,7 +13,7 @@ use rustix::process::Signal;
 use tempfile::NamedTempFile;
 
 use crate::group::Grace;
-use crate::{Child, Exit, Link, Options, Profile, RigError, sanitizer};
+use crate::{Child, Exit, Link, LinkOptions, Profile, RigError, sanitizer};
 
 /// How long a process may take to end once it has closed its streams, core dump included.
 pub(super) const DYING: Duration = Duration::from_secs(2);
@@ -29,7 +29,7 @@ const RECORDER_BYTES: u64 = 4096;
 pub struct ProcessLink {
     program: PathBuf,
     args: Vec<String>,
-    options: Options,
+    options: LinkOptions,
     /// The program maps this in place of the RAM that outlives a board's reset.
     recorder: NamedTempFile,
     /// `None` only between stopping one process and starting the next.
@@ -46,7 +46,7 @@ struct Running {
 
 impl ProcessLink {
     /// Starts `program` in the folder of `hil.toml`.
-    pub fn start(program: &Path, args: &[String], options: &Options) -> Result<Self, RigError> {
+    pub fn start(program: &Path, args: &[String], options: &LinkOptions) -> Result<Self, RigError> {
         let recorder = NamedTempFile::with_prefix("hil-recorder-")
             .and_then(|file| file.as_file().set_len(RECORDER_BYTES).map(|()| file))
             .map_err(|error| RigError::Other {

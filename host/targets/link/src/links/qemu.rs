@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 
 use super::process::DYING;
-use crate::{Child, Exit, Link, Options, Profile, RigError, SerialLink, TargetSettings};
+use crate::{Child, Exit, Link, LinkOptions, Profile, RigError, SerialLink, TargetSettings};
 
 /// How long QEMU may take to start or to obey its monitor. It needs 0.1 s on an idle computer.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -19,7 +19,7 @@ const POLL: Duration = Duration::from_millis(5);
 /// An emulator that this link starts, resets and stops.
 pub struct QemuLink {
     command: Vec<String>,
-    options: Options,
+    options: LinkOptions,
     /// `None` only between stopping one emulator and starting the next.
     running: Option<Running>,
 }
@@ -32,7 +32,11 @@ struct Running {
 
 impl QemuLink {
     /// Starts `command`, with `image` in place of `{image}`.
-    pub fn start(command: &[String], image: &Path, options: &Options) -> Result<Self, RigError> {
+    pub fn start(
+        command: &[String],
+        image: &Path,
+        options: &LinkOptions,
+    ) -> Result<Self, RigError> {
         let image = image.to_string_lossy();
         let mut link = Self {
             command: (command.iter().map(|word| word.replace("{image}", &image))).collect(),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serialport::{ClearBuffer, SerialPort};
 
-use crate::{Link, Options, PortInfo, Profile, RigError, TargetSettings, list_ports};
+use crate::{Link, LinkOptions, PortInfo, Profile, RigError, TargetSettings, list_ports};
 
 /// A USB adapter holds bytes back for up to 16 ms. The rest is for a busy computer.
 const LATENCY: Duration = Duration::from_millis(50);
@@ -19,7 +19,7 @@ const POLL: Duration = Duration::from_millis(50);
 /// An open serial port, which no other program can open meanwhile.
 pub struct SerialLink {
     settings: TargetSettings,
-    options: Options,
+    options: LinkOptions,
     list: Box<dyn Fn() -> Vec<PortInfo> + Send>,
     path: PathBuf,
     /// `None` while the port is away. Holding a dead one would keep its name from being reused.
@@ -28,14 +28,14 @@ pub struct SerialLink {
 
 impl SerialLink {
     /// Opens the port that `settings` name.
-    pub fn open(settings: &TargetSettings, options: &Options) -> Result<Self, RigError> {
+    pub fn open(settings: &TargetSettings, options: &LinkOptions) -> Result<Self, RigError> {
         Self::open_among(settings, options, list_ports)
     }
 
     /// As [`open`](Self::open), with `list` in place of the system's list of ports.
     pub fn open_among(
         settings: &TargetSettings,
-        options: &Options,
+        options: &LinkOptions,
         list: impl Fn() -> Vec<PortInfo> + Send + 'static,
     ) -> Result<Self, RigError> {
         let mut link = Self {
@@ -170,7 +170,7 @@ impl Link for SerialLink {
 /// Tries to open a port until it is back. Even "busy" and "no permission" pass, as udev and
 /// ModemManager finish with it.
 pub(super) fn await_port<T>(
-    options: &Options,
+    options: &LinkOptions,
     mut open: impl FnMut() -> Result<T, RigError>,
 ) -> Result<T, RigError> {
     let started = Instant::now();

@@ -17,7 +17,7 @@ use hil_suite::oracle::{OracleFile, Oracles, Policy};
 use itertools::Itertools;
 
 use super::*;
-use crate::runner::{Coverage, Options, Stage};
+use crate::runner::{Coverage, RunOptions, Stage};
 
 #[derive(Clone, Copy, Default)]
 struct Bench {
@@ -107,7 +107,7 @@ impl Bench {
         let mut suite = generate(&model, &Default::default()).unwrap();
         self.prepare.iter().for_each(|prepare| prepare(&model, &mut suite));
         let file = OracleFile::parse("M.oracles.toml".into(), self.oracles.as_bytes()).unwrap();
-        let options = Options {
+        let options = RunOptions {
             oracles: Oracles::new(&file, &model, &suite, &hidden).unwrap(),
             policies: (0..model.model.operations.len())
                 .filter_map(|it| Some((it, self.policy?)))
@@ -119,13 +119,13 @@ impl Bench {
         let name = |test: &Test| &*model.model.operations[suite.classes[test.class].operation].name;
         let is_run = |test: &&Test| self.only.is_none_or(|only| only == name(test));
         let tests = suite.tests.iter().filter(is_run).collect_vec();
-        let (mut course, mut meter) = (
+        let (mut course, mut counter) = (
             Course::new(
                 runner,
                 tests.clone(),
                 Abilities { can_refuse: !self.cannot_refuse, is_armed: true },
             ),
-            Meter::new(runner),
+            CoverageCounter::new(runner),
         );
         let (instance, state) = (instance(&edited), State::default());
         let mut controller =
@@ -148,14 +148,14 @@ impl Bench {
                 steps.len(),
                 Ran { passed, end, logs: Vec::new() },
                 0,
-                Some(&mut meter),
+                Some(&mut counter),
             );
         }
         let mut by_id = course.results().into_iter().into_group_map_by(|result| result.id.clone());
         let result =
             |test: &Test| by_id.remove(&test.id).unwrap().into_iter().exactly_one().unwrap();
         let (results, coverage, log) =
-            (tests.iter().copied().map(result).collect_vec(), meter.coverage(), controller.log);
+            (tests.iter().copied().map(result).collect_vec(), counter.coverage(), controller.log);
         assert_eq!(results.iter().map(|it| it.steps + it.resets).sum::<usize>(), log.len());
         Outcome {
             suite: suite.clone(),

@@ -12,9 +12,9 @@ use itertools::Itertools;
 use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
 use crate::runner::judge::Finding;
 use crate::runner::readings::is_noise;
-use crate::runner::{Difference, Options, TestResult, Verdict};
+use crate::runner::{Difference, RunOptions, TestResult, Verdict};
 
-pub struct Inquiry<'a> {
+pub struct OracleCheck<'a> {
     oracles: &'a Oracles,
     pub applicable: Applicable<'a>,
     /// Only where no entry applies, not even a stale one.
@@ -45,18 +45,18 @@ impl Prediction {
     }
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> OracleCheck<'a> {
     /// The controller is in one of `states`, of which there is at least one.
     pub fn new(
         model: &Model,
-        options: &'a Options,
+        options: &'a RunOptions,
         operation: usize,
         arguments: &[Value],
         states: &[State],
     ) -> Self {
         let oracles = &options.oracles;
         let applicable = oracles.applicable(operation, arguments, states);
-        Inquiry {
+        OracleCheck {
             oracles,
             policy: options
                 .policies

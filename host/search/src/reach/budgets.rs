@@ -17,7 +17,7 @@ const DEAR_OPERATIONS: u64 = 24;
 
 /// A goal's share falls as 1/n with the failures before it. So it is never nothing, and all
 /// failures together take work that grows only with the logarithm of their number.
-pub struct Allowance {
+pub struct Budgets {
     pub effort: u64,
     scale: u64,
     /// By depth: the work of the goals so far, with a failure counted at its nominal share.
@@ -27,12 +27,12 @@ pub struct Allowance {
     pub stock: Budget,
 }
 
-impl Allowance {
-    pub fn new(effort: u32, operations: usize) -> Allowance {
+impl Budgets {
+    pub fn new(effort: u32, operations: usize) -> Budgets {
         let (effort, operations) = (u64::from(effort), operations as u64);
         let counted =
             operations.min(DEAR_OPERATIONS) + operations.saturating_sub(DEAR_OPERATIONS) / 4;
-        Allowance {
+        Budgets {
             effort,
             scale: 1 + operations / OPERATIONS_PER_HALVING,
             used: [0; 3],

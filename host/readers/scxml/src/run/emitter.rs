@@ -17,7 +17,7 @@ use crate::terms::{boolean, is_true};
 /// No further microstep is made once an operation has this many. Planning a `LET` is quadratic.
 const MAX_DEFINITIONS: usize = 3_000;
 
-pub struct Workshop<'a> {
+pub struct Emitter<'a> {
     pub layout: &'a Layout<'a>,
     pub symbols: &'a mut Vec<Symbol>,
     pub logic: Logic,
@@ -35,7 +35,7 @@ pub struct Workshop<'a> {
     definitions: IndexMap<SymbolId, Expr>,
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> Emitter<'a> {
     pub fn new(
         layout: &'a Layout<'a>,
         event: &'a str,
@@ -59,7 +59,7 @@ impl<'a> Workshop<'a> {
         }
         let (parameters, payloads, definitions) = Default::default();
         let names = layout.names.clone();
-        Workshop {
+        Emitter {
             layout,
             symbols,
             logic,

@@ -14,7 +14,7 @@ pub use self::requirements::{Link, Requirement};
 use crate::runner::Runner;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Dossier {
+pub struct Snapshot {
     pub files: Vec<SourceText>,
     /// In B, by name.
     pub constants: BTreeMap<String, String>,
@@ -56,7 +56,7 @@ pub struct TemplateEntry {
     pub strategy: String,
     /// What it adds to the template above it, which may be nothing.
     pub conditions: String,
-    /// The index in [`Dossier::classes`].
+    /// The index in [`Snapshot::classes`].
     pub class: Option<usize>,
 }
 
@@ -67,8 +67,8 @@ pub struct OracleEntry {
     pub ruling: Ruling,
 }
 
-impl Dossier {
-    pub fn new(runner: &Runner) -> Dossier {
+impl Snapshot {
+    pub fn new(runner: &Runner) -> Snapshot {
         let Runner { instance, interface, suite, options } = *runner;
         let (model, printer) = (&*instance.model, instance.model.printer());
         let constant = |(&symbol, constant): (_, &Constant)| {
@@ -82,7 +82,7 @@ impl Dossier {
         let hidden = model.variables.iter().enumerate().filter(is_hidden);
         let oracles = options.oracles.all().iter();
         let policies = options.policies.iter();
-        Dossier {
+        Snapshot {
             files: files(model),
             constants: model.constants.iter().zip(&instance.constants).map(constant).collect(),
             hidden: hidden.map(|(_, &symbol)| printer.name(symbol).to_owned()).collect(),

@@ -12,7 +12,7 @@ use crate::sequence::bounded_evaluator;
 const MAX_FOLLOWED: usize = 64;
 
 /// What has become of a faulty controller after some steps.
-pub enum Course {
+pub enum Divergence {
     /// The test has failed.
     Shown,
     /// It is in this wrong state, and nothing has shown that.
@@ -24,7 +24,7 @@ pub enum Course {
 /// The tests that make a call, each with the position of the call.
 type Uses = Vec<(usize, usize)>;
 
-pub struct Trials<'a> {
+pub struct MutantRuns<'a> {
     instance: &'a Instance,
     evaluator: Evaluator<'a>,
     /// By variable.
@@ -33,7 +33,7 @@ pub struct Trials<'a> {
     calls: Vec<IndexMap<(State, Vec<Value>), Uses, FxBuildHasher>>,
 }
 
-impl<'a> Trials<'a> {
+impl<'a> MutantRuns<'a> {
     pub fn new(instance: &'a Instance, suite: &Suite) -> Self {
         let model = &instance.model;
         let mut calls = vec![IndexMap::<_, Uses, _>::default(); model.operations.len()];
@@ -46,7 +46,7 @@ impl<'a> Trials<'a> {
         let is_hidden = (0..model.variables.len())
             .map(|it| suite.options.guidance.hidden.contains(&it))
             .collect();
-        Trials { instance, evaluator: bounded_evaluator(instance), is_hidden, calls }
+        MutantRuns { instance, evaluator: bounded_evaluator(instance), is_hidden, calls }
     }
 
     /// `Ok` if a test fails. Otherwise the tests at whose end the mutant is in a wrong hidden state.
@@ -60,14 +60,14 @@ impl<'a> Trials<'a> {
                 let mut calls = suite.calls(&suite.tests[test]).skip(position).peekable();
                 let Some(first) = calls.next() else { continue };
                 let course = match self.step(first.before, first, Some(&mutated)) {
-                    Course::Hidden(wrong) => self.follow(wrong, calls, Some((index, &mutated))),
-                    Course::Shown => Course::Shown,
-                    Course::Same => break,
+                    Divergence::Hidden(wrong) => self.follow(wrong, calls, Some((index, &mutated))),
+                    Divergence::Shown => Divergence::Shown,
+                    Divergence::Same => break,
                 };
                 match course {
-                    Course::Shown => return Ok(()),
-                    Course::Hidden(wrong) => unnoticed.push((test, wrong)),
-                    Course::Same => {}
+                    Divergence::Shown => return Ok(()),
+                    Divergence::Hidden(wrong) => unnoticed.push((test, wrong)),
+                    Divergence::Same => {}
                 }
             }
         }
@@ -100,16 +100,16 @@ impl<'a> Trials<'a> {
         let mut unnoticed = Vec::new();
         for (index, test) in suite.tests.iter().enumerate().filter(|_| wrong != right) {
             match self.follow(wrong.clone(), suite.calls(test), None) {
-                Course::Shown => return Ok(()),
-                Course::Hidden(wrong) => unnoticed.push((index, wrong)),
-                Course::Same => {}
+                Divergence::Shown => return Ok(()),
+                Divergence::Hidden(wrong) => unnoticed.push((index, wrong)),
+                Divergence::Same => {}
             }
         }
         Err(unnoticed)
     }
 
     /// What a test's identification makes of a wrong state after its body.
-    pub fn after_body(&mut self, suite: &Suite, test: &Test, wrong: State) -> Course {
+    pub fn after_body(&mut self, suite: &Suite, test: &Test, wrong: State) -> Divergence {
         self.follow(wrong, suite.calls(test).skip(test.route.preamble.len() + 1), None)
     }
 
@@ -118,22 +118,22 @@ impl<'a> Trials<'a> {
         mut wrong: State,
         calls: impl Iterator<Item = Call<'t>>,
         mutated: Option<(usize, &Operation)>,
-    ) -> Course {
+    ) -> Divergence {
         for call in calls {
             match self.step(
                 &wrong,
                 call,
                 mutated.filter(|it| it.0 == call.operation).map(|it| it.1),
             ) {
-                Course::Hidden(next) => wrong = next,
+                Divergence::Hidden(next) => wrong = next,
                 decided => return decided,
             }
         }
-        Course::Hidden(wrong)
+        Divergence::Hidden(wrong)
     }
 
     /// Makes `call` from the state that the controller is really in.
-    pub fn step(&mut self, state: &State, call: Call, mutated: Option<&Operation>) -> Course {
+    pub fn step(&mut self, state: &State, call: Call, mutated: Option<&Operation>) -> Divergence {
         let operation = &self.instance.model.operations[call.operation];
         self.evaluator.load_state(state);
         let (got, planned) =
@@ -141,18 +141,22 @@ impl<'a> Trials<'a> {
             {
                 (Ok(Effect::Allowed(got)), Some(planned)) if got.complete => (got.values, planned),
                 (Ok(Effect::Allowed(_)), Some(_))
-                | (Ok(Effect::Refused(_) | Effect::Unspecified(_)), None) => return Course::Same,
+                | (Ok(Effect::Refused(_) | Effect::Unspecified(_)), None) => {
+                    return Divergence::Same;
+                }
                 // A crash that only a wrong state causes may be no crash in the controller.
-                (Err(error), _) if error.is_limit() || mutated.is_none() => return Course::Same,
-                _ => return Course::Shown,
+                (Err(error), _) if error.is_limit() || mutated.is_none() => {
+                    return Divergence::Same;
+                }
+                _ => return Divergence::Shown,
             };
         if got.contains(planned) {
-            return Course::Same;
+            return Divergence::Same;
         }
         self.evaluator.load_state(call.before);
         let allowed = match self.evaluator.call(operation, call.arguments) {
             Ok(Effect::Allowed(allowed)) if allowed.complete => allowed.values,
-            _ => return Course::Same,
+            _ => return Divergence::Same,
         };
         let passes = |got: &Outcome| {
             let agree = |(got, allowed): (&Option<Value>, &Option<Value>)| {
@@ -164,9 +168,11 @@ impl<'a> Trials<'a> {
             })
         };
         match (&got[..], &allowed[..]) {
-            _ if !got.iter().any(passes) => Course::Shown,
-            ([got], [allowed]) if got.state != allowed.state => Course::Hidden(got.state.clone()),
-            _ => Course::Same,
+            _ if !got.iter().any(passes) => Divergence::Shown,
+            ([got], [allowed]) if got.state != allowed.state => {
+                Divergence::Hidden(got.state.clone())
+            }
+            _ => Divergence::Same,
         }
     }
 

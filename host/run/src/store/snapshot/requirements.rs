@@ -22,7 +22,7 @@ pub struct Requirement {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link {
-    /// The index in the dossier's classes.
+    /// The index in the snapshot's classes.
     pub class: usize,
     pub test: Option<String>,
 }

@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 use crate::rig::BoardSettings;
 use crate::rig::prepare::Prepared;
 use crate::rig::schedule::Batch;
-use crate::runner::{Closed, Meter, Options, Runner, Session, TestResult, Verdict};
+use crate::runner::{Closed, CoverageCounter, RunOptions, Runner, Session, TestResult, Verdict};
 use crate::store::{Remark, Setup};
 use crate::triage::Player;
 
@@ -25,7 +25,7 @@ const BATCH_TIME: Duration = Duration::from_secs(20);
 
 /// A board of a job, by their indices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Seat {
+pub struct BoardIndex {
     pub job: usize,
     pub board: usize,
 }
@@ -49,23 +49,23 @@ pub enum Message {
     Remarked(Remark),
 }
 
-pub struct Visit {
-    pub seat: Seat,
+pub struct Worker {
+    pub seat: BoardIndex,
     pub prepared: Arc<Prepared>,
     pub board: BoardSettings,
     /// What the board's verdicts so far are about.
     pub expected: Option<Setup>,
     pub lock_wait: Duration,
-    pub dispatcher: mpsc::UnboundedSender<(Seat, Message)>,
+    pub dispatcher: mpsc::UnboundedSender<(BoardIndex, Message)>,
 }
 
-/// What a visit gathers besides the verdicts that it passes on.
-struct Haul<'a> {
-    meter: Meter<'a>,
+/// What a worker gathers besides the verdicts that it passes on.
+struct Gathered<'a> {
+    counter: CoverageCounter<'a>,
     failures: Vec<TestResult>,
 }
 
-impl Visit {
+impl Worker {
     /// Blocks until the job has nothing more for the board at the moment.
     pub fn run(self) -> Closed {
         self.open().map_or_else(Closed::from, |session| session.run(|session| self.work(session)))
@@ -82,29 +82,30 @@ impl Visit {
                 ),
             });
         }
-        let meter = Meter::with_timetable(job.runner(), self.prepared.timetable(&setup));
+        let counter =
+            CoverageCounter::with_timetable(job.runner(), self.prepared.timetable(&setup));
         self.tell(Message::Arrived(setup, session.info().clone()));
 
-        let mut haul = Haul { meter, failures: Vec::new() };
-        let ran = self.run_batches(session, &mut haul);
-        self.tell(Message::Remarked(Remark::Coverage(haul.meter.coverage().into())));
+        let mut gathered = Gathered { counter, failures: Vec::new() };
+        let ran = self.run_batches(session, &mut gathered);
+        self.tell(Message::Remarked(Remark::Coverage(gathered.counter.coverage().into())));
         ran?;
         let mut player = Player::new(&job.instance, &job.interface, &job.options, session);
-        self.board.triage.shrink_each(&mut player, &haul.failures, &mut |shrunk| {
+        self.board.triage.shrink_each(&mut player, &gathered.failures, &mut |shrunk| {
             self.tell(Message::Remarked(Remark::Shrunk(shrunk.into())));
         })
     }
 
-    fn run_batches(&self, session: &mut Session, haul: &mut Haul) -> Result<(), RigError> {
+    fn run_batches(&self, session: &mut Session, gathered: &mut Gathered) -> Result<(), RigError> {
         let (runner, mut max_steps) = (self.prepared.job.runner(), FIRST_STEPS);
         // A retry starts from a reset, as it would if an engineer ran it alone.
-        let unchained = Options { is_chained: false, ..runner.options.clone() };
+        let unchained = RunOptions { is_chained: false, ..runner.options.clone() };
         while let batch = self.ask(|reply| Message::Idle { max_steps, reply })
             && !batch.tests.is_empty()
         {
             let options = if batch.is_retry { &unchained } else { runner.options };
             let started = Instant::now();
-            self.run_batch(session, Runner { options, ..runner }, &batch, haul)?;
+            self.run_batch(session, Runner { options, ..runner }, &batch, gathered)?;
             let pace = BATCH_TIME.div_duration_f64(started.elapsed());
             max_steps = (batch.steps.max(1) as f64 * pace) as usize;
         }
@@ -136,12 +137,12 @@ impl Visit {
         session: &mut Session,
         runner: Runner,
         batch: &Batch,
-        Haul { meter, failures }: &mut Haul,
+        Gathered { counter, failures }: &mut Gathered,
     ) -> Result<(), RigError> {
         let tests = batch.tests.iter().map(|&test| self.test(test)).collect_vec();
         let mut owed: HashMap<&str, usize> =
             tests.iter().map(|test| &*test.id).zip(batch.tests.iter().copied()).collect();
-        let outcome = runner.run(session, &tests, Some(meter), &mut |result| {
+        let outcome = runner.run(session, &tests, Some(counter), &mut |result| {
             let test = owed.remove(&*result.id).expect("the runner reports each test once");
             failures.extend((result.verdict == Verdict::Fail).then(|| result.clone()));
             self.tell(Message::Ran { test, result: Box::new(result) });
@@ -152,7 +153,7 @@ impl Visit {
     }
 
     fn tell(&self, message: Message) {
-        // The dispatcher only leaves early in a panic, and then `ask` ends the visit.
+        // The dispatcher only leaves early in a panic, and then `ask` ends the worker.
         let _ = self.dispatcher.send((self.seat, message));
     }
 

@@ -21,7 +21,7 @@ const MAX_LANDMARKS: usize = 12;
 const USUAL_WEIGHT: u64 = 3;
 
 #[derive(Clone)]
-pub struct Compass {
+pub struct Heuristic {
     /// The hardest first.
     bearings: Vec<Bearing>,
     landmarks: Hints,
@@ -36,8 +36,8 @@ struct Bearing {
     weight: u64,
 }
 
-impl Compass {
-    pub fn new(stepper: &mut Stepper, graph: &mut Graph, target: &Target) -> Compass {
+impl Heuristic {
+    pub fn new(stepper: &mut Stepper, graph: &mut Graph, target: &Target) -> Heuristic {
         let on_state = target.on_state.iter().map(|(it, gauge)| (Some(it.clone()), *gauge));
         let on_arguments = target.argument_gauge(stepper, graph).map(|gauge| (None, gauge));
         let known = graph.len();
@@ -48,7 +48,7 @@ impl Compass {
         };
         let mut bearings = on_state.chain(on_arguments).map(bearing).collect_vec();
         bearings.sort_by_key(|bearing| Reverse(bearing.weight));
-        Compass { bearings, landmarks: landmarks(stepper, graph, target) }
+        Heuristic { bearings, landmarks: landmarks(stepper, graph, target) }
     }
 
     /// Known nodes to set out from: one that meets the hardest conditions, one that meets the

@@ -23,12 +23,12 @@ pub enum Progress {
 
 /// The last observation, and the one that it is compared with. See [`Binding::run`].
 #[derive(Debug)]
-pub struct Slate<O> {
+pub struct Observations<O> {
     pub(crate) reference: Buffer<O>,
     pub(crate) observed: Buffer<O>,
 }
 
-impl<O: Storage> Slate<O> {
+impl<O: Storage> Observations<O> {
     /// Each needs room for the longest observation.
     pub const fn new(one: O, other: O) -> Self {
         Self { reference: Buffer::new(one), observed: Buffer::new(other) }

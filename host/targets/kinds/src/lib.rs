@@ -1,0 +1,3 @@
+//! What a target is, and its kinds.
+
+pub mod doctor;
