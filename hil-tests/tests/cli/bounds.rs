@@ -121,7 +121,8 @@ fn ordinary_naturals_leave_nothing_unknown() {
         INVARIANT total : NATURAL & calls : NATURAL & full : BOOL & (full = TRUE => total > 0)
         INITIALISATION total, calls, full := 0, 0, FALSE OPERATIONS
         add(v) = PRE v : NATURAL1 THEN total := total + v || calls := calls + 1 ||
-            IF v = 0 THEN full := FALSE ELSIF total + v > 500 THEN full := TRUE END END END";
+            IF v = 0 THEN full := FALSE ELSIF total + v > 500 THEN full := TRUE END END;
+        take(v) = PRE v : NATURAL1 & v <= total THEN total, full := total - v, FALSE END END";
     let folder = Folder::with_machine(machine, "");
     let suite = suite(&folder, "m.mch");
     assert!(count(&suite, "unknown") == 0 && count(&suite, "infeasible") > 0, "{suite:#}");

@@ -71,14 +71,14 @@ fn without_a_policy_invalid_tests_need_an_oracle() {
     folder
         .hil("run tank.mch")
         .exits(0)
-        .says("9 needs-oracle")
+        .says("17 needs-oracle")
         .says("bench (a host process, no board)");
     folder
         .hil("run tank.mch --strict --verbose")
         .exits(1)
         .says("the controller refused and changed nothing");
     folder.edit("hil.toml", "[models.tank]", "[models.tank.operations.draw]\ninvalid = 'safe'");
-    assert_eq!(folder.hil("run tank.mch --json").exits(0).json()["needs_oracle"], 6);
+    assert_eq!(folder.hil("run tank.mch --json").exits(0).json()["needs_oracle"], 10);
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn a_board_on_a_port_runs_invalid_tests_only_when_armed() {
     folder
         .hil(&run)
         .exits(0)
-        .says("9 skipped: invalid tests run on a physical target only with `--allow-invalid`");
+        .says("17 skipped: invalid tests run on a physical target only with `--allow-invalid`");
     folder.hil(&format!("{run} --strict")).exits(1);
     folder.hil(&format!("{run} --strict --allow-invalid")).exits(0).says("(physical)");
     let (animate, script) = (format!("tank.mch --port {port}"), "fill(9); invalid fill(21)");

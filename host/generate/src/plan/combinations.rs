@@ -1,6 +1,6 @@
 //! Combinations of choices, as many as the strategy asks for.
 
-use hil_model::Expr;
+use hil_model::{Comparison, Expr, ExprKind, Range, Role, SymbolId, Value};
 use hil_solver::Validity;
 use itertools::Itertools;
 
@@ -113,11 +113,13 @@ impl Combiner<'_, '_, '_> {
                 if choice.branch.is_none() && !self.feasibility.allows(&[pick]) {
                     continue;
                 }
+                let is_optional = choice.branch.is_none() && self.is_at_horizon(&choice.conditions);
                 match self.examine(&[pick], Depth::Full) {
                     Standing::Found(route) if route.preamble.len() > MAX_PAIRED_PREAMBLE => {
                         self.add(&[pick], Need::Expected)
                     }
                     standing if standing.has_test() => own.push(pick),
+                    Standing::Unknown(_) if is_optional => self.add(&[pick], Need::Wanted),
                     _ => self.add(&[pick], Need::Required),
                 }
             }
@@ -128,6 +130,19 @@ impl Combiner<'_, '_, '_> {
             }
         }
         usable
+    }
+
+    /// Whether this is the far end of a parameter that only an unbounded variable limits, as in
+    /// `amount <= balance`. The model has no such end: it is where 64 bits run out.
+    fn is_at_horizon(&self, conditions: &[Expr]) -> bool {
+        let Planner { instance, model, operation, .. } = &*self.planner;
+        let [condition] = conditions else { return false };
+        let ExprKind::Compare(Comparison::Equal, _, end) = condition.kind() else { return false };
+        let ExprKind::Literal(Value::Int(end)) = end.kind() else { return false };
+        let is_unbounded =
+            |it: SymbolId| model[it].role == Role::Variable && instance.may_overflow(it);
+        end.to_i128().is_some_and(|end| !Range::I32.contains(end))
+            && operation.inputs.predicate().free_symbols().into_iter().any(is_unbounded)
     }
 
     /// These depend on the invariant and this operation, so edits to others leave their ids alone.

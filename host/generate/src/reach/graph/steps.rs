@@ -32,7 +32,7 @@ pub struct Caller {
     /// Whether some state has had more calls or outcomes than a first look takes in.
     pub is_sampled: bool,
     pub is_enabled: bool,
-    /// Whether the interface may be unable to carry a call that the model allows.
+    /// Whether the interface may be unable to carry an outcome that the model allows.
     may_overflow: bool,
 }
 
@@ -41,7 +41,6 @@ impl Caller {
         let access = &stepper.uses.operations[operation];
         let own = &stepper.instance.model.operations[operation];
         let (guard, written) = (own.inputs.predicate(), own.body.writes());
-        let mut symbols = own.parameters.iter().chain(&written);
         Caller {
             operation,
             written: table.columns_of(&access.writes),
@@ -49,7 +48,7 @@ impl Caller {
             calls: Memo::new(table.columns_of(&stepper.uses.variables_in(guard))),
             is_sampled: false,
             is_enabled: false,
-            may_overflow: symbols.any(|&it| stepper.instance.may_overflow(it)),
+            may_overflow: written.iter().any(|&it| stepper.instance.may_overflow(it)),
         }
     }
 }
@@ -180,9 +179,9 @@ impl Graph {
         caller.is_enabled |= !rows.is_empty();
         let (instance, own) =
             (stepper.instance, &stepper.instance.model.operations[call.operation]);
-        let is_carried = !caller.may_overflow
-            || (instance.carries(&own.parameters, &call.arguments)
-                && outcomes.values.iter().all(|it| instance.carries_outcome(own, it)));
+        let is_carried = instance.carries(&own.parameters, &call.arguments)
+            && (!caller.may_overflow
+                || outcomes.values.iter().all(|it| instance.carries_outcome(own, it)));
         let is_certain = outcomes.complete && rows.len() == 1 && is_carried;
         into.extend(rows.into_iter().map(|row| Step { call: call.clone(), row, is_certain }));
         outcomes.complete
