@@ -70,7 +70,11 @@ fn integers_are_tested_at_their_ends_and_just_outside() {
     assert_eq!(calls("f", Valid), ["f(1000)", "f(3)", "f(4)", "f(70)", "f(71)"]);
     assert_eq!(calls("f", Invalid), ["f(-185)", "f(-64536)", "f(1001)", "f(2)", "f(65539)"]);
     assert_eq!(calls("g", Valid), ["g(0)", "g(1)", "g(2147483647)"]);
-    assert_eq!(calls("g", Invalid), ["g(-1)"], "an i32 cannot hold MAXINT + 1");
+    assert_eq!(
+        calls("g", Invalid),
+        ["g(-1)", "g(-253)", "g(-65533)"],
+        "an i32 cannot hold MAXINT + 1"
+    );
 }
 
 #[test]
