@@ -3,10 +3,13 @@
 use hil_harness::self_test::{self, Header, Verdict};
 use hil_harness::wire::Breach::{Early, Glitch, Late};
 use hil_harness::wire::edits::{INSERT, REPLACE};
-use hil_harness::wire::{self, State, Step, Terms, Timing};
+use hil_harness::wire::frame::{self, Deframer, Sender};
+use hil_harness::wire::{
+    self, Answer, Command, Reply, Request, SessionId, State, Step, Terms, Timing,
+};
 use hil_harness::{
-    Arguments, Binding, Clock, ControlLoop, Interface, Observation, Progress, Reject, Slate, Timed,
-    Watchable,
+    Arguments, Binding, Clock, ControlLoop, Firmware, Harness, Interface, Observation, Progress,
+    Reject, Slate, Timed, Watchable,
 };
 
 /// Its output is 0 after a reset. After a call it follows a trace, one digit for each 10 ms.
@@ -135,6 +138,39 @@ fn an_open_outcome_is_what_stands_at_the_deadline_if_it_stays() {
 fn noise_within_the_tolerance_is_no_glitch() {
     assert_eq!(watch("004654", Some(5), &[0, 1]).0, State::Open);
     assert_eq!(watch("004674", Some(5), &[0, 1]).0, State::Untimely((), Glitch, 40_000));
+}
+
+#[test]
+fn the_recorder_vouches_for_no_step_whose_readings_the_host_may_lack() {
+    let last_step = |is_watched| {
+        let recorder = Some(&*Box::leak(Box::default()));
+        let mut harness: Harness = Harness::new(Firmware { recorder, ..Firmware::default() });
+        let mut binding = Timed::new(Scope { trace: "021", ..Scope::default() });
+        let mut exchange = |session, command| {
+            let (request, mut out) =
+                (Request { session: SessionId([session; 4]), command }, [0; 112]);
+            let len = frame::encode(Sender::Host, &request, &mut out).unwrap();
+            harness.receive(&out[..len]);
+            let mut last = Vec::new();
+            while harness.poll(&mut binding, 0) {
+                last = harness.outgoing().to_vec();
+                harness.sent(last.len());
+            }
+            last
+        };
+        let steps = [steps(Some(1), &[]).concat(), steps(None, &[])[1].clone()].concat();
+        exchange(1, super::HELLO);
+        exchange(1, Command::Steps { stamp: 1, sequence: 0, steps: &steps, is_watched });
+        let mut deframer = Deframer::<112>::new();
+        let welcome = exchange(2, super::HELLO);
+        let body =
+            welcome.iter().find_map(|&byte| deframer.push(byte).map(<[u8]>::to_vec)).unwrap();
+        match postcard::from_bytes::<Reply<'_>>(&body).unwrap().answer {
+            Answer::Welcome(welcome) => welcome.last_step.unwrap().number,
+            answer => panic!("{answer:?}"),
+        }
+    };
+    assert_eq!((last_step(false), last_step(true)), (2, u32::MAX));
 }
 
 const HEADER: Header = Header {

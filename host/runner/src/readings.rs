@@ -9,9 +9,9 @@ use hil_model::{
 };
 use itertools::Itertools;
 
+use crate::Verdict;
 use crate::belief::{Belief, Prediction, Stimulus, Tracker};
 use crate::judge::Finding;
-use crate::{Difference, Verdict};
 
 /// The clauses of the invariant that `target` may break unnoticed on its way to an outcome, in B
 /// and with their labels. There are none unless it runs a control loop.
@@ -174,13 +174,7 @@ impl Tracker<'_> {
         finding.differences = self.differences(belief, stimulus, prediction, &observed);
         let remark = match reading.glitch {
             Some(glitch) => glitch.to_string(),
-            None => {
-                // The other variables have until the deadline.
-                finding
-                    .differences
-                    .retain(|it| it.name == Difference::ANSWER || is_involved(&it.name));
-                self.advice("if the controller may lag in this until the deadline", &clauses)
-            }
+            None => self.advice("if the controller may lag in this until the deadline", &clauses),
         };
         finding.message = finding.message.map(|message| format!("{message}\n{remark}"));
         finding
