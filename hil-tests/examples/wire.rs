@@ -5,7 +5,7 @@
 use std::error::Error;
 use std::time::{Duration, Instant};
 
-use hil_link::{Action, End, Image, LinkOptions, Step, Target, open_link};
+use hil_link::{Action, Client, End, Image, LinkOptions, Step, open_link};
 use hil_tests::boards::Board;
 use hil_tests::script::Script;
 use hil_tests::sim::{Cable, Damage};
@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let options = LinkOptions { lock_step, ..door.options() };
         let process = open_link(&settings, image.as_ref(), &options)?;
         let cable = Cable::new(process, BAUD, REPLY_DELAY).damaging(damaged, &Damage::ALL, 1);
-        let mut target = Target::over(Box::new(cable), options)?;
+        let mut target = Client::over(Box::new(cable), options)?;
         let (before, started) = (target.traffic(), Instant::now());
         let ran = target.run(steps, &mut |_| {})?;
         let (seconds, after) = (started.elapsed().as_secs_f64(), target.traffic());

@@ -3,18 +3,18 @@
 use std::time::Duration;
 use std::{fs, thread};
 
-use hil_link::{End, Ran, Target};
+use hil_link::{Client, End, Ran};
 use hil_target::doctor::Status;
 use hil_tests::boards::Board::*;
 use hil_tests::boards::{Board, repository};
 use hil_tests::script::{Script, closing_on_an_obstacle};
 
-fn open(board: Board, image: &str, script: &Script) -> Target {
+fn open(board: Board, image: &str, script: &Script) -> Client {
     let options = script.options();
     hil_probe::open(&board.settings(&options.machine, image), options).unwrap()
 }
 
-fn run(target: &mut Target, script: &Script) -> Ran {
+fn run(target: &mut Client, script: &Script) -> Ran {
     target.run(&script.steps, &mut |_| {}).unwrap()
 }
 

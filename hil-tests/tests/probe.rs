@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use hil_harness::wire::frame::{self, Sender};
 use hil_harness::wire::{Command, Request, SessionId};
-use hil_link::{End, Image, Link, Log, Ran, RigError, Target, TargetSettings};
+use hil_link::{Client, End, Image, Link, Log, Ran, RigError, TargetSettings};
 use hil_probe::{Flashed, ProbeLink};
 use hil_tests::boards::Board;
 use hil_tests::script::{Script, closing_on_an_obstacle};
@@ -76,11 +76,11 @@ fn door() -> Script {
     Script::new("door")
 }
 
-fn open(settings: &TargetSettings) -> Result<Target, RigError> {
+fn open(settings: &TargetSettings) -> Result<Client, RigError> {
     hil_probe::open(settings, door().options())
 }
 
-fn run(target: &mut Target, script: &Script) -> Ran {
+fn run(target: &mut Client, script: &Script) -> Ran {
     target.run(&script.steps, &mut |_| {}).unwrap()
 }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use hil_harness::{Arguments, Binding, Firmware, Harness, Interface, Observation, Reject};
-use hil_link::{End, FirmwareSettings, LinkOptions, RigError, Target, TargetSettings};
+use hil_link::{Client, End, FirmwareSettings, LinkOptions, RigError, TargetSettings};
 use hil_tests::sim::{Counter, run_tests};
 use libtest_mimic::Trial;
 
@@ -32,11 +32,11 @@ fn main() -> ExitCode {
         }
         ["--be-host", "building", script] => {
             let build = words(&["sh", "-c", script]);
-            drop(Target::open(&process("none", Some(build)), Counter::options()));
+            drop(Client::open(&process("none", Some(build)), Counter::options()));
             ExitCode::FAILURE
         }
         ["--be-host", "testing", fault] => {
-            let mut target = Target::open(&process(fault, None), options(Path::new("."))).unwrap();
+            let mut target = Client::open(&process(fault, None), options(Path::new("."))).unwrap();
             drop(target.run(&Counter::test([13]), &mut |_| {}));
             loop {
                 thread::park();
@@ -163,7 +163,7 @@ fn options(folder: &Path) -> LinkOptions {
 /// Runs a test that adds 13 in its fourth step, between two that must pass.
 fn verdict_with(fault: &str) -> (usize, End) {
     let folder = tempfile::tempdir().unwrap();
-    let mut target = Target::open(&process(fault, None), options(folder.path())).unwrap();
+    let mut target = Client::open(&process(fault, None), options(folder.path())).unwrap();
     let tests = [Counter::test(1..8), Counter::test(11..18), Counter::test(1..8)];
     match &run_tests(&mut target, &tests).unwrap()[..] {
         [(8, End::Done), verdict, (8, End::Done)] => verdict.clone(),
@@ -173,7 +173,7 @@ fn verdict_with(fault: &str) -> (usize, End) {
 
 fn a_sound_process_passes_and_its_prints_are_logs() {
     let folder = tempfile::tempdir().unwrap();
-    let mut target = Target::open(&process("print", None), options(folder.path())).unwrap();
+    let mut target = Client::open(&process("print", None), options(folder.path())).unwrap();
     assert!(!target.info().physical && !target.info().emulated);
     let steps = [Counter::test(1..8), Counter::test([13]), Counter::test(20..5000)].concat();
     let ran = target.run(&steps, &mut |_| {}).unwrap();
@@ -224,8 +224,8 @@ fn a_process_stopped_from_outside_is_not_blamed() {
 }
 
 /// A target that has added 13.
-fn driven(fault: &str, folder: &Path) -> Target {
-    let mut target = Target::open(&process(fault, None), options(folder)).unwrap();
+fn driven(fault: &str, folder: &Path) -> Client {
+    let mut target = Client::open(&process(fault, None), options(folder)).unwrap();
     assert_eq!(target.run(&Counter::test([13]), &mut |_| {}).unwrap().end, End::Done);
     target
 }
@@ -248,7 +248,7 @@ fn a_crash_while_idle_fails_the_next_step_or_shows_on_closing() {
         eventually(|| !is_running(&pid));
         (target, folder)
     };
-    let next_test = |target: &mut Target| target.run(&Counter::test([1]), &mut |_| {}).unwrap().end;
+    let next_test = |target: &mut Client| target.run(&Counter::test([1]), &mut |_| {}).unwrap().end;
 
     let (mut target, _folder) = crashed_while_idle(false);
     let End::Crashed(account) = next_test(&mut target) else { panic!() };
@@ -292,7 +292,7 @@ fn a_safe_state_that_crashed_once_is_not_forgotten() {
 fn what_cannot_be_built_or_started_says_why() {
     let folder = tempfile::tempdir().unwrap();
     let check = |settings: TargetSettings, words: &str| {
-        let error = Target::open(&settings, options(folder.path())).err().unwrap();
+        let error = Client::open(&settings, options(folder.path())).err().unwrap();
         assert!(error.to_string().contains(words) && error.help().is_some(), "{error}");
     };
     let image = |image: &str, args: &[&str]| {
@@ -365,7 +365,7 @@ fn a_command_cleans_up_when_it_is_stopped_or_its_host_is_killed() {
     let options = options(folder.path());
     let stop = options.stop.clone();
     let settings = process("none", Some(words(&["sh", "-c", tidy])));
-    let opening = thread::spawn(move || Target::open(&settings, options).err());
+    let opening = thread::spawn(move || Client::open(&settings, options).err());
     await_pid(folder.path());
     stop.store(true, Ordering::Relaxed);
     assert!(matches!(opening.join().unwrap(), Some(RigError::Stopped)));

@@ -14,11 +14,11 @@ pub use cable::{Cable, Damage, Plug};
 pub use control_loop::{LoopBoard, Ramp};
 pub use counter::{Counter, add, reset};
 
-use hil_link::{End, RigError, Step, Target};
+use hil_link::{Client, End, RigError, Step};
 
 /// Runs tests as the runner does: all at once, going on with the next after one that does not
 /// pass. Returns for each how many of its steps passed, and how it ended.
-pub fn run_tests(target: &mut Target, tests: &[Vec<Step>]) -> Result<Vec<(usize, End)>, RigError> {
+pub fn run_tests(target: &mut Client, tests: &[Vec<Step>]) -> Result<Vec<(usize, End)>, RigError> {
     let steps = tests.concat();
     let (mut verdicts, mut start) = (Vec::new(), 0);
     while verdicts.len() < tests.len() {

@@ -1,6 +1,6 @@
 //! A controller that crashes or hangs now and then never passes.
 
-use hil_link::{End, Image, LinkOptions, Step, Target, TargetSettings, greet, open_link};
+use hil_link::{Client, End, Image, LinkOptions, Step, TargetSettings, greet, open_link};
 use hil_tests::command::{Finished, Folder};
 use hil_tests::sim::{add, reset};
 use serde_json::Value;
@@ -98,7 +98,7 @@ fn a_leak_is_reported_on_closing() {
     let image = Image::build(&settings, &options).unwrap();
     let link = open_link(&settings, image.as_ref(), &options).unwrap();
     let interface_hash = greet(&settings, link, options.clone()).unwrap().interface_hash;
-    let mut target = Target::open(&settings, LinkOptions { interface_hash, ..options }).unwrap();
+    let mut target = Client::open(&settings, LinkOptions { interface_hash, ..options }).unwrap();
     // The last pointer may linger on the stack, and so hide its block.
     for step in [Step { expect: None, ..reset() }, add(1, None), add(2, None)] {
         assert!(matches!(target.run(&[step], &mut drop).unwrap().end, End::Reported(_)));

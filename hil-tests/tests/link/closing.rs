@@ -65,7 +65,7 @@ fn a_step_that_hangs_as_the_run_is_stopped_is_ended_and_reported() {
         stop.fetch_or(call == Call::Add(13), Ordering::Relaxed);
         (call == Call::Add(13)).then_some(Event::Hangs)
     });
-    let mut target = Target::over(Box::new(Cable::usb(board.clone())), options).unwrap();
+    let mut target = Client::over(Box::new(Cable::usb(board.clone())), options).unwrap();
     assert_eq!(run(&mut target, &Counter::test([13])).end, End::Stopped);
     assert_says(target.close().unwrap().unwrap(), "no answer");
     assert!(board.journal().ends_with(&[Call::ResetLine, Call::Reset, Call::SafeState]));
@@ -80,7 +80,7 @@ fn slow_steps_on_a_deaf_uart_are_no_hang_when_the_run_is_stopped() {
         stop.fetch_or(call == Call::Add(1), Ordering::Relaxed);
         Some(Event::Takes(Duration::from_millis(990)))
     });
-    let mut target = Target::over(Box::new(Cable::usb(board.clone())), options).unwrap();
+    let mut target = Client::over(Box::new(Cable::usb(board.clone())), options).unwrap();
     assert_eq!(run(&mut target, &Counter::test(1..20)).end, End::Stopped);
     assert_eq!(target.close().unwrap(), None);
     assert_eq!(count(&board, Call::ResetLine), 0);

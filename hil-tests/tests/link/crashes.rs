@@ -110,7 +110,7 @@ fn the_commands_of_hil_toml_run_in_order_before_hil_gives_up() {
     };
     let options = hil_link::LinkOptions { base_dir: folder.path().into(), ..Counter::options() };
     let link = Box::new(Cable::usb(unlucky(Hardware::default(), Event::Hangs)));
-    let mut target = Target::attach(&settings, link, None, options).unwrap();
+    let mut target = Client::attach(&settings, link, None, options).unwrap();
 
     let mut passed = 0;
     let steps = [Counter::test(1..8), Counter::test([13])].concat();

@@ -93,7 +93,7 @@ fn a_dreadful_link_never_fails_a_sound_controller() {
 }
 
 /// A board whose cable is pulled for `time` when 13 is first added.
-fn pulled(time: Duration, step: Duration) -> (Board, Target) {
+fn pulled(time: Duration, step: Duration) -> (Board, Client) {
     let plug = Plug::default();
     let mut hand = Some(plug.clone());
     let hardware = Hardware { reset_line: false, ..Hardware::default() };

@@ -58,7 +58,7 @@ fn forge(request: &[u8], body: &[u8]) -> Vec<u8> {
     reply[..4].copy_from_slice(&session_of(request));
     reply[4..4 + body.len()].copy_from_slice(body);
     let mut out = vec![0; 64];
-    let len = frame::encode(Sender::Target, &reply, &mut out).unwrap();
+    let len = frame::encode(Sender::Client, &reply, &mut out).unwrap();
     out[..len].to_vec()
 }
 
@@ -72,7 +72,7 @@ fn exchange(board: &mut Board, request: &[u8]) -> Vec<u8> {
 }
 
 #[track_caller]
-fn assert_refused(result: Result<Target, RigError>, message: &str, help: &str) {
+fn assert_refused(result: Result<Client, RigError>, message: &str, help: &str) {
     let error = result.err().expect("the handshake succeeded");
     assert_says(&error, message);
     assert_says(error.help().unwrap(), help);
@@ -117,7 +117,7 @@ fn a_welcome_that_says_nothing_of_readings_is_from_a_loop_that_sends_none() {
         // No name or build id; timed; three frames of 112 bytes; no cause, record or crash text.
         let rest = [0_u8, 0, 0, 1, 112, 3, 0, 0, 0];
         let mut out = vec![0; 64];
-        let len = frame::encode(Sender::Target, &(session, head, hash, rest), &mut out).unwrap();
+        let len = frame::encode(Sender::Client, &(session, head, hash, rest), &mut out).unwrap();
         out[..len].to_vec()
     });
     let target = open(board).unwrap();
@@ -134,7 +134,7 @@ fn another_interface() {
     let open = |machine: &str| {
         let options =
             LinkOptions { machine: machine.into(), interface_hash: 1, ..Counter::options() };
-        Target::over(Box::new(Board::sound()), options)
+        Client::over(Box::new(Board::sound()), options)
     };
     assert_refused(open("counter"), "another interface", "hil bind");
     assert_refused(open("door"), "`counter` (0123456789abcdef), not `door`", "firmware for `door`");
@@ -181,10 +181,10 @@ fn a_status_that_cannot_be_true_is_an_error_and_no_verdict() {
     }
 }
 
-fn attach(board: &Board, build_id: Option<&[u8]>) -> Result<Target, RigError> {
+fn attach(board: &Board, build_id: Option<&[u8]>) -> Result<Client, RigError> {
     let image = Image { path: "door.elf".into(), build_id: build_id.map(<[u8]>::to_vec) };
     let link = Box::new(board.clone());
-    Target::attach(&TargetSettings::default(), link, Some(&image), Counter::options())
+    Client::attach(&TargetSettings::default(), link, Some(&image), Counter::options())
 }
 
 #[test]
@@ -211,7 +211,7 @@ fn a_board_that_resets_when_the_port_opens_and_boots_slowly() {
         let hardware = Hardware { boot, reset_line: false, ..Hardware::default() };
         let board = Board::new(hardware, Counter::default(), |_| None);
         let settings = TargetSettings { boot_ms, ..TargetSettings::default() };
-        Target::attach(&settings, Box::new(Cable::usb(board)), None, Counter::options())
+        Client::attach(&settings, Box::new(Cable::usb(board)), None, Counter::options())
     };
     assert!(open(2 * SECOND, 0).is_ok());
     assert_refused(open(6 * SECOND, 0), "silent", "boot_ms");

@@ -13,25 +13,25 @@ mod steps;
 
 use std::time::Duration;
 
-use hil_link::{End, Link, Ran, RigError, Step, Target};
+use hil_link::{Client, End, Link, Ran, RigError, Step};
 use hil_tests::sim::{Board, Cable, Call, Counter, Event, Hardware};
 
 const SECOND: Duration = Duration::from_secs(1);
 
-fn open(link: impl Link + 'static) -> Result<Target, RigError> {
-    Target::over(Box::new(link), Counter::options())
+fn open(link: impl Link + 'static) -> Result<Client, RigError> {
+    Client::over(Box::new(link), Counter::options())
 }
 
 /// A target behind a clean USB serial cable.
-fn connect(board: &Board) -> Target {
+fn connect(board: &Board) -> Client {
     open(Cable::usb(board.clone())).unwrap()
 }
 
-fn run(target: &mut Target, steps: &[Step]) -> Ran {
+fn run(target: &mut Client, steps: &[Step]) -> Ran {
     target.run(steps, &mut |_| {}).unwrap()
 }
 
-fn verdict(target: &mut Target, steps: &[Step]) -> (usize, End) {
+fn verdict(target: &mut Client, steps: &[Step]) -> (usize, End) {
     let ran = run(target, steps);
     (ran.passed, ran.end)
 }

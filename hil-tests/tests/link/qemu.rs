@@ -12,7 +12,7 @@ use super::*;
 fn a_hang_with_interrupts_off_is_ended_through_the_monitor() {
     let script = closing_on_an_obstacle();
     let mut target =
-        Target::open(&Microbit.settings("door", "locks-up"), script.options()).unwrap();
+        Client::open(&Microbit.settings("door", "locks-up"), script.options()).unwrap();
     assert!(target.info().emulated && !target.info().physical);
     let last = script.steps.len() - 1;
     assert_eq!(verdict(&mut target, &script.steps), (last, End::Hung));
@@ -26,7 +26,7 @@ fn an_emulator_that_is_killed_is_started_again_and_no_step_is_blamed() {
     let noting_its_pid = ["sh", "-c", r#"echo $$ > pid; exec "$@""#, "sh"].map(String::from);
     settings.qemu.as_mut().unwrap().splice(..0, noting_its_pid);
     let options = LinkOptions { base_dir: folder.path().into(), ..script.options() };
-    let mut target = Target::open(&settings, options).unwrap();
+    let mut target = Client::open(&settings, options).unwrap();
 
     let mut kill = Command::new("sh");
     kill.args(["-c", "kill -KILL $(cat pid)"]).current_dir(folder.path());

@@ -32,7 +32,7 @@ fn test(amounts: &[i32], forbidden: i32) -> (Vec<Step>, Seen) {
     (steps, seen)
 }
 
-fn noisy(ramp: Ramp, share: f64, seed: u64) -> Target {
+fn noisy(ramp: Ramp, share: f64, seed: u64) -> Client {
     open(Cable::usb(LoopBoard::new(ramp)).damaging(share, &Damage::ALL, seed)).unwrap()
 }
 

@@ -77,7 +77,7 @@ fn refusal(settings: &TargetSettings, ports: Vec<PortInfo>) -> String {
 #[test]
 fn a_port_is_physical_and_its_session_outlasts_a_long_think() {
     let adapter = Adapter::plug_in(Counter::default());
-    let mut target = Target::open(&adapter.settings(), patient()).unwrap();
+    let mut target = Client::open(&adapter.settings(), patient()).unwrap();
     assert!(target.info().physical);
     assert_eq!(verdict(&mut target, &Counter::test(1..=100)), (101, End::Done));
     thread::sleep(3 * SECOND);
@@ -100,7 +100,7 @@ fn a_missing_port_lists_those_that_are_present() {
 #[test]
 fn a_busy_port() {
     let adapter = Adapter::plug_in(Counter::default());
-    let _first = Target::open(&adapter.settings(), patient()).unwrap();
+    let _first = Client::open(&adapter.settings(), patient()).unwrap();
     assert_says(refusal(&adapter.settings(), vec![]), "is busy");
 }
 
@@ -130,7 +130,7 @@ fn two_adapters_with_one_serial_number_are_told_apart_by_path() {
     let mut link =
         SerialLink::open_among(&sound.settings(), &patient(), move || ports.clone()).unwrap();
     link.reconnect().unwrap();
-    let mut target = Target::over(Box::new(link), patient()).unwrap();
+    let mut target = Client::over(Box::new(link), patient()).unwrap();
     assert_eq!(verdict(&mut target, &Counter::test([1])), (2, End::Done));
 }
 
@@ -144,7 +144,7 @@ fn a_port_that_returns_under_another_name_is_found_again() {
         let settings = if named_by_path { before.settings() } else { by_serial("A1") };
         let link =
             SerialLink::open_among(&settings, &patient(), move || list.lock().unwrap().clone());
-        let mut target = Target::over(Box::new(link.unwrap()), patient()).unwrap();
+        let mut target = Client::over(Box::new(link.unwrap()), patient()).unwrap();
         assert_eq!(verdict(&mut target, &[reset()]), (1, End::Done));
 
         ports.lock().unwrap().pop();

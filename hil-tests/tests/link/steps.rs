@@ -95,7 +95,7 @@ fn the_deadline_is_for_each_step_and_not_for_a_batch() {
 fn a_step_may_outlast_the_silence_that_the_target_allows() {
     let board = unlucky(Hardware::default(), Event::Takes(20 * SECOND));
     let options = LinkOptions { step_deadline: 21 * SECOND, ..Counter::options() };
-    let mut target = Target::over(Box::new(Cable::usb(board)), options).unwrap();
+    let mut target = Client::over(Box::new(Cable::usb(board)), options).unwrap();
     assert_eq!(verdict(&mut target, &Counter::test(1..40)), (40, End::Done));
 }
 
@@ -113,7 +113,7 @@ fn stopping_drops_the_queue_and_makes_the_target_safe() {
         stop.fetch_or(call == Call::Add(5), Ordering::Relaxed);
         Some(Event::Takes(SECOND / 2))
     });
-    let mut target = Target::over(Box::new(Cable::usb(board.clone())), options).unwrap();
+    let mut target = Client::over(Box::new(Cable::usb(board.clone())), options).unwrap();
     assert!(matches!(verdict(&mut target, &Counter::test(1..50)), (..=5, End::Stopped)));
     assert_eq!(board.journal()[5..], [Call::Add(5), Call::SafeState]);
 }

@@ -116,7 +116,7 @@ impl Worker {
         let (started, link) = (Instant::now(), self.prepared.job.link_to(&self.board));
         let mut is_first = true;
         loop {
-            match Session::open(&self.board.target, link.clone()) {
+            match Session::open(&self.board.target, link.clone(), &self.prepared.job.interface) {
                 Err(RigError::Locked { .. })
                     if started.elapsed() < self.lock_wait
                         && self.ask(|reply| Message::Locked { is_first, reply }) => {}

@@ -3,12 +3,12 @@
 use std::cell::OnceCell;
 
 use hil_bind::{Answer, Interface, Observation};
-use hil_link::Watch;
 use hil_model::{
     Effect, EvalResult, Evaluator, Found, Instance, Outcome, Role, Span, State, Value,
 };
 use hil_search::{initial_states_with, outcomes_with};
 use hil_solver::{Budget, CallSolver, Hints};
+use hil_target::Watch;
 use itertools::Itertools;
 
 use crate::runner::{RunOptions, Session};
@@ -25,6 +25,11 @@ pub type Belief = Found<State>;
 
 /// A call of the model's operation with this index, or a reset.
 pub type Stimulus = Option<(usize, Vec<Value>)>;
+
+/// Before the first reset, the controller is in none of the model's states.
+pub fn before_reset() -> Belief {
+    Found { values: Vec::new(), complete: true }
+}
 
 /// What the model allows a step to do.
 #[derive(Clone, Default)]

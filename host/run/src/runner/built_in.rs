@@ -43,7 +43,7 @@ impl Runner<'_> {
                 (steps, true) if trial.finding.is_none() => {
                     needs_refusal |= is_invalid;
                     ids.push(test.id.as_str());
-                    scripts.push(steps.into_iter().map(|(step, _)| step).collect());
+                    scripts.push(steps);
                 }
                 _ => open += 1,
             }
@@ -52,8 +52,8 @@ impl Runner<'_> {
             return Err(Diagnostic::error("no test can be built in")
                 .help("each step must have one outcome; for other tests, use `hil run`"));
         }
-        let (header, tests) =
-            hil_link::built_in_suite(self.interface.hash(), needs_refusal, &scripts);
+        let (header, tests) = hil_target::built_in_suite(self.interface, needs_refusal, &scripts)
+            .map_err(|too_wide| Diagnostic::error(too_wide.to_string()))?;
         let bytes = header.len() + tests.iter().map(Vec::len).sum::<usize>();
         let tests: Vec<_> = ids.into_iter().zip(tests).collect();
         let deadline_ms = self.interface.demands.deadline_ms;

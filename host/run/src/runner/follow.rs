@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use hil_bind::Interface;
-use hil_link::{End, Ran, RigError};
 use hil_model::{Found, Instance, Model, Outcome, State, TraceStep, Value};
 use hil_suite::Kind;
+use hil_target::{End, Ran, RigError};
 use itertools::Itertools;
 
-use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
+use crate::runner::belief::{Belief, Stimulus, Tracker, before_reset};
 use crate::runner::judge::Finding;
 use crate::runner::oracle_check::OracleCheck;
 use crate::runner::step::Prepared;
@@ -125,7 +125,7 @@ impl<'a> Follower<'a> {
         guide: &mut Guide,
         walk: &mut Followed,
     ) -> Result<(), RigError> {
-        let nowhere = Found { values: Vec::new(), complete: true };
+        let nowhere = before_reset();
         let reset = (self.tracker.predict(&nowhere, &None))
             .map_err(|it| Finding::new(Verdict::Inconclusive, it.to_string()).at(it.span()))
             .and_then(|prediction| self.tracker.prepare(&nowhere, &None, prediction));
@@ -142,9 +142,8 @@ impl<'a> Follower<'a> {
             // Beyond a step with several outcomes, there is no telling which calls are valid.
             while goes_on
                 && batch.len() < self.window
-                && let Some(belief) = batch.last().map_or(walk.beliefs.last(), |(_, last)| {
-                    last.then.as_ref().map(|(_, belief)| belief)
-                })
+                && let Some(belief) =
+                    batch.last().map_or(walk.beliefs.last(), |(_, last)| last.then.as_ref())
             {
                 history += belief.values.len();
                 let next = (history < MAX_HISTORY).then(|| self.next(belief, guide)).flatten();
@@ -189,7 +188,7 @@ impl<'a> Follower<'a> {
     }
 
     fn prepare_last(&mut self, call: Call, walk: &mut Followed<'a>) -> Result<Prepared, Finding> {
-        let (stimulus, model) = (Some(call.clone()), &self.tracker.instance.model);
+        let stimulus = Some(call);
         let unclear = |why: &str| Finding::new(Verdict::Inconclusive, why);
         let belief = walk.beliefs.last().ok_or_else(|| unclear("there was no reset"))?;
         let mut prediction = (self.tracker.predict(belief, &stimulus))
@@ -202,15 +201,7 @@ impl<'a> Follower<'a> {
                 "whether the last call is valid depends on a choice that cannot be observed",
             ));
         }
-        if let Some(span) = prediction.unspecified_at {
-            let oracle_check =
-                OracleCheck::new(model, self.tracker.options, call.0, &call.1, &belief.values);
-            let oracle_check = walk.oracle_check.insert(oracle_check);
-            prediction.must_keep_invariant = oracle_check.asks_for_safety();
-            if oracle_check.asks_only_refusal() {
-                prediction = Prediction::refusal(belief, span);
-            }
-        }
+        walk.oracle_check = self.tracker.consult_oracles(belief, &stimulus, &mut prediction);
         self.tracker.prepare(belief, &stimulus, prediction)
     }
 
@@ -233,21 +224,23 @@ impl<'a> Follower<'a> {
         walk: &mut Followed,
     ) -> Result<(), RigError> {
         let steps = batch.iter().map(|(_, prepared)| prepared.step.clone()).collect_vec();
-        let (mut batch, mut confirmed) = (batch.into_iter(), 0);
-        let ran = session.target.run(&steps, &mut |passed| confirmed = passed);
-        let passed = ran.as_ref().map_or(confirmed, |ran| ran.passed);
+        session.exchange(&steps, |ran, _| {
+            self.record(batch, ran, walk);
+            walk.verdict() == Verdict::Fail
+        })
+    }
+
+    fn record(&mut self, batch: Batch, Ran { passed, end, logs }: Ran, walk: &mut Followed) {
+        let mut batch = batch.into_iter();
         for (stimulus, prepared) in batch.by_ref().take(passed) {
             walk.calls.extend(stimulus);
-            walk.beliefs.extend(prepared.then.map(|(_, belief)| belief));
+            walk.beliefs.extend(prepared.then);
         }
-        let Ran { end, logs, .. } = ran?;
         walk.logs.extend(logs.into_iter().map(|log| log.text));
         walk.logs.drain(..walk.logs.len().saturating_sub(LOGS_KEPT));
-        if end == End::Stopped {
-            return Err(RigError::Stopped);
-        }
-        let Some((stimulus, Prepared { prediction, .. })) = batch.next() else { return Ok(()) };
-        let nowhere = Found { values: Vec::new(), complete: true };
+        let last = batch.next().filter(|_| end != End::Stopped);
+        let Some((stimulus, Prepared { prediction, .. })) = last else { return };
+        let nowhere = before_reset();
         let belief = walk.beliefs.last().unwrap_or(&nowhere);
         let tracker = &mut self.tracker;
         let heard = walk
@@ -256,16 +249,9 @@ impl<'a> Follower<'a> {
             .try_for_each(|it| it.hear(tracker, belief, &prediction, &end));
         match heard.and_then(|()| tracker.conclude(belief, &stimulus, &prediction, &end)) {
             Ok(belief) => walk.beliefs.push(belief),
-            Err(finding) => {
-                walk.finding = tracker.illustrate(finding, walk.states(), &stimulus, &end)
-            }
+            Err(finding) => walk.finding = tracker.illustrate(finding, walk.states(), &end),
         }
         walk.calls.extend(stimulus);
-        // The target takes its safe state by itself only after a failure that it has judged.
-        if matches!(end, End::Reported(_)) && walk.verdict() == Verdict::Fail {
-            session.target.make_safe()?;
-        }
-        Ok(())
     }
 
     /// A start, and an outcome for each call, that the model allows and that agree with what was

@@ -1,9 +1,9 @@
 //! Decides what an observation means.
 
 use hil_bind::Observation;
-use hil_link::{RigError, Untimely};
 use hil_model::{Model, Span};
 use hil_suite::Kind;
+use hil_target::{RigError, Untimely};
 
 use crate::runner::belief::{Agreement, Belief, Prediction, Stimulus, Tracker};
 use crate::runner::{Difference, TestResult, Timeline, Verdict};

@@ -11,6 +11,7 @@ mod course;
 mod coverage;
 mod difference;
 mod follow;
+mod inputs;
 mod judge;
 mod model_fault;
 mod oracle_check;
@@ -35,6 +36,7 @@ pub use coverage::{
 pub use follow::{Call, Followed, Follower, Guide};
 use hil_suite::oracle::Oracles;
 pub use hil_suite::oracle::{Behaviour, InvalidCall, Policy, Ruling};
+pub use inputs::Runner;
 pub use model_fault::ModelFault;
 pub use pilot::{Pilot, Seen};
 pub use readings::checked_only_at_rest;
@@ -42,7 +44,6 @@ pub use rehearsal::{Obstacle, Scene, Sight};
 pub use results::{ChainFailure, Difference, Line, ShrinkEnding, Shrunk, TestResult, Verdict};
 pub use selection::Filter;
 pub use session::{Closed, Session};
-pub use stream::Runner;
 pub use timeline::{Signal, Timeline};
 
 #[derive(Clone, Debug, Default)]

@@ -1,12 +1,12 @@
 //! Judges a call outside its precondition: by the oracles that speak about it, or by a policy.
 
 use hil_bind::{Answer, Observation};
-use hil_link::End;
 use hil_model::{Expr, Model, Span, State, SymbolId, Value};
 use hil_suite::oracle::{
     Applicable, Behaviour, Breach, Decision, InvalidCall, Oracle, Oracles, Policy, Reply,
     Transition,
 };
+use hil_target::End;
 use itertools::Itertools;
 
 use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
@@ -35,7 +35,7 @@ enum Safety<'a> {
 
 impl Prediction {
     /// The call is refused because of the condition at `span`, and changes nothing.
-    pub fn refusal(belief: &Belief, span: Span) -> Prediction {
+    fn refusal(belief: &Belief, span: Span) -> Prediction {
         Prediction {
             refusals: belief.values.clone(),
             refused_at: Some(span),
@@ -83,7 +83,7 @@ impl<'a> OracleCheck<'a> {
     }
 
     /// Whether the controller must keep the invariant, whatever else it does.
-    pub fn asks_for_safety(&self) -> bool {
+    fn asks_for_safety(&self) -> bool {
         let is_safe = |policy| matches!(policy, Policy::Safe | Policy::Refuse);
         let asks = |it: &Oracle| matches!(it.entry.decision, Decision::Policy(it) if is_safe(it));
         self.policy.is_some_and(is_safe) || self.applicable.current().any(asks)
@@ -98,7 +98,7 @@ impl<'a> OracleCheck<'a> {
         prediction: &Prediction,
         end: &End,
     ) -> Result<(), Finding> {
-        let response = tracker.response(&Some((self.operation, self.arguments.clone())), end)?;
+        let response = tracker.response(end)?;
         let behaviour = match &response {
             Ok(observed) => tracker.behaviour(self.operation, belief, observed),
             Err(behaviour) => behaviour.clone(),
@@ -267,6 +267,24 @@ fn results(observed: &Observation) -> &[Value] {
 }
 
 impl<'a> Tracker<'a> {
+    /// `None` if the call keeps its precondition. Otherwise `prediction` becomes what the oracles
+    /// or the policy ask, and they judge the rest.
+    pub fn consult_oracles(
+        &self,
+        belief: &Belief,
+        stimulus: &Stimulus,
+        prediction: &mut Prediction,
+    ) -> Option<OracleCheck<'a>> {
+        let (span, (operation, arguments)) = prediction.unspecified_at.zip(stimulus.as_ref())?;
+        let model = &self.instance.model;
+        let check = OracleCheck::new(model, self.options, *operation, arguments, &belief.values);
+        prediction.must_keep_invariant = check.asks_for_safety();
+        if check.asks_only_refusal() {
+            *prediction = Prediction::refusal(belief, span);
+        }
+        Some(check)
+    }
+
     fn reply(&self, observed: &Observation) -> Option<Reply> {
         match observed.answer {
             Answer::Refused => Some(Reply::Refused),

@@ -1,13 +1,14 @@
 //! Drives a target one step at a time, for someone who picks each call after seeing the last.
 
 use hil_bind::{Answer, Interface};
-use hil_link::{End, RigError};
-use hil_model::{Found, Instance, Span, State, Value};
+use hil_model::{Instance, Span, State, Value};
 use hil_suite::oracle::Behaviour;
+use hil_target::{End, Ran, RigError};
 use itertools::Itertools;
 
-use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
+use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker, before_reset};
 use crate::runner::judge::Finding;
+use crate::runner::step::Prepared;
 use crate::runner::{Difference, RunOptions, Session, Verdict};
 
 pub struct Pilot<'a> {
@@ -49,7 +50,7 @@ impl<'a> Pilot<'a> {
     pub fn step(&mut self, call: Stimulus, logs: &mut Vec<String>) -> Result<Seen, RigError> {
         let skipped = |why: String| Ok(Finding::new(Verdict::Skipped, why).into());
         let belief = match (&call, &self.belief) {
-            (None, _) => Found { values: Vec::new(), complete: true },
+            (None, _) => before_reset(),
             (_, Some(belief)) => belief.clone(),
             (_, None) => return skipped("the controller is out of step, and needs a reset".into()),
         };
@@ -57,66 +58,66 @@ impl<'a> Pilot<'a> {
             Ok(prediction) => prediction,
             Err(error) => return skipped(error.to_string()),
         };
-        let mut prepared = match self.tracker.prepare(&belief, &call, prediction) {
-            Ok(prepared) => prepared,
-            Err(Finding { verdict: Verdict::Waived, message, .. }) => {
-                return skipped(format!(
-                    "an oracle waives this call: {}",
-                    message.unwrap_or_default()
-                ));
-            }
-            Err(finding) => return Ok(Finding { verdict: Verdict::Skipped, ..finding }.into()),
-        };
-        self.belief = None;
-        let ran = self.session.target.run(std::slice::from_ref(&prepared.step), &mut |_| {})?;
-        logs.extend(ran.logs.into_iter().map(|log| log.text));
-        let seen = match (ran.end, prepared.then.take()) {
-            (End::Stopped, _) => return Err(RigError::Stopped),
-            (End::Done, Some((observed, belief))) => self.conforms(belief, observed.answer),
-            (end, _) => {
-                let seen = self.judge(&belief, &call, &prepared.prediction, &end);
-                // The target takes its safe state by itself only after a failure that it has judged.
-                if matches!(end, End::Reported(_)) && self.belief.is_none() {
-                    self.session.target.make_safe()?;
+        let Prepared { step, prediction, then } =
+            match self.tracker.prepare(&belief, &call, prediction) {
+                Ok(prepared) => prepared,
+                Err(Finding { verdict: Verdict::Waived, message, .. }) => {
+                    return skipped(format!(
+                        "an oracle waives this call: {}",
+                        message.unwrap_or_default()
+                    ));
                 }
-                seen.unwrap_or_else(Seen::from)
-            }
-        };
-        Ok(seen)
-    }
-
-    fn conforms(&mut self, belief: Belief, answer: Answer) -> Seen {
-        let results = if let Answer::Results(results) = answer { Some(results) } else { None };
-        Seen::Conforms { states: self.belief.insert(belief).values.clone(), results }
-    }
-
-    fn judge(
-        &mut self,
-        belief: &Belief,
-        call: &Stimulus,
-        prediction: &Prediction,
-        end: &End,
-    ) -> Result<Seen, Finding> {
-        match (self.tracker.response(call, end)?, prediction.unspecified_at) {
-            (Ok(observed), Some(_)) => {
-                let model = &self.tracker.instance.model;
-                let variables =
-                    self.tracker.interface.observable().iter().map(|&at| model.variables[at]);
-                let shown = |(variable, value)| {
-                    format!("{} = {}", model.printer().name(variable), model.printer().value(value))
+                Err(finding) => return Ok(Finding { verdict: Verdict::Skipped, ..finding }.into()),
+            };
+        let (tracker, mut seen) = (&mut self.tracker, None);
+        self.belief = None;
+        self.session.exchange(
+            std::slice::from_ref(&step),
+            |Ran { end, logs: printed, .. }, _| {
+                logs.extend(printed.into_iter().map(|log| log.text));
+                let judged = match (end, step.expect.clone().zip(then)) {
+                    (End::Stopped, _) => return false,
+                    (End::Done, Some((observed, belief))) => Ok((belief, observed.answer)),
+                    (end, _) => judge(tracker, &belief, &call, &prediction, &end),
                 };
-                let verb = if observed.answer == Answer::Refused { "refused" } else { "accepted" };
-                let state = variables.zip(&observed.state).map(shown).join(", ");
-                Ok(Seen::Unjudged(format!("the controller {verb} it, and shows: {state}")))
+                seen.insert(judged).is_err()
+            },
+        )?;
+        Ok(match seen.ok_or(RigError::Stopped)? {
+            Ok((belief, answer)) => {
+                let results = if let Answer::Results(all) = answer { Some(all) } else { None };
+                Seen::Conforms { states: self.belief.insert(belief).values.clone(), results }
             }
-            (
-                Err(behaviour @ (Behaviour::Restarted { .. } | Behaviour::Malformed { .. })),
-                Some(_),
-            ) => Ok(Seen::Unjudged(format!("the controller {behaviour}"))),
-            (response, _) => {
-                let belief = self.tracker.conclude(belief, call, prediction, end)?;
-                Ok(self.conforms(belief, response.map_or(Answer::None, |observed| observed.answer)))
-            }
+            Err(seen) => seen,
+        })
+    }
+}
+
+/// The belief and the answer, if the controller can go on.
+fn judge(
+    tracker: &mut Tracker,
+    belief: &Belief,
+    call: &Stimulus,
+    prediction: &Prediction,
+    end: &End,
+) -> Result<(Belief, Answer), Seen> {
+    match (tracker.response(end)?, prediction.unspecified_at) {
+        (Ok(observed), Some(_)) => {
+            let model = &tracker.instance.model;
+            let variables = tracker.interface.observable().iter().map(|&at| model.variables[at]);
+            let shown = |(variable, value)| {
+                format!("{} = {}", model.printer().name(variable), model.printer().value(value))
+            };
+            let verb = if observed.answer == Answer::Refused { "refused" } else { "accepted" };
+            let state = variables.zip(&observed.state).map(shown).join(", ");
+            Err(Seen::Unjudged(format!("the controller {verb} it, and shows: {state}")))
+        }
+        (Err(behaviour @ (Behaviour::Restarted { .. } | Behaviour::Malformed { .. })), Some(_)) => {
+            Err(Seen::Unjudged(format!("the controller {behaviour}")))
+        }
+        (response, _) => {
+            let belief = tracker.conclude(belief, call, prediction, end)?;
+            Ok((belief, response.map_or(Answer::None, |observed| observed.answer)))
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Holds what a control loop shows during a step to the invariant.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use hil_bind::{Clause, Defect, Interface};
-use hil_link::{Reading, TargetInfo, Watch};
 use hil_model::{
     BinaryOp, Comparison, EvalResult, Evaluator, Expr, Instance, Integer, SymbolId, Value,
 };
+use hil_target::{Reading, TargetInfo, Watch};
 use itertools::Itertools;
 
 use crate::runner::Verdict;
@@ -24,10 +25,7 @@ pub fn checked_only_at_rest(interface: &Interface, target: &TargetInfo) -> Vec<S
 pub fn watch(instance: &Instance, interface: &Interface) -> Option<Watch> {
     watched(interface).next()?;
     let (instance, interface) = (instance.clone(), interface.clone());
-    Some(Watch::new(move |observed| {
-        let state = interface.decode_state(observed);
-        state.is_ok_and(|state| Check::new(&instance, &interface, &state).objection().is_none())
-    }))
+    Some(Arc::new(move |state| Check::new(&instance, &interface, state).objection().is_none()))
 }
 
 /// Whether the tolerances can explain why the clause `predicate` is false in the observed `state`.
@@ -139,8 +137,7 @@ impl Tracker<'_> {
         let (model, interface) = (&*self.instance.model, self.interface);
         let cause = if stimulus.is_some() { "call" } else { "reset" };
         let when = format!("{} ms after the {cause}", f64::from(reading.at_us) / 1000.0);
-        let operation = stimulus.as_ref().map(|call| call.0);
-        let observed = match interface.decode_observation(operation, &reading.observed) {
+        let observed = match &reading.observed {
             Ok(observed) => observed,
             Err(malformed) if malformed.blames_controller() => {
                 let is_about = |clause: &&Clause| {
@@ -171,7 +168,7 @@ impl Tracker<'_> {
             .filter(|(field, _)| is_involved(&field.name))
             .map(|(field, value)| format!("{} = {}", field.name, model.printer().value(value)));
         let mut finding = breach(&clauses, &when, &values.format(", ").to_string());
-        finding.differences = self.differences(belief, stimulus, prediction, &observed);
+        finding.differences = self.differences(belief, stimulus, prediction, observed);
         let remark = match reading.glitch {
             Some(glitch) => glitch.to_string(),
             None => self.advice("if the controller may lag in this until the deadline", &clauses),
@@ -236,17 +233,7 @@ mod tests {
         let mut interface = Interface::new(&instance, &["secret".to_owned()]).unwrap();
         interface.demands.clauses[2].may_lag = true;
         let at_rest = |is_timed, sends_readings| {
-            let (name, description, build_id, emulated, physical, can_refuse) = Default::default();
-            let target = TargetInfo {
-                name,
-                description,
-                emulated,
-                physical,
-                build_id,
-                can_refuse,
-                is_timed,
-                sends_readings,
-            };
+            let target = TargetInfo { is_timed, sends_readings, ..TargetInfo::default() };
             checked_only_at_rest(&interface, &target).join(", ")
         };
         assert_eq!(at_rest(true, true), "`a = b` (SAME), `a <= secret`");

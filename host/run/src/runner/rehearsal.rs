@@ -4,8 +4,7 @@ use hil_model::{Outcome, State, Value};
 use hil_suite::{Kind, Test};
 use itertools::Itertools;
 
-use crate::runner::belief::{Abilities, Belief, Prediction, Stimulus, Tracker};
-use crate::runner::oracle_check::OracleCheck;
+use crate::runner::belief::{Abilities, Belief, Prediction, Stimulus, Tracker, before_reset};
 use crate::runner::{Runner, Verdict};
 
 /// The most observations that one step may be compared with.
@@ -80,7 +79,7 @@ impl Runner<'_> {
             .chain([Some((class.operation, test.route.arguments.clone()))])
             .chain(test.identification.iter().map(call));
         let mut tracker = self.tracker(Abilities { can_refuse, is_armed });
-        let (mut belief, mut scenes) = (Belief { values: Vec::new(), complete: true }, Vec::new());
+        let (mut belief, mut scenes) = (before_reset(), Vec::new());
         for stimulus in stimuli {
             let is_past_body = scenes.len() > test.route.preamble.len() + 1;
             let prediction = match self.foresee(&mut tracker, &belief, &stimulus) {
@@ -112,35 +111,27 @@ impl Runner<'_> {
         belief: &Belief,
         stimulus: &Stimulus,
     ) -> Result<Prediction, Obstacle> {
-        let prediction = tracker.predict(belief, stimulus).or(Err(Obstacle::Undefined))?;
+        let mut prediction = tracker.predict(belief, stimulus).or(Err(Obstacle::Undefined))?;
         tracker.permit(belief, stimulus, &prediction).map_err(|bar| match bar.verdict {
             Verdict::Waived => Obstacle::Waived,
             Verdict::NeedsOracle => Obstacle::NeedsOracle,
             _ => Obstacle::NotArmed,
         })?;
-        let (Some(span), Some((operation, arguments))) = (prediction.unspecified_at, stimulus)
-        else {
+        // Hidden variables may leave it open whether the precondition holds.
+        if prediction.unspecified_at.is_some() && !prediction.outcomes.is_empty() {
+            return Err(Obstacle::Undefined);
+        }
+        let Some(oracle_check) = tracker.consult_oracles(belief, stimulus, &mut prediction) else {
             return if prediction.is_complete {
                 Ok(prediction)
             } else {
                 Err(Obstacle::ManyOutcomes)
             };
         };
-        // Hidden variables may leave it open whether the precondition holds.
-        if !prediction.outcomes.is_empty() {
-            return Err(Obstacle::Undefined);
-        }
-        let oracle_check = OracleCheck::new(
-            &self.instance.model,
-            self.options,
-            *operation,
-            arguments,
-            &belief.values,
-        );
         let is_decided =
             oracle_check.policy.is_some() || oracle_check.applicable.current().next().is_some();
         match () {
-            () if oracle_check.asks_only_refusal() => Ok(Prediction::refusal(belief, span)),
+            () if oracle_check.asks_only_refusal() => Ok(prediction),
             () if is_decided => Err(Obstacle::OtherOracle),
             () => Err(Obstacle::NeedsOracle),
         }

@@ -1,10 +1,13 @@
 //! A target from the moment it is locked until it is safe again.
 
-use hil_link::{LinkOptions, RigError, Target, TargetInfo, TargetSettings};
+use std::time::Instant;
+
+use hil_bind::Interface;
+use hil_target::{End, LinkOptions, Ran, RigError, Step, Target, TargetInfo, TargetSettings};
 
 /// The only way to a target. Dropping it makes the target safe too, but tells nobody how that went.
 pub struct Session {
-    pub(crate) target: Target,
+    target: Box<dyn Target>,
     pub(crate) is_armed: bool,
 }
 
@@ -21,12 +24,50 @@ pub struct Closed {
 
 impl Session {
     /// Locks the target, brings its firmware up to date, and shakes hands.
-    pub fn open(settings: &TargetSettings, link: LinkOptions) -> Result<Session, RigError> {
-        Ok(Session { target: hil_probe::open(settings, link)?, is_armed: settings.is_armed() })
+    pub fn open(
+        settings: &TargetSettings,
+        link: LinkOptions,
+        interface: &Interface,
+    ) -> Result<Session, RigError> {
+        Ok(Session::over(hil_target::open(settings, link, interface)?, settings.is_armed()))
+    }
+
+    /// Invalid calls are made only if it `is_armed`.
+    pub fn over(target: Box<dyn Target>, is_armed: bool) -> Session {
+        Session { target, is_armed }
     }
 
     pub fn info(&self) -> &TargetInfo {
         self.target.info()
+    }
+
+    /// Sends `steps`: suites, walks, replays and the animator all drive a target through here.
+    ///
+    /// `judge` is told how far they came and in how many microseconds, even if the rig then fails.
+    /// It returns whether the controller must be taken out of service until its next reset.
+    pub(crate) fn exchange(
+        &mut self,
+        steps: &[Step],
+        judge: impl FnOnce(Ran, u64) -> bool,
+    ) -> Result<(), RigError> {
+        let (started, mut confirmed) = (Instant::now(), 0);
+        let (ran, failure) = match self.target.run(steps, &mut |passed| confirmed = passed) {
+            Ok(ran) if ran.end == End::Stopped => (ran, Some(RigError::Stopped)),
+            Ok(ran) => (ran, None),
+            Err(error) => {
+                (Ran { passed: confirmed, end: End::Stopped, logs: Vec::new() }, Some(error))
+            }
+        };
+        // A target takes its safe state by itself only after a failure that it has judged.
+        let is_judged_here = matches!(ran.end, End::Reported(_));
+        if judge(ran, started.elapsed().as_micros() as u64) && is_judged_here {
+            self.make_safe()?;
+        }
+        failure.map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn make_safe(&mut self) -> Result<(), RigError> {
+        self.target.make_safe()
     }
 
     /// Does `work`, and then makes the target safe, however that ended.

@@ -1,9 +1,9 @@
 //! One step: what is sent for it, and what its end means.
 
-use hil_bind::{Observation, Unrepresentable};
-use hil_link::{Action, End, Reading, Step, Terms};
+use hil_bind::Observation;
 use hil_model::State;
 use hil_suite::oracle::Behaviour;
+use hil_target::{Action, End, Reading, Step};
 
 use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
 use crate::runner::judge::Finding;
@@ -13,8 +13,8 @@ use crate::runner::{Verdict, readings};
 pub struct Prepared {
     pub step: Step,
     pub prediction: Prediction,
-    /// The one observation that may follow, and the belief once the target has confirmed it.
-    pub then: Option<(Observation, Belief)>,
+    /// The belief once the target has confirmed the step's expectation, if it has one.
+    pub then: Option<Belief>,
 }
 
 /// What the controller showed, or else what it did instead.
@@ -28,49 +28,36 @@ impl Tracker<'_> {
         prediction: Prediction,
     ) -> Result<Prepared, Finding> {
         self.permit(belief, stimulus, &prediction)?;
-        let (interface, operation) = (self.interface, stimulus.as_ref().map(|call| call.0));
-        let too_wide = |error: Unrepresentable| Finding::new(Verdict::Skipped, error.to_string());
-        let action = match stimulus {
-            None => Action::Reset,
-            Some((operation, arguments)) => {
-                let (operation, arguments) =
-                    interface.encode_call(*operation, arguments).map_err(too_wide)?;
-                Action::Call { operation, arguments }
-            }
-        };
-        let only = self.only_observation(&prediction, stimulus);
-        let encode = |only| interface.encode_observation(operation, only);
-        let expect = only.as_ref().map(encode).transpose().map_err(too_wide)?;
-        let watch = self.watch.get_or_init(|| readings::watch(self.instance, interface));
+        let action = stimulus.clone().map_or(Action::Reset, |call| Action::Call(call.0, call.1));
+        let expect = self.only_observation(&prediction, stimulus);
+        let then = expect.as_ref().map(|only| self.matching(stimulus, &prediction, only));
+        let watch = self.watch.get_or_init(|| readings::watch(self.instance, self.interface));
         let is_watched = prediction.unspecified_at.is_none() || prediction.must_keep_invariant;
-        let terms = Terms {
-            timing: interface.timing(operation, only.is_none()),
-            tolerances: match &only {
-                Some(only) => interface.tolerances(operation, only),
-                None => interface.open_tolerances().unwrap_or_default(),
-            },
-            watch: watch.clone().filter(|_| is_watched),
-        };
-        let belief = only.as_ref().map(|only| self.matching(stimulus, &prediction, only));
-        Ok(Prepared { step: Step { action, expect, terms }, prediction, then: only.zip(belief) })
+        let step = Step { action, expect, watch: watch.clone().filter(|_| is_watched) };
+        self.sendable(Prepared { step, prediction, then })
+    }
+
+    /// Fails if the interface cannot carry the step's values.
+    pub fn sendable(&self, prepared: Prepared) -> Result<Prepared, Finding> {
+        match prepared.step.check(self.interface) {
+            Ok(()) => Ok(prepared),
+            Err(too_wide) => Err(Finding::new(Verdict::Skipped, too_wide.to_string())),
+        }
     }
 
     /// Fails if the rig is at fault.
-    pub fn response(&self, stimulus: &Stimulus, end: &End) -> Result<Response, Finding> {
+    pub fn response(&self, end: &End) -> Result<Response, Finding> {
         Ok(match end {
-            End::Reported(bytes)
-            | End::Mismatch(bytes)
-            | End::Untimely(bytes, _)
-            | End::Forbidden(Reading { observed: bytes, .. }) => {
-                match self.interface.decode_observation(stimulus.as_ref().map(|call| call.0), bytes)
-                {
-                    Ok(observed) => Ok(observed),
-                    Err(it) if it.blames_controller() => {
-                        Err(Behaviour::Malformed { how: it.to_string() })
-                    }
-                    Err(it) => return Err(Finding::new(Verdict::Error, it.to_string())),
+            End::Reported(seen)
+            | End::Mismatch(seen)
+            | End::Untimely(seen, _)
+            | End::Forbidden(Reading { observed: seen, .. }) => match seen {
+                Ok(observed) => Ok(observed.clone()),
+                Err(it) if it.blames_controller() => {
+                    Err(Behaviour::Malformed { how: it.to_string() })
                 }
-            }
+                Err(it) => return Err(Finding::new(Verdict::Error, it.to_string())),
+            },
             End::Crashed(how) => Err(Behaviour::Crashed { how: how.clone() }),
             End::Restarted(how) => Err(Behaviour::Restarted { how: how.clone() }),
             End::Hung => Err(Behaviour::Hung),
@@ -85,11 +72,10 @@ impl Tracker<'_> {
         &self,
         mut finding: Finding,
         states: impl Iterator<Item = &'s State>,
-        stimulus: &Stimulus,
         end: &End,
     ) -> Finding {
         if finding.verdict == Verdict::Fail {
-            let seen = self.response(stimulus, end).ok().and_then(Result::ok);
+            let seen = self.response(end).ok().and_then(Result::ok);
             let last = seen.as_ref().map(|seen| &seen.state[..]);
             finding.is_crash = matches!(end, End::Crashed(_));
             let timeline = self.timeline(states, last, &finding.differences);
@@ -111,7 +97,7 @@ impl Tracker<'_> {
         }
         let model = &self.instance.model;
         let span = stimulus.as_ref().map_or(model.span, |call| model.operations[call.0].span);
-        let judged = match self.response(stimulus, end)? {
+        let judged = match self.response(end)? {
             Ok(observed) => self.judge(belief, stimulus, prediction, &observed),
             Err(behaviour) => {
                 Err(Finding::new(Verdict::Fail, format!("the controller {behaviour}")).at(span))

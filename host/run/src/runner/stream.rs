@@ -1,36 +1,19 @@
 //! Streams the steps of many tests to a target at once.
 
-use std::time::Instant;
-
-use hil_bind::Interface;
-use hil_link::{End, Ran, RigError, Step, Target};
-use hil_model::{Diagnostic, Instance};
+use hil_model::Diagnostic;
+use hil_suite::Test;
 use hil_suite::oracle::Sighting;
-use hil_suite::{Suite, Test};
+use hil_target::{End, RigError};
 
-use crate::runner::belief::{Abilities, Tracker};
 use crate::runner::course::Course;
 use crate::runner::judge::Finding;
 use crate::runner::trial::Trial;
-use crate::runner::{CoverageCounter, RunOptions, Session, TestResult};
+use crate::runner::{CoverageCounter, Runner, Session, TestResult};
 
 /// The most tests that are planned together.
 const BATCH: usize = 16_384;
 
-/// A model, a suite, and how to judge it.
-#[derive(Clone, Copy)]
-pub struct Runner<'a> {
-    pub instance: &'a Instance,
-    pub interface: &'a Interface,
-    pub suite: &'a Suite,
-    pub options: &'a RunOptions,
-}
-
 impl<'a> Runner<'a> {
-    pub(crate) fn tracker(&self, abilities: Abilities) -> Tracker<'a> {
-        Tracker::new(self.instance, self.interface, self.options, abilities)
-    }
-
     /// The result of a test that was never started.
     pub fn not_run(&self, test: &'a Test) -> TestResult {
         let trial = Trial::new(*self, test);
@@ -47,7 +30,7 @@ impl<'a> Runner<'a> {
     ) -> Result<Result<Sighting, Diagnostic>, RigError> {
         let mut results = Vec::new();
         self.run(session, &[test], None, &mut |result| results.push(result))?;
-        session.target.make_safe()?;
+        session.make_safe()?;
         let TestResult { invalid, message, .. } = results.swap_remove(0);
         let source = format!("{}, just now", session.info().name);
         let sighting =
@@ -71,7 +54,7 @@ impl<'a> Runner<'a> {
             let mut course = Course::new(*self, batch.to_vec(), (&*session).into());
             let mut outcome = Ok(true);
             while let Ok(true) = outcome {
-                outcome = exchange(&mut session.target, &mut course, counter.as_deref_mut());
+                outcome = advance(session, &mut course, counter.as_deref_mut());
                 if let Err(cause) = &outcome {
                     course.abandon(cause);
                 }
@@ -84,31 +67,26 @@ impl<'a> Runner<'a> {
 }
 
 /// Sends the next steps, and tells the course what became of them. Returns whether there were any.
-fn exchange(
-    target: &mut Target,
+fn advance(
+    session: &mut Session,
     course: &mut Course,
     mut counter: Option<&mut CoverageCounter>,
 ) -> Result<bool, RigError> {
-    let (mut steps, stimuli): (Vec<Step>, Vec<_>) = course.next_steps().into_iter().unzip();
+    let mut steps = course.next_steps();
     if steps.is_empty() {
         return Ok(false);
     }
     // Only a step that is sent alone can be timed.
-    let operations = stimuli.iter().map(|stimulus| stimulus.as_ref().map(|call| call.0));
+    let operations = steps.iter().map(|step| step.action.operation());
     let timed = counter.as_ref().and_then(|counter| counter.first_to_time(operations));
     steps.truncate(timed.map_or(steps.len(), |index| index.max(1)));
-    let (started, mut confirmed) = (Instant::now(), 0);
-    let (ran, failure) = match target.run(&steps, &mut |passed| confirmed = passed) {
-        Ok(ran) if ran.end == End::Stopped => (ran, Some(RigError::Stopped)),
-        Ok(ran) => (ran, None),
-        Err(error) => (Ran { passed: confirmed, end: End::Stopped, logs: Vec::new() }, Some(error)),
-    };
-    let micros = started.elapsed().as_micros() as u64;
-    if let (Some(counter), Some(0), Some((operation, _))) = (&mut counter, timed, &stimuli[0]) {
-        counter.time(*operation, matches!(ran.end, End::Done | End::Reported(_)).then_some(micros));
-    }
-    if course.take(steps.len(), ran, micros, counter) {
-        target.make_safe()?;
-    }
-    failure.map_or(Ok(true), Err)
+    let timed = steps[0].action.operation().filter(|_| timed == Some(0));
+    session.exchange(&steps, |ran, micros| {
+        if let (Some(counter), Some(operation)) = (&mut counter, timed) {
+            let has_answered = matches!(ran.end, End::Done | End::Reported(_));
+            counter.time(operation, has_answered.then_some(micros));
+        }
+        course.take(steps.len(), ran, micros, counter)
+    })?;
+    Ok(true)
 }

@@ -6,13 +6,13 @@ pub mod plan;
 
 use std::collections::VecDeque;
 
-use hil_link::{End, Step};
-use hil_model::{Found, State, Value};
+use hil_model::{State, Value};
 use hil_search::Expected;
 use hil_suite::{Class, Kind, Test};
+use hil_target::{End, Step};
 
 pub use self::plan::{Intent, Role};
-use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker};
+use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker, before_reset};
 use crate::runner::judge::Finding;
 use crate::runner::oracle_check::{OracleCheck, waived};
 use crate::runner::step::Prepared;
@@ -82,7 +82,7 @@ impl<'a> Trial<'a> {
             class,
             finding: oracle_check.as_ref().and_then(|it| waived(&it.applicable)),
             oracle_check,
-            belief: Found { values: Vec::new(), complete: true },
+            belief: before_reset(),
             plan: VecDeque::new(),
             prepared: VecDeque::new(),
             calls: Vec::new(),
@@ -109,7 +109,7 @@ impl<'a> Trial<'a> {
 
     /// The belief once all prepared steps have passed. `None` if the last has several outcomes.
     fn foreseen(&self) -> Option<&Belief> {
-        self.prepared.back().map_or(Some(&self.belief), |last| last.then.as_ref().map(|it| &it.1))
+        self.prepared.back().map_or(Some(&self.belief), |last| last.then.as_ref())
     }
 
     /// The one state in which the test leaves the controller, if all its steps pass.
@@ -127,7 +127,7 @@ impl<'a> Trial<'a> {
     }
 
     /// The steps that can be sent without waiting, and whether the test is over if they all pass.
-    pub fn next_steps(&mut self, tracker: &mut Tracker) -> (Vec<(Step, Stimulus)>, bool) {
+    pub fn next_steps(&mut self, tracker: &mut Tracker<'a>) -> (Vec<Step>, bool) {
         if self.plan.is_empty() && self.finding.is_none() {
             self.plan = plan::from_reset(self.test, self.class.operation);
         }
@@ -144,18 +144,13 @@ impl<'a> Trial<'a> {
         }
         let is_whole = self.finding.is_some()
             || (self.prepared.len() == self.plan.len() && self.foreseen().is_some());
-        let steps = self.prepared.iter().zip(&self.plan).filter(|_| self.finding.is_none());
-        (
-            steps
-                .map(|(prepared, intent)| (prepared.step.clone(), intent.stimulus.clone()))
-                .collect(),
-            is_whole,
-        )
+        let prepared = self.prepared.iter().filter(|_| self.finding.is_none());
+        (prepared.map(|prepared| prepared.step.clone()).collect(), is_whole)
     }
 
     fn prepare(
         &mut self,
-        tracker: &mut Tracker,
+        tracker: &mut Tracker<'a>,
         belief: &Belief,
         intent: &Intent,
     ) -> Result<Prepared, Finding> {
@@ -176,22 +171,12 @@ impl<'a> Trial<'a> {
                 "whether the next call is valid depends on a choice that cannot be observed",
             ));
         }
-        if let (Role::Body, Some((operation, arguments))) = (intent.role, stimulus) {
+        if let (Role::Body, Some((_, arguments))) = (intent.role, stimulus) {
             if self.is_chained && !self.may_be_member(tracker, belief, arguments) {
                 return Err(unclear("the steps before did not lead to the class"));
             }
             // The state may not be the planned one, and so other clauses may be broken.
-            self.oracle_check = None;
-            if let Some(span) = prediction.unspecified_at {
-                let (model, options) = (&self.runner.instance.model, self.runner.options);
-                let oracle_check =
-                    OracleCheck::new(model, options, *operation, arguments, &belief.values);
-                let oracle_check = self.oracle_check.insert(oracle_check);
-                prediction.must_keep_invariant = oracle_check.asks_for_safety();
-                if oracle_check.asks_only_refusal() {
-                    prediction = Prediction::refusal(belief, span);
-                }
-            }
+            self.oracle_check = tracker.consult_oracles(belief, stimulus, &mut prediction);
         }
         tracker.prepare(belief, stimulus, prediction)
     }
@@ -236,10 +221,8 @@ impl<'a> Trial<'a> {
     /// The target has confirmed the expectations of the next `count` steps.
     pub fn confirm(&mut self, tracker: &mut Tracker, count: usize) {
         for _ in 0..count {
-            let Some((intent, Prepared { then: Some((observed, belief)), .. })) = self.take_step()
-            else {
-                return;
-            };
+            let Some((intent, Prepared { step, then, .. })) = self.take_step() else { return };
+            let Some((observed, belief)) = step.expect.zip(then) else { return };
             if let Some(oracle_check) =
                 self.oracle_check.as_mut().filter(|_| intent.role == Role::Body)
             {
@@ -270,8 +253,7 @@ impl<'a> Trial<'a> {
         let Some((intent, Prepared { prediction, .. })) = self.take_step() else { return };
         match self.judge(tracker, &intent, &prediction, end) {
             Err(finding) => {
-                let finding =
-                    tracker.illustrate(finding, self.states.iter(), &intent.stimulus, end);
+                let finding = tracker.illustrate(finding, self.states.iter(), end);
                 if finding.verdict == Verdict::Pass {
                     self.advance(intent, self.belief.clone());
                 }
@@ -297,7 +279,7 @@ impl<'a> Trial<'a> {
         end: &End,
     ) -> Result<Belief, Finding> {
         match (intent.role, &mut self.oracle_check) {
-            (Role::Injection, _) => return Err(injection::failure(tracker, end)),
+            (Role::Injection, _) => return Err(injection::failure(end)),
             (Role::Body, Some(oracle_check)) => {
                 oracle_check.hear(tracker, &self.belief, prediction, end)?
             }

@@ -1,7 +1,6 @@
 //! The facts of one run.
 
 use std::collections::BTreeMap;
-use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use hil_model::Model;
@@ -100,7 +99,7 @@ impl RunHead {
             origin,
             started: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
             tool: env!("CARGO_PKG_VERSION").to_owned(),
-            host: host_name().unwrap_or_else(|| "an unknown host".to_owned()),
+            host: hil_link::printable(gethostname::gethostname().as_encoded_bytes()),
             label,
             shard,
             is_strict,
@@ -112,11 +111,6 @@ impl RunHead {
             unwritten: Vec::new(),
         }
     }
-}
-
-fn host_name() -> Option<String> {
-    let output = Command::new("uname").arg("-n").output().ok()?;
-    Some(hil_link::printable(&output.stdout))
 }
 
 /// One suite on a set of boards.

@@ -21,7 +21,7 @@ pub struct Observation {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Answer {
-    /// The step was a reset.
+    /// The step was a reset, or an injection that was taken.
     None,
     Refused,
     Results(Vec<Value>),
@@ -106,24 +106,28 @@ impl Interface {
         Ok(bytes)
     }
 
+    pub fn has_injection(&self) -> bool {
+        self.operations().last().is_some_and(|last| last.is_injection)
+    }
+
     /// The call that injects `state`, as its number and its arguments, and then what must be
-    /// observed. `None` if the binding has no injection.
-    pub fn encode_injection(&self, state: &[Value]) -> Option<Result<Injection, Unrepresentable>> {
-        let signature = self.operations().last().filter(|last| last.is_injection)?;
+    /// observed. The binding must have an injection.
+    pub fn encode_injection(&self, state: &[Value]) -> Result<Injection, Unrepresentable> {
+        assert!(self.has_injection(), "the last operation is one of the model's");
+        let number = self.operations().len() - 1;
         let picked =
             |places: &[usize]| places.iter().map(|&at| state[at].clone()).collect::<Vec<_>>();
-        let encode = || {
-            let arguments = write(&signature.parameters, &picked(&self.injected), Vec::new())?;
-            let mut observed = write(self.variables(), &picked(self.observable()), Vec::new())?;
-            observed.push(ACCEPTED);
-            Ok(((self.operations().len() - 1) as u16, arguments, observed))
-        };
-        Some(encode())
+        let parameters = &self.operations()[number].parameters;
+        let arguments = write(parameters, &picked(&self.injected), Vec::new())?;
+        let mut observed = write(self.variables(), &picked(self.observable()), Vec::new())?;
+        observed.push(ACCEPTED);
+        Ok((number as u16, arguments, observed))
     }
 
     /// An injection has no results, so its answer is the last byte of what is `observed`.
-    pub fn is_refused_injection(&self, observed: &[u8]) -> bool {
-        observed.last() == Some(&REFUSED)
+    pub fn decode_injection(&self, observed: &[u8]) -> Result<Observation, Malformed> {
+        let answer = if observed.last() == Some(&REFUSED) { Answer::Refused } else { Answer::None };
+        Ok(Observation { state: self.decode_state(observed)?, answer })
     }
 
     /// The state with which an observation begins.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::connection::{Connection, Outcome};
 use crate::incident::Incident;
 use crate::protocol::timers::Stopwatch;
-use crate::recovery::{Bench, Contact};
+use crate::recovery::{Contact, Device};
 use crate::{Action, RigError, Step, Terms};
 
 /// How long a process may take to end once its input has. A leak check or a coverage file takes seconds.
@@ -26,7 +26,7 @@ enum Setback {
     Rig(RigError),
 }
 
-impl Bench {
+impl Device {
     /// Ends the session, which puts the target in its safe state if a step has run in it.
     pub fn end_session(&mut self) {
         if let Err(incident) = self.try_end_session() {
@@ -44,7 +44,7 @@ impl Bench {
             }
         };
         let closed = (self.connection.close(&session))
-            .map_err(|loss| self.despite_stop(|bench| bench.recover(&session, &loss)))?;
+            .map_err(|loss| self.despite_stop(|device| device.recover(&session, &loss)))?;
         self.is_safe_state_owed &= !closed.was_driven;
         self.contact = Contact::Closed(session);
         Ok(())
@@ -65,11 +65,11 @@ impl Bench {
 
     /// Succeeds only if the target has just confirmed its safe state.
     pub fn make_safe(&mut self) -> Result<(), RigError> {
-        let outcome = self.despite_stop(|bench| match bench.try_safe_state() {
+        let outcome = self.despite_stop(|device| match device.try_safe_state() {
             // The controller has failed, and that stands. Its outputs can still be made safe.
             Err(Setback::Incident(incident)) if incident.blames_controller => {
-                bench.note(&incident);
-                bench.try_safe_state()
+                device.note(&incident);
+                device.try_safe_state()
             }
             outcome => outcome,
         });

@@ -7,11 +7,13 @@
 //! - `connection` joins the two: handshake, pings and deadlines;
 //! - `recovery` gets a lost target back, and gathers the evidence that `incident` weighs;
 //! - `closing` puts it in its safe state;
-//! - [`Target`] decides which step is to blame for that, if any is.
+//! - `supervisor` decides which step is to blame for a loss, if any is;
+//! - [`Client`] is all of that for one target, and keeps it alive between runs.
 
 #![warn(missing_docs)]
 
 mod child;
+mod client;
 mod closing;
 mod connection;
 mod error;
@@ -29,11 +31,11 @@ mod sanitizer;
 mod scheduler;
 mod settings;
 mod step;
-mod target;
+mod supervisor;
 mod text;
-mod verdict;
 
 pub use child::Child;
+pub use client::{Client, TargetInfo};
 pub use connection::Traffic;
 pub use error::RigError;
 pub use handshake::{Greeting, greet};
@@ -43,5 +45,4 @@ pub use links::{PortInfo, ProcessLink, QemuLink, SerialLink, SplitLink, list_por
 pub use protocol::built_in_suite;
 pub use settings::{FirmwareSettings, Kind, LinkOptions, ProbeSettings, TargetSettings};
 pub use step::{Action, End, Log, Ran, Reading, Step, Terms, Untimely, Watch};
-pub use target::{Target, TargetInfo};
 pub use text::{escaped, printable};

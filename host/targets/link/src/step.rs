@@ -61,9 +61,9 @@ impl Eq for Watch {}
 
 /// What a control loop showed during a step.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reading {
+pub struct Reading<O = Vec<u8>> {
     /// The observation.
-    pub observed: Vec<u8>,
+    pub observed: O,
     /// How long after the call.
     pub at_us: u32,
     /// If it came within the hold time, and so broke the step's timing as well.
@@ -132,30 +132,30 @@ impl Action {
     }
 }
 
-/// How far a run came.
+/// How far a run came. `O` is the type of an observation.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Ran {
+pub struct Ran<O = Vec<u8>> {
     /// How many steps passed.
     pub passed: usize,
     /// What became of the step after those.
-    pub end: End,
+    pub end: End<O>,
     /// What the target printed.
     pub logs: Vec<Log>,
 }
 
 /// Why a run ended. After any but the first two, the next run must start with [`Action::Reset`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum End {
+pub enum End<O = Vec<u8>> {
     /// Every step passed.
     Done,
     /// The step had no expectation, and left this observation.
-    Reported(Vec<u8>),
+    Reported(O),
     /// The step left this observation, which is not the expected one.
-    Mismatch(Vec<u8>),
+    Mismatch(O),
     /// The step broke its timing, and showed this observation then.
-    Untimely(Vec<u8>, Untimely),
+    Untimely(O, Untimely),
     /// The step's [`Watch`] did not accept this reading.
-    Forbidden(Reading),
+    Forbidden(Reading<O>),
     /// The controller crashed, or restarted unasked: how, and where if that is known.
     Crashed(String),
     /// The step restarted the target twice, with no sign of a panic, a fault, the watchdog or a brown-out.
@@ -168,6 +168,27 @@ pub enum End {
     Interrupted(String),
     /// [`LinkOptions::stop`](crate::LinkOptions::stop) was set.
     Stopped,
+}
+
+impl<O> End<O> {
+    /// The same end, with its observation in another form.
+    pub fn map<P>(self, convert: impl FnOnce(O) -> P) -> End<P> {
+        match self {
+            End::Done => End::Done,
+            End::Reported(observed) => End::Reported(convert(observed)),
+            End::Mismatch(observed) => End::Mismatch(convert(observed)),
+            End::Untimely(observed, untimely) => End::Untimely(convert(observed), untimely),
+            End::Forbidden(Reading { observed, at_us, glitch }) => {
+                End::Forbidden(Reading { observed: convert(observed), at_us, glitch })
+            }
+            End::Crashed(how) => End::Crashed(how),
+            End::Restarted(how) => End::Restarted(how),
+            End::Hung => End::Hung,
+            End::Rejected(why) => End::Rejected(why),
+            End::Interrupted(why) => End::Interrupted(why),
+            End::Stopped => End::Stopped,
+        }
+    }
 }
 
 /// A line that the target printed, or a remark on its behaviour. It is safe to show on a terminal.

@@ -17,7 +17,7 @@ mod worker;
 use std::path::PathBuf;
 
 use hil_link::{
-    FirmwareSettings, Image, Kind, Link, LinkOptions, ProbeSettings, RigError, SplitLink, Target,
+    Client, FirmwareSettings, Image, Kind, Link, LinkOptions, ProbeSettings, RigError, SplitLink,
     TargetSettings,
 };
 
@@ -29,11 +29,11 @@ use symbols::Symbolised;
 
 /// Locks the target's devices, builds the firmware, puts it on the target if there is a way to,
 /// and shakes hands.
-pub fn open(settings: &TargetSettings, options: LinkOptions) -> Result<Target, RigError> {
+pub fn open(settings: &TargetSettings, options: LinkOptions) -> Result<Client, RigError> {
     settings.kind(&options.name)?;
     let claim = Claim::take(&devices(settings, &options.base_dir))?;
     let (link, image) = connect(settings, &options, Board::Flash)?;
-    Ok(Target::attach(settings, link, image.as_ref(), options)?.holding(claim))
+    Ok(Client::attach(settings, link, image.as_ref(), options)?.holding(claim))
 }
 
 /// What [`connect`] may do to a board that it can flash.

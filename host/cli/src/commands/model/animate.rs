@@ -62,8 +62,9 @@ fn on_target(
     }
     output.progress(&format!("starting {}\n", inert(&link.name)));
     let mut status = None;
-    let closed =
-        hil_run::runner::Session::open(&settings, link).map_or_else(Closed::from, |target| {
+    let closed = hil_run::runner::Session::open(&settings, link, interface).map_or_else(
+        Closed::from,
+        |target| {
             target.run(|target| {
                 let session =
                     Session::new(instance, Some(Pilot::new(instance, interface, &options, target)));
@@ -71,7 +72,8 @@ fn on_target(
                     Some(session.map(|session| converse(session, &instance.model, script, output)));
                 Ok(())
             })
-        });
+        },
+    );
     if let Some(cause) = &closed.cause {
         let error = Diagnostic::from(Problem::from(cause));
         if cause.is_settings() {

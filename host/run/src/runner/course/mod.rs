@@ -4,12 +4,12 @@ mod verdicts;
 
 use std::collections::VecDeque;
 
-use hil_link::{End, Ran, RigError, Step};
 use hil_suite::{Kind, Test};
+use hil_target::{End, Ran, RigError, Step};
 
 use self::verdicts::{First, Verdicts};
 use crate::runner::arming::not_armed;
-use crate::runner::belief::{Abilities, Stimulus, Tracker};
+use crate::runner::belief::{Abilities, Tracker};
 use crate::runner::chain::{History, Planner, Position};
 use crate::runner::coverage::CoverageCounter;
 use crate::runner::judge::Finding;
@@ -112,7 +112,7 @@ impl<'a> Course<'a> {
     }
 
     /// The steps that can be sent without waiting. There are none once every test has its result.
-    pub fn next_steps(&mut self) -> Vec<(Step, Stimulus)> {
+    pub fn next_steps(&mut self) -> Vec<Step> {
         loop {
             let (mut steps, mut index) = (Vec::new(), 0);
             self.flights.iter_mut().for_each(|flight| flight.sent = 0);
@@ -139,8 +139,7 @@ impl<'a> Course<'a> {
         }
     }
 
-    /// The first `sent` of the steps went out, and took `micros`. Returns whether the target must be
-    /// made safe: it does that by itself only after a failure that it has judged.
+    /// The first `sent` of the steps went out, and took `micros`. Returns whether one has failed.
     pub fn take(
         &mut self,
         sent: usize,
@@ -173,7 +172,7 @@ impl<'a> Course<'a> {
             self.window = WINDOW_AFTER_FAILURE;
         }
         self.land(counter);
-        matches!((end, concluded), (End::Reported(_), Some((_, true))))
+        matches!(concluded, Some((_, true)))
     }
 
     /// The trials from `index` on have not started, and rest on a state that will not come.

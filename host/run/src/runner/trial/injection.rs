@@ -1,9 +1,9 @@
 //! The step that puts a controller in a state to which no calls lead.
 
 use hil_bind::{Answer, Observation};
-use hil_link::{Action, End, Step, Terms};
 use hil_model::{Model, State};
 use hil_suite::oracle::Values;
+use hil_target::{Action, End, Step};
 
 use crate::runner::Verdict;
 use crate::runner::belief::{Belief, Prediction, Tracker};
@@ -12,30 +12,23 @@ use crate::runner::step::Prepared;
 
 /// The target checks that the controller then shows this state.
 pub fn prepare(tracker: &Tracker, state: &State) -> Result<Prepared, Finding> {
-    let skipped = |why: String| Finding::new(Verdict::Skipped, why);
-    let injection = tracker.interface.encode_injection(state).ok_or_else(|| {
-        skipped("its state must be injected, and `binding.inject` is not set".to_owned())
-            .help("set it, or generate the suite again")
-    })?;
-    let (operation, arguments, expect) = injection.map_err(|error| skipped(error.to_string()))?;
+    if !tracker.interface.has_injection() {
+        let why = "its state must be injected, and `binding.inject` is not set";
+        return Err(Finding::new(Verdict::Skipped, why).help("set it, or generate the suite again"));
+    }
     let shown = Observation { state: tracker.observable(state), answer: Answer::None };
-    let terms = Terms {
-        timing: tracker.interface.timing(None, false),
-        tolerances: tracker.interface.tolerances(None, &shown),
-        watch: None,
-    };
-    Ok(Prepared {
-        step: Step { action: Action::Call { operation, arguments }, expect: Some(expect), terms },
+    tracker.sendable(Prepared {
+        step: Step { action: Action::Inject(state.clone()), expect: Some(shown), watch: None },
         prediction: Prediction::default(),
-        then: Some((shown, Belief { values: vec![state.clone()], complete: true })),
+        then: Some(Belief { values: vec![state.clone()], complete: true }),
     })
 }
 
 /// The model says nothing of this step, so whatever goes wrong in it is not the controller's fault.
-pub fn failure(tracker: &Tracker, end: &End) -> Finding {
+pub fn failure(end: &End) -> Finding {
     let broken = |how: &str| Finding::new(Verdict::Error, format!("the glue's `inject` {how}"));
     match end {
-        End::Mismatch(bytes) if tracker.interface.is_refused_injection(bytes) => {
+        End::Mismatch(Ok(Observation { answer: Answer::Refused, .. })) => {
             Finding::new(Verdict::Skipped, "the controller cannot hold the state to be injected")
                 .help("let the glue's `inject` take that state, or rule it out in the invariant")
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hil_harness::wire::Cause;
 
-use super::{Bench, Contact, Remedy, Revival};
+use super::{Contact, Device, Remedy, Revival};
 use crate::connection::{Connection, Loss};
 use crate::incident::{Evidence, Incident};
 use crate::protocol::Session;
@@ -13,7 +13,7 @@ use crate::{Greeting, RigError, scheduler};
 /// How much two starts of one board may seem to differ. It allows for five lost hellos in a row.
 const START_SPREAD: Duration = Duration::from_millis(900);
 
-impl Bench {
+impl Device {
     /// Gets the target back after the session `lost` was cut off, or gives it up, and finds out
     /// what happened.
     pub fn recover(&mut self, lost: &Session, loss: &Loss) -> Incident {

@@ -19,7 +19,7 @@ pub(crate) const COMMAND_LIMIT: Duration = Duration::from_secs(60);
 const WATCHDOG_WAIT: Duration = Duration::from_secs(11);
 
 /// A target, with the means to revive it.
-pub(crate) struct Bench {
+pub(crate) struct Device {
     pub connection: Connection,
     pub contact: Contact,
     /// The target was lost, and its harness has not called the safe state since.
@@ -70,7 +70,7 @@ struct Revival {
     was_abandoned: bool,
 }
 
-impl Bench {
+impl Device {
     /// Makes first contact. A board may still hang from the last run, so it is reset if need be.
     pub fn open(
         connection: Connection,
@@ -82,7 +82,7 @@ impl Bench {
         } else {
             &[Remedy::AwaitBoot, Remedy::Reset, Remedy::PowerCycle]
         };
-        let mut bench = Self {
+        let mut device = Self {
             connection,
             contact: Contact::default(),
             is_safe_state_owed: false,
@@ -91,12 +91,12 @@ impl Bench {
             build_id,
             last_start: (Cause::Unknown, None),
         };
-        let Revival { greeting, .. } = bench.revive(remedies).map_err(|error| match error {
+        let Revival { greeting, .. } = device.revive(remedies).map_err(|error| match error {
             RigError::Unrecoverable { last, .. } => *last,
             error => error,
         })?;
-        bench.build_id = Some(greeting.build_id.clone());
-        Ok((bench, greeting))
+        device.build_id = Some(greeting.build_id.clone());
+        Ok((device, greeting))
     }
 
     /// Takes the session, opening one if there is none.

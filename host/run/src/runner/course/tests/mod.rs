@@ -1,6 +1,7 @@
 //! Whole runs, with a second B machine standing in for the controller and the target.
 
 mod chains;
+mod controller;
 mod coverage;
 mod oracles;
 mod verdicts;
@@ -8,16 +9,17 @@ mod verdicts;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use hil_bind::{Answer, Interface, Observation};
+use hil_bind::Interface;
 use hil_generate::generate;
-use hil_model::{Effect, Instance, State};
+use hil_model::Instance;
 use hil_search::choose_constants;
 use hil_suite::Suite;
 use hil_suite::oracle::{OracleFile, Oracles, Policy};
 use itertools::Itertools;
 
+use self::controller::Controller;
 use super::*;
-use crate::runner::{Coverage, RunOptions, Stage};
+use crate::runner::{Coverage, RunOptions, Session, Stage};
 
 #[derive(Clone, Copy, Default)]
 struct Bench {
@@ -50,50 +52,6 @@ fn instance(text: &str) -> Instance {
     choose_constants(project.lower(&Default::default()).unwrap().model, &[]).unwrap().instance
 }
 
-/// It takes the first outcome that it has. Variables after those of the model are its secret.
-struct Controller<'a> {
-    bench: Bench,
-    instance: Instance,
-    interface: &'a Interface,
-    state: State,
-    log: Vec<String>,
-}
-
-impl Controller<'_> {
-    /// `None` if the step passes.
-    fn step(&mut self, step: &Step, stimulus: &Stimulus) -> Option<End> {
-        let (model, mut evaluator) = (&self.instance.model, self.instance.evaluator());
-        evaluator.load_state(&self.state);
-        self.log.push(
-            stimulus.as_ref().map_or("reset".to_owned(), |it| model.printer().call(it.0, &it.1)),
-        );
-        let effect =
-            stimulus.as_ref().map(|it| evaluator.call(&model.operations[it.0], &it.1).unwrap());
-        let answer = match (effect, self.bench.mishap) {
-            (None, _) => {
-                self.state = evaluator.initial_states().unwrap().values.remove(0);
-                Answer::None
-            }
-            (Some(Effect::Allowed(all)), _) => {
-                self.state = all.values[0].state.clone();
-                Answer::Results(all.values[0].results.iter().flatten().cloned().collect())
-            }
-            (Some(Effect::Unspecified(_)), Some(mishap)) => return Some(mishap()),
-            _ if self.bench.cannot_refuse => Answer::Results(Vec::new()),
-            _ => Answer::Refused,
-        };
-        let state =
-            self.interface.observable().iter().map(|&index| self.state[index].clone()).collect();
-        let operation = stimulus.as_ref().map(|call| call.0);
-        let bytes =
-            self.interface.encode_observation(operation, &Observation { state, answer }).unwrap();
-        match &step.expect {
-            Some(expected) => (*expected != bytes).then_some(End::Mismatch(bytes)),
-            None => Some(End::Reported(bytes)),
-        }
-    }
-}
-
 impl Bench {
     /// The controller is `model` with each of `edits` made.
     fn outcome(self, model: &str, edits: &[(&str, &str)]) -> Outcome {
@@ -119,43 +77,19 @@ impl Bench {
         let name = |test: &Test| &*model.model.operations[suite.classes[test.class].operation].name;
         let is_run = |test: &&Test| self.only.is_none_or(|only| only == name(test));
         let tests = suite.tests.iter().filter(is_run).collect_vec();
-        let (mut course, mut counter) = (
-            Course::new(
-                runner,
-                tests.clone(),
-                Abilities { can_refuse: !self.cannot_refuse, is_armed: true },
-            ),
-            CoverageCounter::new(runner),
-        );
-        let (instance, state) = (instance(&edited), State::default());
-        let mut controller =
-            Controller { bench: self, instance, interface: &interface, state, log: Vec::new() };
-        let mut needs_reset = true;
-        while let steps = course.next_steps()
-            && !steps.is_empty()
-        {
-            assert!(
-                !needs_reset || steps[0].1.is_none(),
-                "a target goes on only after a step that went well"
-            );
-            let ended = steps
-                .iter()
-                .enumerate()
-                .find_map(|(index, it)| Some((index, controller.step(&it.0, &it.1)?)));
-            let (passed, end) = ended.unwrap_or((steps.len(), End::Done));
-            needs_reset = !matches!(end, End::Done | End::Reported(_));
-            needs_reset |= course.take(
-                steps.len(),
-                Ran { passed, end, logs: Vec::new() },
-                0,
-                Some(&mut counter),
-            );
-        }
-        let mut by_id = course.results().into_iter().into_group_map_by(|result| result.id.clone());
+        let controller =
+            Controller::new(instance(&edited), &interface, !self.cannot_refuse, self.mishap);
+        let (log, mut counter) = (controller.log.clone(), CoverageCounter::new(runner));
+        let (mut session, mut results) = (Session::over(Box::new(controller), true), Vec::new());
+        runner.run(&mut session, &tests, Some(&mut counter), &mut |it| results.push(it)).unwrap();
+        let mut by_id = results.into_iter().into_group_map_by(|result| result.id.clone());
         let result =
             |test: &Test| by_id.remove(&test.id).unwrap().into_iter().exactly_one().unwrap();
-        let (results, coverage, log) =
-            (tests.iter().copied().map(result).collect_vec(), counter.coverage(), controller.log);
+        let (results, coverage, log) = (
+            tests.iter().copied().map(result).collect_vec(),
+            counter.coverage(),
+            log.lock().unwrap().clone(),
+        );
         assert_eq!(results.iter().map(|it| it.steps + it.resets).sum::<usize>(), log.len());
         Outcome {
             suite: suite.clone(),

@@ -1,7 +1,7 @@
 //! Calls that an oracle judges.
 
-use hil_link::End;
 use hil_suite::oracle::{Behaviour, Policy};
+use hil_target::End;
 
 use super::Bench;
 use crate::runner::Verdict::{self, Fail, NeedsOracle, Pass, Waived};

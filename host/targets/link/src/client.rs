@@ -1,4 +1,4 @@
-//! A target that is ready to run steps.
+//! The host's end of a harness, ready to run steps.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::connection::Connection;
 use crate::protocol::timers::KEEP_ALIVE;
-use crate::recovery::{Bench, Contact};
+use crate::recovery::{Contact, Device};
+use crate::supervisor::Supervisor;
 use crate::text::hex;
-use crate::verdict::Examiner;
 use crate::{Image, Link, LinkOptions, Ran, RigError, Step, TargetSettings, Traffic, open_link};
 
 /// What a report says about a target.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TargetInfo {
     /// Its name in `hil.toml`.
     pub name: String,
@@ -36,10 +36,10 @@ pub struct TargetInfo {
     pub sends_readings: bool,
 }
 
-/// A target whose firmware has the right interface. Dropping it is the same as closing it.
-pub struct Target {
+/// A connection to a harness whose firmware has the right interface. Dropping it is the same as closing it.
+pub struct Client {
     info: TargetInfo,
-    examiner: Arc<Mutex<Examiner>>,
+    supervisor: Arc<Mutex<Supervisor>>,
     /// Keeps the session alive between runs, until the sender is dropped.
     keeper: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
     is_closed: bool,
@@ -47,7 +47,7 @@ pub struct Target {
     claim: Option<Box<dyn Send>>,
 }
 
-impl Target {
+impl Client {
     /// Builds the firmware, starts or opens the target, and shakes hands. For a target with a
     /// probe, `hil-probe` does the first two and then calls [`attach`](Self::attach).
     pub fn open(settings: &TargetSettings, options: LinkOptions) -> Result<Self, RigError> {
@@ -76,12 +76,13 @@ impl Target {
             })
             .transpose()?;
         let name = options.name.clone();
-        let (bench, greeting) = Bench::open(Connection::new(link, options), settings, required_id)?;
+        let (device, greeting) =
+            Device::open(Connection::new(link, options), settings, required_id)?;
 
         let image_id = image.and_then(|image| image.build_id.as_ref());
         let info = TargetInfo {
             name,
-            description: bench.connection.link.description(),
+            description: device.connection.link.description(),
             emulated: settings.is_emulated(),
             physical: settings.is_physical(),
             build_id: hex(image_id.unwrap_or(&greeting.build_id)),
@@ -89,9 +90,9 @@ impl Target {
             is_timed: greeting.is_timed,
             sends_readings: greeting.sends_readings,
         };
-        let examiner = Arc::new(Mutex::new(Examiner::new(bench)));
-        let keeper = Some(keep_alive(Arc::clone(&examiner)));
-        Ok(Self { info, examiner, keeper, is_closed: false, claim: None })
+        let supervisor = Arc::new(Mutex::new(Supervisor::new(device)));
+        let keeper = Some(keep_alive(Arc::clone(&supervisor)));
+        Ok(Self { info, supervisor, keeper, is_closed: false, claim: None })
     }
 
     /// Keeps a claim on the target's devices for as long as the target is open.
@@ -115,18 +116,18 @@ impl Target {
         steps: &[Step],
         progress: &mut dyn FnMut(usize),
     ) -> Result<Ran, RigError> {
-        self.examiner().run(steps, progress)
+        self.supervisor().run(steps, progress)
     }
 
     /// Puts the target in its safe state, for when the caller has judged a report to be a failure.
     /// The next run must start with a reset.
     pub fn make_safe(&mut self) -> Result<(), RigError> {
-        self.examiner().make_safe()
+        self.supervisor().make_safe()
     }
 
     /// What has crossed the link so far.
     pub fn traffic(&self) -> Traffic {
-        self.examiner().bench.connection.traffic
+        self.supervisor().device.connection.traffic
     }
 
     /// Puts the target in its safe state, and ends any process behind it, even after a stop.
@@ -135,20 +136,20 @@ impl Target {
     /// The only error is [`RigError::Unconfirmed`]: the target is not known to be safe.
     pub fn close(mut self) -> Result<Option<String>, RigError> {
         self.is_closed = true;
-        self.examiner().bench.close()
+        self.supervisor().device.close()
     }
 
-    fn examiner(&self) -> MutexGuard<'_, Examiner> {
+    fn supervisor(&self) -> MutexGuard<'_, Supervisor> {
         // Even after a panic in `progress`, the target is to be made safe.
-        self.examiner.lock().unwrap_or_else(PoisonError::into_inner)
+        self.supervisor.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Drop for Target {
+impl Drop for Client {
     fn drop(&mut self) {
         // Nobody is left to tell. A target that did not hear goes to its safe state by itself.
         if !self.is_closed {
-            let _ = self.examiner().bench.close();
+            let _ = self.supervisor().device.close();
         }
         if let Some((sender, thread)) = self.keeper.take() {
             drop(sender);
@@ -157,16 +158,16 @@ impl Drop for Target {
     }
 }
 
-fn keep_alive(examiner: Arc<Mutex<Examiner>>) -> (mpsc::Sender<()>, JoinHandle<()>) {
+fn keep_alive(supervisor: Arc<Mutex<Supervisor>>) -> (mpsc::Sender<()>, JoinHandle<()>) {
     let (sender, receiver) = mpsc::channel();
     let thread = thread::spawn(move || {
         while receiver.recv_timeout(KEEP_ALIVE) == Err(RecvTimeoutError::Timeout) {
             // While a run holds the lock, it sends its own pings.
-            if let Ok(mut examiner) = examiner.try_lock()
-                && let bench = &mut examiner.bench
-                && let Contact::Open(session) = &mut bench.contact
+            if let Ok(mut supervisor) = supervisor.try_lock()
+                && let device = &mut supervisor.device
+                && let Contact::Open(session) = &mut device.contact
             {
-                bench.connection.keep_alive(session);
+                device.connection.keep_alive(session);
             }
         }
     });

@@ -14,14 +14,14 @@ use std::ops::Range;
 
 use crate::connection::{Loss, Outcome};
 use crate::incident::{ABANDONED, Incident, Symptom};
-use crate::recovery::{Bench, Contact};
+use crate::recovery::{Contact, Device};
 use crate::{Action, End, Log, Ran, RigError, Step};
 
 /// A session is renewed at a reset after this many steps, long before its counters could wrap.
 const LONG_SESSION: u32 = 1 << 30;
 
-pub(crate) struct Examiner {
-    pub bench: Bench,
+pub(crate) struct Supervisor {
+    pub device: Device,
     /// The steps of earlier runs since the last reset, each with what it was seen to do.
     history: Vec<Step>,
     /// The operations that have hung (`None` is the reset). Their steps are sent alone, so that a
@@ -35,9 +35,9 @@ enum Attempt {
     Lost { suspects: Range<usize>, incident: Incident },
 }
 
-impl Examiner {
-    pub fn new(bench: Bench) -> Self {
-        Self { bench, history: Vec::new(), hung: HashSet::new() }
+impl Supervisor {
+    pub fn new(device: Device) -> Self {
+        Self { device, history: Vec::new(), hung: HashSet::new() }
     }
 
     pub fn run(
@@ -71,7 +71,7 @@ impl Examiner {
 
     pub fn make_safe(&mut self) -> Result<(), RigError> {
         self.history.clear();
-        self.bench.make_safe()
+        self.device.make_safe()
     }
 
     fn examine(
@@ -83,8 +83,8 @@ impl Examiner {
         match steps.first().map(|step| &step.action) {
             None => return Ok((0, End::Done)),
             Some(Action::Reset) => {
-                if matches!(&self.bench.contact, Contact::Open(it) if it.passed > LONG_SESSION) {
-                    self.bench.end_session();
+                if matches!(&self.device.contact, Contact::Open(it) if it.passed > LONG_SESSION) {
+                    self.device.end_session();
                 }
             }
             Some(_) if self.history.is_empty() => {
@@ -94,7 +94,7 @@ impl Examiner {
             }
             Some(_) => {}
         }
-        let lock_step = self.bench.connection.options.lock_step;
+        let lock_step = self.device.connection.options.lock_step;
         let hung = self.hung.clone();
         let alone = |index: usize| lock_step || hung.contains(&steps[index].action.operation());
         match self.attempt(steps, &alone, progress, logs)? {
@@ -150,7 +150,7 @@ impl Examiner {
                 Ok(Replay::Diverged) => break "a replay did not get as far",
                 Err(error) if !incident.blames_controller => return Err(error),
                 Err(error) => {
-                    self.bench.give_up(error);
+                    self.device.give_up(error);
                     break "no replay was possible";
                 }
             }
@@ -193,9 +193,9 @@ impl Examiner {
         progress: &mut dyn FnMut(usize),
         logs: &mut Vec<Log>,
     ) -> Result<Attempt, RigError> {
-        let mut session = self.bench.take_session()?;
+        let mut session = self.device.take_session()?;
         let first = session.passed;
-        let connection = &mut self.bench.connection;
+        let connection = &mut self.device.connection;
         let outcome = connection.transfer(&mut session, steps, alone, progress);
         if let Ok(Outcome::Lost { .. }) = outcome {
             connection.flush_text();
@@ -204,20 +204,20 @@ impl Examiner {
 
         match outcome {
             Ok(Outcome::Ended { passed, end }) => {
-                self.bench.contact = Contact::Open(session);
+                self.device.contact = Contact::Open(session);
                 match end {
                     End::Done | End::Reported(_) => {}
-                    End::Stopped => match self.bench.try_end_session() {
+                    End::Stopped => match self.device.try_end_session() {
                         // A step that was still on its way may have asked for a restart.
-                        Err(incident) if !incident.is_orderly => self.bench.note(&incident),
+                        Err(incident) if !incident.is_orderly => self.device.note(&incident),
                         _ => {}
                     },
-                    _ => self.bench.end_session(),
+                    _ => self.device.end_session(),
                 }
                 Ok(Attempt::Ended { passed, end })
             }
             Ok(Outcome::Lost { unanswered, loss: Loss::Abandoned }) => {
-                self.bench.contact = Contact::Closed(session);
+                self.device.contact = Contact::Closed(session);
                 // If the session expired between two tests, nothing has been lost.
                 if first > 0 && unanswered.start == 0 && steps[0].action == Action::Reset {
                     return self.attempt(steps, alone, progress, logs);
@@ -226,21 +226,21 @@ impl Examiner {
                 Ok(Attempt::Ended { passed: unanswered.start, end })
             }
             Ok(Outcome::Lost { unanswered, loss }) => {
-                let incident = self.bench.recover(&session, &loss);
+                let incident = self.device.recover(&session, &loss);
                 // If that step has passed already, the loss falls on the one that was due.
                 let suspects = (incident.step)
                     .map(|number| number.saturating_sub(first) as usize)
                     .map(|step| step.clamp(unanswered.start, unanswered.end - 1))
                     .map_or(unanswered, |step| step..step + 1);
                 // What the target printed as it started belongs with the loss, not the next test.
-                let banner = self.bench.connection.logbook.take().into_iter();
+                let banner = self.device.connection.logbook.take().into_iter();
                 let step = suspects.start;
                 logs.extend(banner.map(|log| Log { step, ..log }));
                 Ok(Attempt::Lost { suspects, incident })
             }
             Err(error) => {
-                self.bench.contact = Contact::Open(session);
-                self.bench.end_session();
+                self.device.contact = Contact::Open(session);
+                self.device.end_session();
                 Err(error)
             }
         }
@@ -268,7 +268,7 @@ impl Examiner {
         };
         if let Replay::Passed = replay {
             // The run ends here all the same.
-            self.bench.end_session();
+            self.device.end_session();
         }
         Ok(replay)
     }
