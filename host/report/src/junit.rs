@@ -32,7 +32,8 @@ pub fn xml(outcome: &Outcome) -> String {
 }
 
 fn suite(outcome: &Outcome, job: &JobOutcome) -> TestSuite {
-    let own_scope = scope(outcome, std::slice::from_ref(job)).filter(|_| job.head.is_selection);
+    let own_scope = scope(outcome, std::slice::from_ref(job))
+        .filter(|_| job.head.is_selection || job.head.is_saved_steps);
     let name = own_scope.map(|scope| format!(" ({scope})")).unwrap_or_default();
     let mut suite = TestSuite::new(inert(&format!("{}{name}", job.head.name)));
     suite.set_time(job.duration).add_properties([

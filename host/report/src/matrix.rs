@@ -37,7 +37,7 @@ pub(crate) struct Traced<'j> {
     pub faults: Vec<&'j ModelFault>,
     /// A control loop has broken its clause, in whichever test and step.
     is_broken: bool,
-    /// An operation that bears on it has no valid call.
+    /// An operation that bears on it has no valid call, or the suite is no more than saved steps.
     has_untested_operation: bool,
 }
 
@@ -61,7 +61,7 @@ pub(crate) fn trace(job: &JobOutcome) -> Vec<Traced<'_>> {
         Traced {
             requirement,
             is_broken: results.values().any(|it| it.broken_labels.contains(&requirement.name)),
-            has_untested_operation: rows.iter().any(is_untested),
+            has_untested_operation: job.head.is_saved_steps || rows.iter().any(is_untested),
             rows,
             faults: faults.collect(),
         }

@@ -170,6 +170,7 @@ pub fn scope(outcome: &Outcome, jobs: &[JobOutcome]) -> Option<String> {
     let parts = [
         (run.origin == Origin::Soak).then(|| "a soak".to_owned()),
         (run.origin == Origin::Replay).then(|| "a replay".to_owned()),
+        jobs.iter().any(|job| job.head.is_saved_steps).then(|| "saved steps".to_owned()),
         is_one_shard.then(|| format!("shard {}", run.shard)),
         (is_selection || is_one_shard)
             .then(|| format!("a selection of {}", tests()))

@@ -12,5 +12,7 @@ pub use options::{
 };
 pub use stored::{REGENERATE, StoredSuite};
 pub use strategy::{Chain, Strategy};
-pub use suite::{Call, Class, ID_DIGITS, Kind, ModelFault, Status, Suite, Test, WRAP_MARK};
+pub use suite::{
+    Call, Class, ID_DIGITS, Kind, ModelFault, SAVED_DIGITS, Status, Suite, Test, WRAP_MARK,
+};
 pub use tree::{Origin, Split, Template};

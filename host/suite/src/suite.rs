@@ -13,6 +13,8 @@ use crate::{SuiteOptions, Template};
 
 /// Hexadecimal digits in a class's id: a clash among 10,000 classes of one operation has odds of 1 in 20,000.
 pub const ID_DIGITS: usize = 10;
+/// Those that follow the class in the id of a test that was saved from the animator.
+pub const SAVED_DIGITS: usize = 6;
 /// In the id of a test whose arguments wrap, this follows the id of the test that it stands for.
 pub const WRAP_MARK: &str = ".wrap-";
 
@@ -33,6 +35,15 @@ pub struct Suite {
 impl Suite {
     pub fn count(&self, status: Status) -> usize {
         self.classes.iter().filter(|class| class.status == status).count()
+    }
+
+    /// Whether all its tests were saved from the animator. It then stands for nothing but those.
+    pub fn is_saved_steps(&self) -> bool {
+        let is_saved = |test: &Test| {
+            let rest = test.id.strip_prefix(&self.classes[test.class].id);
+            rest.and_then(|it| it.strip_prefix('.')).is_some_and(|it| it.len() == SAVED_DIGITS)
+        };
+        !self.tests.is_empty() && self.tests.iter().all(is_saved)
     }
 
     pub fn steps(&self) -> usize {

@@ -2,12 +2,9 @@
 
 use hil_model::{Diagnostic, Expr, Model, Value, digest};
 use hil_search::{Expected, Route};
-use hil_suite::{Class, Kind, Status, StoredSuite, Suite, Test};
+use hil_suite::{Class, Kind, SAVED_DIGITS, Status, StoredSuite, Suite, Test};
 
 use crate::animate::Session;
-
-/// Hexadecimal digits that tell apart the tests of one class.
-const ID_DIGITS: usize = 6;
 
 /// That the operation's parameters have these values.
 pub fn equations(model: &Model, operation: usize, arguments: &[Value]) -> Vec<Expr> {
@@ -47,7 +44,7 @@ impl Session<'_> {
             status: Status::Tested,
             ..Class::new(model, operation, kind, conditions, span)
         };
-        let id = format!("{}.{}", class.id, &digest(&self.trace())[..ID_DIGITS]);
+        let id = format!("{}.{}", class.id, &digest(&self.trace())[..SAVED_DIGITS]);
         suite.tests.retain(|test| test.id != id);
         let index = suite
             .classes

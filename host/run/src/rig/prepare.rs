@@ -115,5 +115,9 @@ async fn build(
             Some(Firmware::Unbuilt)
         }
     };
-    Board { setup: firmware.map(|firmware| Setup::new(target, firmware)), ..board }
+    board.setup = firmware.map(|firmware| Setup::new(target, firmware));
+    if board.set_aside.is_some() {
+        observer(Event::SetAside { job: &job.name, board: &board });
+    }
+    board
 }

@@ -64,7 +64,7 @@ impl Filter {
             .collect();
         let untested = (0..model.operations.len()).filter(|it| !tested.contains(it));
         let names = untested.map(|it| model.operations[it].name.to_string());
-        names.filter(|name| self.takes_in(name)).collect()
+        names.filter(|name| self.takes_in(name) && !suite.is_saved_steps()).collect()
     }
 
     /// Whether it stands for all that there is to test of this operation.

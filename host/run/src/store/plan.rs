@@ -55,6 +55,7 @@ impl Plan {
             selection_hash: digest(&selected.iter().map(|test| &test.id).join("\n")),
             selected: selected.len(),
             is_selection: !filter.is_whole(),
+            is_saved_steps: suite.is_saved_steps(),
             unknown_classes: filter.unknown_classes(model, suite),
             untested_operations: filter.untested_operations(model, suite),
             model_faults: suite.faults.iter().map(fault).collect(),

@@ -151,6 +151,9 @@ pub struct JobHead {
     /// Whether a filter chose them.
     #[serde(default)]
     pub is_selection: bool,
+    /// Whether the suite holds only steps that were saved from the animator.
+    #[serde(default)]
+    pub is_saved_steps: bool,
     /// Classes of the selected operations that have no test, and no proof that they need none.
     pub unknown_classes: usize,
     /// The selected operations that have no valid call.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hil_link::ProbeSettings;
-use probe_rs::config::{Client as Chip, Registry};
+use probe_rs::config::{Registry, Target as Chip};
 use probe_rs::probe::DebugProbeSelector;
 
 /// How to reach the chip.

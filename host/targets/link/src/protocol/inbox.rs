@@ -32,7 +32,7 @@ impl Inbox {
     pub fn push(&mut self, bytes: &[u8]) {
         for &byte in bytes {
             let frame = self.deframer.push(byte).and_then(|body| {
-                let message = frame::verify(Sender::Client, body);
+                let message = frame::verify(Sender::Target, body);
                 let message = message.map(|message| Received::Message(message.to_vec()));
                 message.or_else(|| frame::verify(Sender::Host, body).map(|_| Received::Echo))
             });
