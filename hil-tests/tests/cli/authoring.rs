@@ -146,6 +146,7 @@ fn saved_steps_run_as_tests_and_a_wrong_model_fails_in_step() {
     animate(&folder, "tank.mch --target bench", script).exits(0).says("the controller refused it");
     let run = folder.hil("run tank.mch --suite mine.json --strict --json").exits(0).json();
     assert_eq!(run["passed"], 2);
+    assert_eq!(run["scope"], "saved steps");
     folder.edit("tank.mch", "level < 10", "level < 11");
     let failed = animate(&folder, "tank.mch --target bench", "fill(10); is_low").exits(1);
     failed.says("low: expected TRUE, observed FALSE");

@@ -47,7 +47,7 @@ fn every_command_takes_a_specification() {
         folder.hil(&format!("{command} triangle_z.tex")).exits(0);
     }
     folder.hil("check suite/triangle_z_valid.mch").exits(0);
-    folder.hil("run triangle_z.tex --suite suite/suite.json").exits(0).says("needs-oracle");
+    folder.hil("run triangle_z.tex --suite suite/suite.json").exits(1).says("needs-oracle");
 }
 
 /// Reads `../shared`, beside the checkout, since the specifications are not ours to copy.

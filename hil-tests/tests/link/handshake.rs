@@ -58,7 +58,7 @@ fn forge(request: &[u8], body: &[u8]) -> Vec<u8> {
     reply[..4].copy_from_slice(&session_of(request));
     reply[4..4 + body.len()].copy_from_slice(body);
     let mut out = vec![0; 64];
-    let len = frame::encode(Sender::Client, &reply, &mut out).unwrap();
+    let len = frame::encode(Sender::Target, &reply, &mut out).unwrap();
     out[..len].to_vec()
 }
 
@@ -117,7 +117,7 @@ fn a_welcome_that_says_nothing_of_readings_is_from_a_loop_that_sends_none() {
         // No name or build id; timed; three frames of 112 bytes; no cause, record or crash text.
         let rest = [0_u8, 0, 0, 1, 112, 3, 0, 0, 0];
         let mut out = vec![0; 64];
-        let len = frame::encode(Sender::Client, &(session, head, hash, rest), &mut out).unwrap();
+        let len = frame::encode(Sender::Target, &(session, head, hash, rest), &mut out).unwrap();
         out[..len].to_vec()
     });
     let target = open(board).unwrap();

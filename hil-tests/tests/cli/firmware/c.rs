@@ -138,7 +138,9 @@ fn every_type_crosses_to_c_and_back() {
     project.write("src/glue.c", AWKWARD_GLUE);
     // An enum takes four bytes here, and one on the board.
     for target in ["native", "microbit-qemu"] {
-        check_passes(project.hil(&format!("run awkward.mch --json --target {target}")), 10);
+        // Nothing can call `into`, which is there for its name.
+        let command = format!("run awkward.mch --json --no-strict --target {target}");
+        check_passes(project.hil(&command), 10);
     }
 
     let command = "run awkward.mch --json --operation new";

@@ -57,8 +57,8 @@ fn unreachable_classes_are_run_and_marked_only_with_injection() {
     let run = project.hil("run latch.mch --json").exits(0);
     assert!(!run.stdout.contains("injected"));
     project
-        .hil("run latch.mch --suite suite/suite.json --strict")
-        .exits(1)
+        .hil("run latch.mch --suite suite/suite.json")
+        .exits(2)
         .says("`binding.inject` is not set");
 }
 

@@ -62,7 +62,8 @@ fn a_tolerance_holds_where_the_model_leaves_a_choice() {
     project.edit("tank.mch", "INITIALISATION level := 0", "INITIALISATION level :: {0, 50}");
     project.edit("src/glue.c", "= tank.litres;", "= tank.litres + 1;");
     project.set("[models.tank.binding.tolerance]\nlevel = 1");
-    let run = project.hil("run tank.mch --json").exits(0).json();
+    // The controller never starts at 50, which leaves a test inconclusive.
+    let run = project.hil("run tank.mch --json --no-strict").exits(0).json();
     assert!(run["passed"].as_u64().unwrap() >= 10);
 }
 

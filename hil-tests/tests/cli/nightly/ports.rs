@@ -97,12 +97,12 @@ fn commands_power_and_flash_a_board_whose_port_is_away() {
         "port = 'tty'\nemulated = true\npower_cycle = ['ln', '-s', {device:?}, 'tty']\nfirmware.tank.image = {:?}\n",
         Board::Microbit.image("tank")
     );
-    folder.write("hil.toml", &format!("[targets.a]\n{keys}"));
+    folder.write("hil.toml", &format!("strict = false\n[targets.a]\n{keys}"));
     run(&folder, "").exits(0);
 
     std::fs::remove_file(folder.path().join("tty")).unwrap();
     let flash = "flash = ['sh', '-c', '[ -e tty ] && cp \"$0\" flashed', '{image}']";
-    folder.write("hil.toml", &format!("[targets.a]\n{keys}{flash}"));
+    folder.write("hil.toml", &format!("strict = false\n[targets.a]\n{keys}{flash}"));
     run(&folder, "").exits(0);
     let read = |path| std::fs::read(path).unwrap();
     assert!(read(folder.path().join("flashed")) == read(Board::Microbit.image("tank")));

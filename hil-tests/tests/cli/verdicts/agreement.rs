@@ -111,9 +111,15 @@ fn endings_that_come_together_give_one_verdict() {
 fn a_twin_does_not_make_up_for_a_board_that_is_not_safe() {
     let folder = pump(REFUSE);
     folder.edit("hil.toml", "targets = ['native']", "targets = ['native']\ncopies = 2");
-    let once = GLUE.replace(r#"has("unsafe")"#, r#"unlink("unsafe") == 0"#);
-    folder.compile("m.mch", &once, &[]);
-    folder.write("unsafe", "");
+    // Only the copy that holds a lock never gets there. It takes the lock again when it restarts.
+    let lock = r#"#include <fcntl.h>
+        static bool holds_lock;
+        __attribute__((constructor)) static void lock(void) {
+            struct flock whole = {.l_type = F_WRLCK};
+            holds_lock = fcntl(open("lock", O_CREAT | O_WRONLY, 0600), F_SETLK, &whole) == 0;
+        }"#;
+    let glue = GLUE.replace(r#"has("unsafe")"#, "holds_lock");
+    folder.compile("m.mch", &format!("{lock}{glue}"), &[]);
     folder.hil("rig").exits(3).says("did not confirm its safe state");
 }
 

@@ -117,3 +117,12 @@ fn a_deadline_in_the_current_folder_is_not_lost_for_a_model_elsewhere() {
     here.hil(&run).exits(2).says("`--config`");
     here.hil(&format!("{run} --config hil.toml")).exits(3).says("there is no serial port");
 }
+
+#[test]
+fn a_run_says_why_it_has_no_firmware() {
+    let folder = Folder::with_machine(PUMP, REFUSE);
+    folder.hil("run m.mch").exits(3).says("cannot use the image");
+    let build = "firmware.m.build = ['sh', '-c', 'echo no such header; false']";
+    folder.edit("hil.toml", "process = true", &format!("process = true\n{build}"));
+    folder.hil("run m.mch").exits(3).says("no such header");
+}
