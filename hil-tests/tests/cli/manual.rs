@@ -11,18 +11,28 @@ fn read(path: &Path) -> String {
     std::fs::read_to_string(path).unwrap()
 }
 
-fn pages() -> Vec<PathBuf> {
-    let docs = repository().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|it| it.extension().is_some_and(|it| it == "md"))
-        .chain([repository().join("README.md")])
+/// The Markdown files in and below `folder`.
+fn pages_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    entries
+        .flat_map(|path| if path.is_dir() { pages_in(&path) } else { vec![path] })
+        .filter(|path| path.extension().is_some_and(|it| it == "md"))
         .collect()
+}
+
+/// The paths are canonical, so that they compare equal to where a link with `../` leads.
+fn pages() -> Vec<PathBuf> {
+    let root = repository().canonicalize().unwrap();
+    [pages_in(&root.join("docs")), vec![root.join("README.md"), root.join("CHANGELOG.md")]].concat()
 }
 
 /// A block is a file if it names one, commands if it is `sh`, and else what the last of those said.
 #[test]
 fn the_tutorial_works_as_it_is_written() {
-    let (folder, page) =
-        (TempDir::with_prefix("my heater ").unwrap(), read(&repository().join("docs/tutorial.md")));
+    let (folder, page) = (
+        TempDir::with_prefix("my heater ").unwrap(),
+        read(&repository().join("docs/guide/tutorial.md")),
+    );
     let path = format!("{}:{}", HIL.parent().unwrap().display(), env!("PATH"));
     let mut said = String::new();
     for block in page.split("```").skip(1).step_by(2) {
@@ -53,7 +63,7 @@ fn the_tutorial_works_as_it_is_written() {
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading_and_every_page_has_one_to_it() {
-    let mut linked = vec![repository().join("README.md")];
+    let mut linked = vec![repository().join("README.md").canonicalize().unwrap()];
     for page in pages() {
         for link in read(&page).split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
@@ -69,7 +79,7 @@ fn every_link_leads_to_a_file_and_a_heading_and_every_page_has_one_to_it() {
             let has_it =
                 || read(&target).lines().any(|line| line.starts_with('#') && slug(line) == anchor);
             assert!(anchor.is_empty() || has_it(), "{link} in {}", page.display());
-            linked.push(target);
+            linked.push(target.canonicalize().unwrap());
         }
     }
     assert_eq!(pages().into_iter().find(|page| !linked.contains(page)), None);
@@ -78,8 +88,8 @@ fn every_link_leads_to_a_file_and_a_heading_and_every_page_has_one_to_it() {
 #[test]
 fn every_command_is_in_the_reference_and_every_flag_in_the_manual() {
     let (reference, manual) = (
-        read(&repository().join("docs/reference.md")),
-        pages().iter().map(|it| read(it)).collect::<String>(),
+        read(&repository().join("docs/reference/commands.md")),
+        pages_in(&repository().join("docs")).iter().map(|it| read(it)).collect::<String>(),
     );
     let help = hil(repository(), "--help").exits(0).stdout;
     let listed =
