@@ -1,4 +1,5 @@
-//! The wire protocol, shared by the harness and the host. `docs/protocol.md` gives the bytes.
+//! The wire protocol, shared by the harness and the host. `docs/internals/protocol.md` gives the
+//! bytes.
 //!
 //! ```text
 //! host                                   target

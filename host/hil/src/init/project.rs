@@ -83,7 +83,7 @@ impl Plan<'_> {
             let others = Board::ALL.iter().filter(|board| board.speaks(self.language));
             let others = others.map(|board| board.name).join(" or ");
             return Err(Diagnostic::error(format!("there is no C port for {}", self.board.name))
-                .help(format!("start from {others}; docs/c.md says what a port needs")));
+                .help(format!("start from {others}; docs/reference/c.md says what a port needs")));
         }
         let mut files = Files::default();
         files.copy("firmware-harness/", "hil/harness/");

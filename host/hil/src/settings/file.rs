@@ -117,7 +117,7 @@ impl Settings {
             let help =
                 match error.message().contains("escape") || error.message().contains("unicode") {
                     true => r"put a path with backslashes in single quotes, as in 'C:\firmware'",
-                    false => "docs/settings.md lists the keys and their values",
+                    false => "docs/reference/settings.md lists the keys and their values",
                 };
             settings.reject(error.message(), error.span().unwrap_or_default(), help)
         };
@@ -182,7 +182,7 @@ impl Settings {
     pub fn target(&self, name: Option<&str>) -> Result<(String, TargetSettings), Diagnostic> {
         let Contents { targets, default_target, .. } = &self.contents;
         let Some(path) = self.path.as_ref().filter(|_| !targets.is_empty()) else {
-            let help = "give `--port PATH` for a board that is already flashed, or describe a target in hil.toml (see docs/targets.md)";
+            let help = "give `--port PATH` for a board that is already flashed, or describe a target in hil.toml (see docs/reference/targets.md)";
             return Err(Diagnostic::error(
                 "no hil.toml in or above the model's folder describes a target",
             )

@@ -117,7 +117,7 @@ impl<'r> Reader<'r> {
             };
             let chains: Vec<Chain> =
                 text.split(',').map(str::parse).try_collect().map_err(|why: String| {
-                    self.reject(&source, why, "docs/strategies.md describes them")
+                    self.reject(&source, why, "docs/reference/strategies.md describes them")
                 })?;
             match operation {
                 Some(index) => {

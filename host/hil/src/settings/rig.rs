@@ -118,7 +118,7 @@ impl Settings {
         let jobs = jobs.map(|(name, job)| (name.get_ref().as_str(), job)).collect_vec();
         let names = || jobs.iter().map(|(name, _)| *name);
         if jobs.is_empty() {
-            let help = "add `[rig.jobs.NAME]` with a `model` and its `targets` (see docs/rigs.md)";
+            let help = "add `[rig.jobs.NAME]` with a `model` and its `targets` (see docs/reference/rigs.md)";
             return Err(
                 Diagnostic::error("no hil.toml in or above this folder has a job").help(help)
             );

@@ -13,7 +13,7 @@ use toml::Spanned;
 use crate::export::parts::paths;
 
 const FORMAT: u32 = 1;
-const KEYS: &str = "docs/export.md lists the keys and their values";
+const KEYS: &str = "docs/reference/export.md lists the keys and their values";
 
 /// The bench's text, by the model's name.
 type Table = BTreeMap<Spanned<String>, Spanned<String>>;

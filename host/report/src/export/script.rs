@@ -1,4 +1,4 @@
-//! What a template is given. docs/export.md describes each field.
+//! What a template is given. docs/reference/export.md describes each field.
 
 use std::collections::{BTreeMap, HashMap};
 

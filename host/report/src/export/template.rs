@@ -69,8 +69,8 @@ impl Template {
             chain.filter(|error| error.name() == Some(&self.name)).filter_map(Error::range).last();
         let span =
             place.map(|it| Span { file: self.file, start: it.start as u32, end: it.end as u32 });
-        let error =
-            Diagnostic::error(message).help("docs/export.md lists what a template is given");
+        let error = Diagnostic::error(message)
+            .help("docs/reference/export.md lists what a template is given");
         span.into_iter().fold(error, Diagnostic::at)
     }
 }

@@ -15,7 +15,7 @@ use crate::oracle::{Decision, Entry, Policy, Reply, Signature, Subject};
 
 /// A file that names no format has this one.
 pub(crate) const FORMAT: u32 = 1;
-const SEE_THE_MANUAL: &str = "docs/oracles.md lists the keys and their values";
+const SEE_THE_MANUAL: &str = "docs/reference/oracles.md lists the keys and their values";
 
 /// The entries of one file. Where there is no file, there are none.
 #[derive(Clone, Debug, Default)]

@@ -130,7 +130,7 @@ impl RigError {
                  to `[targets.{target}]` in hil.toml"
             ),
             Self::Untimed { machine } => &format!(
-                "make the glue a control loop (see docs/control-loops.md), \
+                "make the glue a control loop (see docs/reference/control-loops.md), \
                  or remove `[models.{machine}.binding.timing]` from hil.toml"
             ),
             Self::Spawn { .. } => "install it, or correct the command in hil.toml",

@@ -18,8 +18,8 @@ const SLOWEST_THROTTLE: u32 = 1_200;
 /// A start bit, eight data bits and a stop bit.
 const BITS_PER_BYTE: u64 = 10;
 
-/// How to reach one target. `docs/targets.md` has examples. Commands are run without a shell, and
-/// they and all paths start from the folder of `hil.toml`.
+/// How to reach one target. `docs/reference/targets.md` has examples. Commands are run without
+/// a shell, and they and all paths start from the folder of `hil.toml`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TargetSettings {

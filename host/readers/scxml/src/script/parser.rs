@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 100;
 const MAX_NODES: usize = 2_000;
 /// Beyond this, ECMAScript's numbers skip integers.
 const MAX_EXACT: u64 = 1 << 53;
-const SUBSET: &str = "docs/statecharts.md lists what an expression may use";
+const SUBSET: &str = "docs/reference/statecharts.md lists what an expression may use";
 
 /// Loosest first. The conditional operator is looser still.
 const LEVELS: &[&[&str]] = &[
