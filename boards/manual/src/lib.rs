@@ -1,7 +1,7 @@
 //! `cargo test --doc -p manual` compiles each Rust block of these pages.
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/reference/bindings.md")]
+#[doc = include_str!("../../../docs/guide/glue.md")]
 mod bindings {}
 
 #[cfg(doctest)]
