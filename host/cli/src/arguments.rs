@@ -1,28 +1,12 @@
-//! The flags that all commands share.
+//! The flags that several commands share, and the library's options for them.
 
+use std::ffi::OsString;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
+use std::time::Duration;
 
-use clap::{Args, Parser, ValueEnum};
-
-use crate::commands::Command;
-
-/// Tests an embedded controller against its model.
-#[derive(Parser)]
-#[command(
-    name = "hil",
-    version,
-    after_help = "Exit status: 0 passed; 1 a test failed, or something is open; 2 bad usage, model or settings; 3 the rig failed, or nothing passed."
-)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-    /// The settings [default: the nearest hil.toml in or above the model's folder]
-    #[arg(long, global = true, value_name = "FILE", help_heading = "Global options")]
-    pub config: Option<PathBuf>,
-    /// Print one JSON object, and nothing else, on standard output
-    #[arg(long, global = true, help_heading = "Global options")]
-    pub json: bool,
-}
+use clap::{Args, ValueEnum};
+use hil::{GenerateOptions, Reports, Shard, StoreOptions, SuiteSource, Target, VerdictOptions};
 
 #[derive(Args)]
 pub struct ModelArguments {
@@ -39,12 +23,6 @@ pub enum Bounds {
     Prob,
 }
 
-impl Bounds {
-    pub fn defaults(given: Option<Bounds>) -> hil_model::Bounds {
-        given.map_or_else(Default::default, |Bounds::Prob| hil_model::Bounds::PROB)
-    }
-}
-
 #[derive(Args)]
 pub struct StrictArguments {
     /// Exit with 1 for anything that is left open, whatever the settings say
@@ -56,8 +34,177 @@ pub struct StrictArguments {
 }
 
 impl StrictArguments {
-    /// A flag overrides the setting.
-    pub fn or(&self, setting: bool) -> bool {
-        self.strict || (setting && !self.no_strict)
+    /// `None` leaves it to the settings.
+    pub fn given(&self) -> Option<bool> {
+        (self.strict || self.no_strict).then_some(self.strict)
     }
+}
+
+const HEADING: &str = "Which tests to make";
+
+#[derive(Args)]
+#[group(id = "strategy")]
+pub struct StrategyArguments {
+    /// Which set of strategies to use [default: standard]
+    #[arg(long, help_heading = HEADING)]
+    pub level: Option<Level>,
+    /// Use these instead, as in `mcdc,cause-effect/dnf`, or for one operation `open: pairs`. May be repeated
+    #[arg(long = "strategy", value_name = "[OP:]NAMES", help_heading = HEADING)]
+    pub strategies: Vec<String>,
+    /// Test an operation with a predicate true and with it false. May be repeated
+    #[arg(long = "split", value_name = "OP:PREDICATE", help_heading = HEADING)]
+    pub splits: Vec<String>,
+    /// Test an operation with a predicate true. May be repeated
+    #[arg(long = "purpose", value_name = "OP:PREDICATE", help_heading = HEADING)]
+    pub purposes: Vec<String>,
+    /// Test these calls from the initial state, as in `fill(3); draw(2)`. May be repeated
+    #[arg(long = "scenario", value_name = "CALLS", help_heading = HEADING)]
+    pub scenarios: Vec<String>,
+    /// Test this many members of each valid class [default: 1, or 2 with --seed]
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    pub members: Option<NonZeroU16>,
+    /// Draw the further members and the walks from this seed [default: 0]
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    pub seed: Option<u64>,
+    /// The most tests that one strategy adds to one operation [default: 256]
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    pub max_classes: Option<NonZeroU32>,
+    /// Multiply the work spent on a class before it is `unknown` [default: 1]
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    pub effort: Option<NonZeroU16>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Level {
+    /// Each choice, and each way through an operation
+    Quick,
+    /// Pairs of choices, boundaries, MC/DC, visible effects, the model's mutants and random walks
+    Standard,
+    /// Also all combinations, the finest partitions, transition pairs and evolved walks
+    Thorough,
+}
+
+impl StrategyArguments {
+    pub fn options(self) -> GenerateOptions {
+        GenerateOptions {
+            level: self.level.map(|level| match level {
+                Level::Quick => hil::Level::Quick,
+                Level::Standard => hil::Level::Standard,
+                Level::Thorough => hil::Level::Thorough,
+            }),
+            strategies: self.strategies,
+            splits: self.splits,
+            purposes: self.purposes,
+            scenarios: self.scenarios,
+            members: self.members,
+            seed: self.seed,
+            max_classes: self.max_classes,
+            effort: self.effort,
+        }
+    }
+
+    /// For a command that has `--suite` too.
+    pub fn unless(self, stored: Option<PathBuf>) -> SuiteSource {
+        stored.map_or_else(|| SuiteSource::Generated(self.options()), SuiteSource::Stored)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Target")]
+pub struct TargetArguments {
+    /// A target in hil.toml [default: its `default_target`]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["port", "chip"])]
+    pub target: Option<String>,
+    /// The serial port of a board
+    #[arg(long, value_name = "PATH")]
+    pub port: Option<PathBuf>,
+    /// The port's speed [default: 115200]
+    #[arg(long, value_name = "N", requires = "port")]
+    pub baud: Option<NonZeroU32>,
+    /// The chip behind a debug probe, by its name in probe-rs. Frames go over RTT, or over `--port`
+    #[arg(long, value_name = "NAME", requires = "flash")]
+    pub chip: Option<String>,
+    /// The firmware to flash, unless it is there already
+    #[arg(long, value_name = "ELF", requires = "chip")]
+    pub flash: Option<PathBuf>,
+    /// Which probe, where there are several
+    #[arg(long, value_name = "VID:PID[:SERIAL]", requires = "chip")]
+    pub probe: Option<String>,
+}
+
+impl TargetArguments {
+    pub fn target(self, allow_invalid: bool) -> Target {
+        let TargetArguments { target, port, baud, chip, flash, probe } = self;
+        Target { name: target, port, baud, chip, flash, probe, allow_invalid }
+    }
+}
+
+#[derive(Args)]
+pub struct ShrinkArguments {
+    /// How long to shrink failures on a target, all together. With 0s, nothing is run again
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = humantime::parse_duration)]
+    shrink_time: Duration,
+}
+
+pub fn verdict(
+    strict: StrictArguments,
+    ShrinkArguments { shrink_time }: ShrinkArguments,
+    reports: ReportArguments,
+) -> VerdictOptions {
+    VerdictOptions { strict: strict.given(), shrink_time, reports: reports.into() }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Shards and stored runs")]
+pub struct RecordArguments {
+    /// Run only the Ith of N equal shares of the tests. `hil report` merges them
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Where to store the run [default: .hil/runs.sqlite beside hil.toml]
+    #[arg(long, value_name = "FILE")]
+    store: Option<PathBuf>,
+    /// A name for the run, such as a pipeline's number. Only shards of one label are merged
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
+}
+
+impl From<RecordArguments> for StoreOptions {
+    fn from(RecordArguments { shard, store, label }: RecordArguments) -> Self {
+        StoreOptions { path: store, shard, label }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reports")]
+pub struct ReportArguments {
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Also write the report, as one HTML file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Also write the matrix from requirement to class, test and verdict, as CSV
+    #[arg(long, value_name = "FILE")]
+    matrix: Option<PathBuf>,
+}
+
+impl From<ReportArguments> for Reports {
+    fn from(ReportArguments { junit, html, matrix }: ReportArguments) -> Self {
+        Reports { junit, html, matrix }
+    }
+}
+
+/// For a command line that cannot be parsed. Any word in it may be misplaced, so only a file that
+/// is a report is touched.
+pub fn discard_old_reports(words: &[OsString]) {
+    let words = Vec::from_iter(words.iter().map(|word| word.to_string_lossy()));
+    let paths = |flag: &str| {
+        let apart = words.windows(2).filter(|pair| pair[0] == flag).map(|pair| &*pair[1]);
+        let joined = words.iter().filter_map(|word| word.strip_prefix(flag)?.strip_prefix('='));
+        Vec::from_iter(apart.chain(joined).map(|path| Some(PathBuf::from(path))))
+    };
+    let none = Reports::default;
+    paths("--junit").into_iter().for_each(|junit| Reports { junit, ..none() }.discard());
+    paths("--html").into_iter().for_each(|html| Reports { html, ..none() }.discard());
+    paths("--matrix").into_iter().for_each(|matrix| Reports { matrix, ..none() }.discard());
 }

@@ -1,98 +1,135 @@
-//! What is shown while tests run: a bar on a terminal, and plain lines elsewhere.
+//! What is shown while the library works: a bar on a terminal, and plain lines elsewhere.
 
-use hil_model::Sources;
-use hil_report::rig::event;
-use hil_run::rig::Event;
-use hil_run::runner::Verdict;
-use hil_run::store::Origin;
-use indicatif::{ProgressBar, ProgressStyle};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use hil::{Cancel, Error, Event, Observer, Outcome, Verdict};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::output::Output;
+use crate::signals::cancel_on_signal;
 
 /// The summary tells of the rest.
 const FAILURES_SHOWN: usize = 5;
 /// Without a terminal, there is a line for each tenth of the tests.
 const LINES: usize = 10;
 
-pub struct Progress<'a> {
-    output: &'a Output,
-    bar: ProgressBar,
-    /// `hil run` has one board, and says less.
-    is_single: bool,
-    resumes: bool,
+/// Often enough that a CI system does not take the job for hung.
+const LINE_INTERVAL: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Default)]
+pub struct Style {
+    /// There may be many jobs and boards, so a line names its own.
+    pub is_rig: bool,
+    pub is_verbose: bool,
+}
+
+pub struct Progress {
+    output: Arc<Output>,
+    style: Style,
+    cancel: Cancel,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Made when there is first something to count.
+    bar: Option<ProgressBar>,
     failures: usize,
     tenths: usize,
+    last_line: Option<Instant>,
 }
 
-impl<'a> Progress<'a> {
-    pub fn new(output: &'a Output, origin: Origin, resumes: bool) -> Self {
-        let style = ProgressStyle::with_template("{bar:32} {pos}/{len} {wide_msg}")
-            .expect("the template is well formed");
-        let bar = ProgressBar::no_length()
-            .with_style(style)
-            .with_finish(indicatif::ProgressFinish::AndClear);
-        Progress { output, bar, is_single: origin == Origin::Run, resumes, failures: 0, tenths: 0 }
+impl Progress {
+    pub fn new(output: Arc<Output>, style: Style, cancel: Cancel) -> Progress {
+        Progress { output, style, cancel, state: Mutex::default() }
     }
 
-    pub fn show(&mut self, news: Event) {
-        let line = match news {
-            Event::SetAside { board, .. } if self.is_single => {
-                let errors = Vec::from_iter(board.set_aside.clone().map(Into::into));
-                return self.bar.suspend(|| self.output.diagnostics(&errors, &Sources::default()));
-            }
-            Event::Building { .. } | Event::Started { .. } | Event::Ready { .. }
-                if self.is_single =>
-            {
-                return;
-            }
-            Event::Building { job, board } => event(job, board, "building the firmware"),
-            Event::Started { run } if run.resumptions > 0 => format!("resuming run {}\n", run.id),
-            Event::Started { run } if self.resumes => {
-                format!("no run of these jobs is unfinished; starting run {}\n", run.id)
-            }
-            Event::Started { run } => format!("starting run {}\n", run.id),
-            Event::Waiting { job, board } => {
-                event(job, board, "waiting, as another hil has locked it")
-            }
-            Event::Ready { job, board } => {
-                event(job, &board.name, &format!("ready, with build {}", board.build()))
-            }
-            Event::SetAside { job, board } => {
-                let cause = board.set_aside.as_ref().map_or("", |cause| &cause.message);
-                event(job, &board.name, &format!("set aside: {cause}"))
-            }
-            Event::Attempted { job, board, result, is_retry: false }
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("nothing here panics")
+    }
+
+    fn above_bar(&self, print: impl FnOnce(&Output)) {
+        match &self.state().bar {
+            Some(bar) => bar.suspend(|| print(&self.output)),
+            None => print(&self.output),
+        }
+    }
+}
+
+impl Observer for Progress {
+    fn notify(&self, event: Event) {
+        let is_rig = self.style.is_rig;
+        let line = match event {
+            Event::Diagnostics(all) => return self.above_bar(|output| output.diagnostics(all)),
+            Event::Output(text) => return self.output.part(text),
+            Event::Connecting => return cancel_on_signal(self.cancel.clone(), &self.output),
+            Event::Note(line) => Some(line.to_owned()),
+            Event::Tested { job, board, result, is_retry: false }
                 if result.verdict == Verdict::Fail =>
             {
-                self.failures += 1;
-                self.bar.set_message(format!("{} failed", self.failures));
-                if self.failures > FAILURES_SHOWN {
-                    return;
-                }
-                match self.is_single {
-                    true => hil_report::run::headline(result) + "\n",
-                    false => event(job, &board.name, &format!("{} fails", result.id)),
-                }
+                (self.state().count_failure() <= FAILURES_SHOWN).then(|| match is_rig {
+                    true => hil_report::rig::event(job, board, &format!("{} fails", result.id)),
+                    false => hil_report::result::headline(result) + "\n",
+                })
             }
-            Event::Attempted { .. } => return,
             Event::Progress { done, total } => {
-                self.bar.set_length(total as u64);
-                self.bar.set_position(done as u64);
-                let earlier = std::mem::replace(&mut self.tenths, done * LINES / total);
-                let is_brief = self.is_single && total <= 4 * LINES;
-                if !self.bar.is_hidden() || self.tenths <= earlier || is_brief {
-                    return;
-                }
-                format!("{done}/{total} tests, {} failed\n", self.failures)
+                self.state().count_tests(done, total).filter(|_| is_rig || total > 4 * LINES)
             }
+            Event::Soaking { steps } => self.state().count_steps(steps),
+            _ => None,
         };
-        self.bar.suspend(|| self.output.progress(&line));
+        if let Some(line) = line {
+            self.above_bar(|output| output.progress(&line));
+        }
+    }
+
+    fn present(&self, outcome: &Outcome) -> Result<(), Error> {
+        self.state().bar = None;
+        self.output.result(|| outcome.summary(self.style.is_verbose), || outcome.json());
+        self.output.take_failure()
     }
 }
 
-/// Before one board is opened, which may take as long as a build.
-pub fn announce(target: &hil_link::TargetSettings, link: &hil_link::LinkOptions, output: &Output) {
-    let builds = target.firmware.get(&link.machine).is_some_and(|it| it.build.is_some());
-    let preparing = if builds { "building the firmware and starting" } else { "connecting to" };
-    output.progress(&format!("{preparing} {}\n", hil_report::inert(&link.name)));
+impl State {
+    fn test_bar(&mut self) -> &ProgressBar {
+        let template = "{bar:32} {pos}/{len} {wide_msg}";
+        self.bar.get_or_insert_with(|| styled(ProgressBar::no_length(), template))
+    }
+
+    fn count_failure(&mut self) -> usize {
+        self.failures += 1;
+        let message = format!("{} failed", self.failures);
+        self.test_bar().set_message(message);
+        self.failures
+    }
+
+    /// Returns the line that is due, where there is no bar to see.
+    fn count_tests(&mut self, done: usize, total: usize) -> Option<String> {
+        let earlier = std::mem::replace(&mut self.tenths, done * LINES / total);
+        let is_due = self.tenths > earlier;
+        let bar = self.test_bar();
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+        (bar.is_hidden() && is_due)
+            .then(|| format!("{done}/{total} tests, {} failed\n", self.failures))
+    }
+
+    /// The same for a soak.
+    fn count_steps(&mut self, steps: u64) -> Option<String> {
+        let template = "{spinner} {human_pos} steps in {elapsed_precise}";
+        let bar = self.bar.get_or_insert_with(|| styled(ProgressBar::new_spinner(), template));
+        bar.set_position(steps);
+        if self.last_line.get_or_insert_with(Instant::now).elapsed() < LINE_INTERVAL {
+            return None;
+        }
+        self.last_line = Some(Instant::now());
+        bar.is_hidden().then(|| format!("{steps} steps\n"))
+    }
+}
+
+/// It is cleared when it is dropped.
+fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is well formed");
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
 }

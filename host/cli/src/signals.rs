@@ -1,10 +1,8 @@
 //! Ctrl-C, SIGTERM and a hang-up end a run in good order.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use hil_run::store::Conclusion;
+use hil::{Cancel, Conclusion};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -14,19 +12,17 @@ use crate::output::Output;
 /// systemd may follow SIGTERM with SIGHUP.
 const ONE_REQUEST: Duration = Duration::from_secs(1);
 
-/// The first request sets the flag. A second one ends `hil` at once, and leaves the safe state to
+/// The first request cancels the run. A second one ends `hil` at once, and leaves the safe state to
 /// the harness, which takes it when the host is gone.
-pub fn stop_on_signal(output: &Output) -> Arc<AtomicBool> {
-    let stop = Arc::new(AtomicBool::new(false));
+pub fn cancel_on_signal(cancel: Cancel, output: &Output) {
     // Under `nohup`, a hang-up is meant to do nothing.
     let wanted = [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
     match Signals::new(wanted) {
         Ok(mut signals) => {
-            let flag = Arc::clone(&stop);
             std::thread::spawn(move || {
                 let mut first = None;
                 for _ in signals.forever() {
-                    flag.store(true, Ordering::Relaxed);
+                    cancel.cancel();
                     if first.get_or_insert_with(Instant::now).elapsed() > ONE_REQUEST {
                         std::process::exit(Conclusion::NoVerdict.exit_status().into());
                     }
@@ -37,7 +33,6 @@ pub fn stop_on_signal(output: &Output) -> Arc<AtomicBool> {
             output.progress(&format!("warning: Ctrl-C will lose the results so far: {cause}\n"))
         }
     }
-    stop
 }
 
 fn is_ignored(signal: libc::c_int) -> bool {

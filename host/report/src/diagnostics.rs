@@ -7,9 +7,9 @@ use itertools::Itertools;
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource};
 use serde_json::{Value, json};
 
-use crate::inert;
+use crate::text::inert;
 
-/// More than this many of one kind are mostly one mistake over again.
+/// Beyond this many, they are mostly repeats of one mistake.
 const MAX_SHOWN: usize = 20;
 /// A label on more text than this marks only its first line, and longer lines are not shown.
 const MAX_EXCERPT_BYTES: usize = 400;
@@ -90,7 +90,7 @@ fn excerpt(diagnostic: &Diagnostic, sources: &Sources) -> Excerpt {
     }
 }
 
-/// Errors, or else warnings: what is only doubtful can wait until what is wrong is mended.
+/// Errors, or else warnings: warnings can wait until the errors are fixed.
 pub fn text(diagnostics: &[Diagnostic], sources: &Sources, is_coloured: bool) -> String {
     let mut theme =
         if is_coloured { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };

@@ -79,12 +79,12 @@ pub(crate) fn listed_constants<'a>(
     })
 }
 
-/// `headline`, with the way there and the state.
-fn located(model: &Model, headline: &str, way: &Trace) -> String {
-    let mut text = format!("{headline}: {}", trace(model, &way.steps));
+/// `headline`, with the trace that leads there and the state.
+fn located(model: &Model, headline: &str, path: &Trace) -> String {
+    let mut text = format!("{headline}: {}", trace(model, &path.steps));
     let values = [
-        ("state", valuation(model, model.variables.iter().zip(way.end().iter()))),
-        ("constants", valuation(model, listed_constants(model, &way.constants))),
+        ("state", valuation(model, model.variables.iter().zip(path.end().iter()))),
+        ("constants", valuation(model, listed_constants(model, &path.constants))),
     ];
     for (heading, values) in values.iter().filter(|(_, values)| !values.is_empty()) {
         text += &format!("\n{heading}: {values}");
@@ -92,33 +92,35 @@ fn located(model: &Model, headline: &str, way: &Trace) -> String {
     text
 }
 
-fn failed(model: &Model, way: &Trace, Failure { error, call, .. }: &Failure) -> Diagnostic {
+fn failed(model: &Model, path: &Trace, Failure { error, call, .. }: &Failure) -> Diagnostic {
     let call = call
         .iter()
         .map(|(index, arguments)| format!(", in {}", model.printer().call(*index, arguments)));
     let headline = format!("{error}{}, after", call.collect::<String>());
-    Diagnostic { message: located(model, &headline, way), ..error.diagnostic() }
+    Diagnostic { message: located(model, &headline, path), ..error.diagnostic() }
 }
 
-/// Each with a shortest way to it.
+/// Each with a shortest trace to it.
 pub fn faults(model: &Model, found: &Exploration) -> Vec<Diagnostic> {
-    let error = |headline, way| Diagnostic::error(located(model, headline, way));
+    let error = |headline, path| Diagnostic::error(located(model, headline, path));
     let clauses = [
         ("the invariant is broken by", &found.violation),
         ("an assertion is false after", &found.false_assertion),
     ];
     let clauses = clauses.into_iter().filter_map(|(headline, fault)| {
-        fault.as_ref().map(|(way, clause)| error(headline, way).label(clause.span(), "false there"))
+        fault
+            .as_ref()
+            .map(|(path, clause)| error(headline, path).label(clause.span(), "false there"))
     });
-    let deadlock = found.deadlock.iter().map(|way| error("no operation is enabled after", way));
-    let ill_defined = found.ill_defined.iter().map(|(way, failure)| failed(model, way, failure));
+    let deadlock = found.deadlock.iter().map(|path| error("no operation is enabled after", path));
+    let ill_defined = found.ill_defined.iter().map(|(path, failure)| failed(model, path, failure));
     clauses.chain(deadlock).chain(ill_defined).chain(refusal(model, found)).collect()
 }
 
 /// What is too big or too much work to evaluate.
 pub fn refusal(model: &Model, found: &Exploration) -> Option<Diagnostic> {
-    let Some(Limit::Refused(way, failure)) = &found.limit else { return None };
-    Some(failed(model, way, failure))
+    let Some(Limit::Refused(path, failure)) = &found.limit else { return None };
+    Some(failed(model, path, failure))
 }
 
 /// What could not be evaluated, through no fault of the model.
@@ -129,8 +131,8 @@ pub fn gaps(model: &Model, found: &Exploration) -> Vec<Diagnostic> {
             .help("bound what it quantifies over, or try `hil check --prove`")
     });
     let limit = found.limit.iter().filter_map(|limit| match limit {
-        Limit::Sampled(way, failure) => {
-            Some(Diagnostic { severity: Severity::Warning, ..failed(model, way, failure) })
+        Limit::Sampled(path, failure) => {
+            Some(Diagnostic { severity: Severity::Warning, ..failed(model, path, failure) })
         }
         _ => None,
     });
@@ -148,7 +150,7 @@ pub fn json(model: &Model, found: &Exploration) -> serde_json::Value {
             "state": state(&step.outcome.state),
         })
     };
-    let way = found.counterexample();
+    let path = found.counterexample();
     let diagnostics = [faults(model, found), gaps(model, found)].concat();
     json!({
         "format": FORMAT,
@@ -159,9 +161,9 @@ pub fn json(model: &Model, found: &Exploration) -> serde_json::Value {
         "invariant_violated": found.violation.is_some(),
         "assertion_violated": found.false_assertion.is_some(),
         "ill_defined": found.ill_defined.is_some(),
-        "counterexample": way.map(|way| way.steps.iter().map(step).collect_vec()),
-        "constants": way.map(|way| named(model, listed_constants(model, &way.constants))),
-        "initial": way.map(|way| state(&way.start)),
+        "counterexample": path.map(|path| path.steps.iter().map(step).collect_vec()),
+        "constants": path.map(|path| named(model, listed_constants(model, &path.constants))),
+        "initial": path.map(|path| state(&path.start)),
         "never_enabled": found.never_enabled.iter().map(|&index| &*model.operations[index].name).collect_vec(),
         "refusal": refusal(model, found).map(|error| error.message),
         "diagnostics": crate::diagnostics::json(&diagnostics, &model.sources),

@@ -9,11 +9,11 @@ use hil_run::triage::{Cause, causes};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use crate::result::{details, headline};
 use crate::rig::attempt_lines;
-use crate::run::{details, headline, sectioned};
-use crate::text::{counted, inert};
+use crate::text::{counted, inert, sectioned};
 
-/// On a terminal, so many findings are shown, and so many operations of each.
+/// The most findings that a terminal shows, and the most operations for each.
 const SHOWN: usize = 10;
 const OPERATIONS_SHOWN: usize = 4;
 /// After this many other tests, only their number is shown.
@@ -22,7 +22,7 @@ const TESTS_SHOWN: usize = 5;
 pub struct Finding<'r> {
     pub title: String,
     pub cause: Cause,
-    /// The index of the result that stands for it.
+    /// The index of the result that is shown as its example.
     pub index: usize,
     /// That result, with the shrunk calls and what came of them in place of its own.
     pub example: TestResult,
@@ -49,7 +49,7 @@ pub fn findings(job: &JobOutcome) -> Vec<Finding<'_>> {
 }
 
 impl Finding<'_> {
-    /// How many tests it spoils, and at which calls.
+    /// How many tests fail because of it, and at which calls.
     pub fn extent(&self) -> String {
         let Cause { tests, operations } = &self.cause;
         let named =
@@ -62,7 +62,7 @@ impl Finding<'_> {
         format!("{}, at {}", counted(tests.len(), "test"), named.chain(more).join(", "))
     }
 
-    /// What shrinking came to.
+    /// The result of shrinking.
     pub fn shrinking(&self) -> Option<String> {
         let Shrunk { result, from, tries, ending, .. } = self.shrunk?;
         let (is_shorter, to) = (result.calls.len() < *from, result.calls.len());

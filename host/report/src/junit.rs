@@ -10,10 +10,10 @@ use hil_run::store::{Conclusion, JobOutcome, Outcome, Reason, Trail};
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use crate::inert;
 use crate::reasons::{explain, headline, notes, scope};
 use crate::rig::attempt_lines;
 use crate::rig::text::{board_notes, kind};
+use crate::text::inert;
 
 pub fn xml(outcome: &Outcome) -> String {
     let mut report = Report::new("hil");
@@ -109,7 +109,7 @@ fn test_case(job: &JobOutcome, result: &TestResult, trail: &Trail, is_strict: bo
     };
     if let Some(message) = &result.message {
         status.set_message(inert(&format!("{label}: {message}")));
-        status.set_description(crate::run::details(result, job.rerun(trail)));
+        status.set_description(crate::result::details(result, job.rerun(trail)));
     }
     let mut case = TestCase::new(inert(&result.id), status);
     case.set_classname(&*result.operation).set_time(Duration::from_micros(result.micros));

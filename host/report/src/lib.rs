@@ -14,6 +14,7 @@ pub mod mutants;
 pub mod oracles;
 pub mod proof;
 mod reasons;
+pub mod result;
 pub mod rig;
 pub mod run;
 pub mod soak;
@@ -22,4 +23,4 @@ mod text;
 pub mod tree;
 
 pub use files::Format;
-pub use text::{counted, inert};
+pub use text::{counted, inert, shell_word};

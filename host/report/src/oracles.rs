@@ -10,8 +10,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::json::FORMAT;
-use crate::run::sectioned;
-use crate::text::{call_list, conjunction_lines, counted, inert};
+use crate::text::{call_list, conjunction_lines, counted, inert, sectioned};
 
 /// The policies of the settings, by the index of the operation.
 type Policies = BTreeMap<usize, Policy>;

@@ -11,7 +11,7 @@ use crate::text::{counted, inert, table};
 /// The obligations, and what they were decided for.
 pub struct Proof<'a> {
     pub instances: &'a [Instance],
-    /// Whether the constants can have no other values than in those.
+    /// Whether `instances` has every value that the constants can take.
     pub covers_all_constants: bool,
     pub obligations: &'a [Obligation],
     /// Whether anything that is left open counts against it.
@@ -190,7 +190,7 @@ impl Proof<'_> {
         error
     }
 
-    /// A warning for each clause that something is neither proved nor refuted for.
+    /// A warning for each clause with an obligation that is neither proved nor refuted.
     pub fn gaps(&self) -> Vec<Diagnostic> {
         let clauses = self.obligations.iter().flat_map(|it| &it.undecided).unique();
         let gap = |clause| {

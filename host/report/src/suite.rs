@@ -38,7 +38,7 @@ pub fn outline(model: &Model) -> String {
     )
 }
 
-/// The suite's own warnings, and one for the shortest way in which the model breaks its invariant.
+/// The suite's own warnings, and one for the shortest trace on which the model breaks its invariant.
 pub fn warnings(model: &Model, suite: &Suite) -> Vec<Diagnostic> {
     let fault = suite.faults.first().map(|fault| {
         let others = match suite.faults.len() - 1 {

@@ -72,3 +72,16 @@ pub fn trace(model: &Model, steps: &[TraceStep]) -> String {
         .collect_vec();
     ["INITIALISATION".to_owned()].into_iter().chain(call_list(&calls)).join("; ")
 }
+
+/// Lines under their titles. A title without any is left out.
+pub fn sectioned(sections: &[(&str, Vec<String>)]) -> String {
+    let section = |(title, lines): &(&str, Vec<String>)| {
+        format!("  {title:<8} {}\n", lines.join("\n           "))
+    };
+    inert(&sections.iter().filter(|(_, lines)| !lines.is_empty()).map(section).join(""))
+}
+
+/// `word` as a POSIX shell reads it back.
+pub fn shell_word(word: &str) -> String {
+    shell_words::quote(word).into_owned()
+}

@@ -1,10 +1,7 @@
 //! Calls that must not reach a target.
 
-use std::process::{Command, Stdio};
-
 use super::*;
 use crate::authoring::animate;
-use crate::rig::eventually;
 
 const PRESS: &str = r#"MACHINE m
 VARIABLES guard, ram
@@ -61,12 +58,7 @@ fn a_model_that_breaks_its_invariant_fails_with_the_trace() {
 fn no_command_gives_an_unarmed_board_a_call_that_is_invalid_or_breaks_the_invariant() {
     let folder = Folder::with_controller(PRESS, REFUSE, PRESS_GLUE);
     exposing(&folder);
-    let mut socat = Command::new("socat");
-    socat.args(["pty,raw,echo=0,link=port,ignoreeof", "exec:./fw"]).stderr(Stdio::null());
-    let mut board =
-        socat.current_dir(folder.path()).spawn().expect("scripts/setup-tests installs socat");
-    eventually(|| exists(&folder, "port").then_some(()));
-    folder.edit("hil.toml", "process = true\nfirmware.m.image = 'fw'", "port = 'port'");
+    let mut board = on_a_port(&folder);
 
     for words in ["run m.mch", "rig", "soak m.mch --steps 200", "replay m.mch exposing.prob2trace"]
     {

@@ -2,13 +2,17 @@
 
 mod agreement;
 mod arming;
+mod library;
 mod open;
 mod signals;
 mod stale;
 
+use std::process::{Child, Command, Stdio};
+
 use hil_tests::command::Folder;
 
 use crate::REFUSE;
+use crate::rig::eventually;
 
 const PUMP: &str = r#"MACHINE m
 VARIABLES flow
@@ -46,6 +50,17 @@ bool glue_pump(int32_t rate) {
 
 fn pump(settings: &str) -> Folder {
     Folder::with_controller(PUMP, settings, GLUE)
+}
+
+/// Puts the controller behind a pseudo-terminal, which makes it a physical target.
+fn on_a_port(folder: &Folder) -> Child {
+    let mut socat = Command::new("socat");
+    socat.args(["pty,raw,echo=0,link=port,ignoreeof", "exec:./fw"]).stderr(Stdio::null());
+    let board =
+        socat.current_dir(folder.path()).spawn().expect("scripts/setup-tests installs socat");
+    eventually(|| folder.path().join("port").exists().then_some(()));
+    folder.edit("hil.toml", "process = true\nfirmware.m.image = 'fw'", "port = 'port'");
+    board
 }
 
 /// The calls are written as `pump 3`.

@@ -1,4 +1,4 @@
-//! The commands, in groups, and what they share. Each returns the exit status.
+//! The commands, in groups. Each returns the exit status.
 
 mod bench;
 mod export;
@@ -6,20 +6,31 @@ mod model;
 mod oracle;
 mod project;
 mod rig;
-pub mod suite;
+mod suite;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use clap::Subcommand;
-use hil::settings::{Project, Settings};
-use hil_model::{Diagnostic, Instance, Rejected, Severity};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::arguments::{Bounds, ModelArguments};
-use crate::output::Output;
+use crate::terminal::{Status, Terminal};
 
-pub const RIG_FAILED: u8 = 3;
-
-pub type Status = Result<u8, Rejected>;
+/// Tests an embedded controller against its model.
+#[derive(Parser)]
+#[command(
+    name = "hil",
+    version,
+    after_help = "Exit status: 0 passed; 1 a test failed, or something is open; 2 bad usage, model or settings; 3 the rig failed, or nothing passed."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The settings [default: the nearest hil.toml in or above the model's folder]
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Global options")]
+    pub config: Option<PathBuf>,
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub json: bool,
+}
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -40,46 +51,15 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn execute(&self, config: Option<&Path>, output: &Output) -> Status {
+    pub fn execute(self, terminal: &Terminal) -> Status {
         match self {
-            Command::Model(command) => command.execute(config, output),
-            Command::Suite(command) => command.execute(config, output),
-            Command::Project(command) => command.execute(config, output),
-            Command::Bench(command) => command.execute(config, output),
-            Command::Export(command) => command.execute(config, output),
-            Command::Oracle(command) => command.execute(config, output),
-            Command::Rig(command) => command.execute(config, output),
+            Command::Model(command) => command.execute(terminal),
+            Command::Suite(command) => command.execute(terminal),
+            Command::Project(command) => command.execute(terminal, Cli::command),
+            Command::Bench(command) => command.execute(terminal),
+            Command::Export(command) => command.execute(terminal),
+            Command::Oracle(command) => command.execute(terminal),
+            Command::Rig(command) => command.execute(terminal),
         }
     }
-}
-
-/// Loads the model, and shows its warnings.
-fn load(
-    arguments: &ModelArguments,
-    config: Option<&Path>,
-    output: &Output,
-) -> Result<Project, Rejected> {
-    let project = Project::load(&arguments.model, config, Bounds::defaults(arguments.bounds))?;
-    output.diagnostics(&project.warnings, &project.model.sources);
-    Ok(project)
-}
-
-/// The store of the project that `model` is in.
-fn usual_store(model: &ModelArguments, config: Option<&Path>) -> PathBuf {
-    Settings::store_of(config, model.model.parent().unwrap_or(&model.model))
-}
-
-/// Gives the constants values, and warns of each that had to be picked.
-fn choose(project: &Project, output: &Output) -> Result<Instance, Rejected> {
-    let chosen = project.choose()?;
-    let warning = |guess: Diagnostic| Diagnostic {
-        severity: Severity::Warning,
-        message: guess.message.clone() + "; the one in the hint is assumed",
-        ..guess
-    };
-    output.diagnostics(
-        &project.guesses(&chosen).map(warning).collect::<Vec<_>>(),
-        &project.model.sources,
-    );
-    Ok(chosen.instance)
 }

@@ -2,8 +2,10 @@
 
 use hil_bind::Language;
 
+/// A board that a project can be made for.
 #[derive(Debug)]
 pub struct Board {
+    /// As `hil init --board` takes it.
     pub name: &'static str,
     /// The Rust target of its processor.
     pub(crate) triple: &'static str,
@@ -13,6 +15,7 @@ pub struct Board {
 }
 
 impl Board {
+    /// Each has a port in Rust, and some have one in C.
     pub const ALL: &[Board] = &[
         Board {
             name: "microbit",
@@ -61,7 +64,7 @@ impl Board {
         },
     ];
 
-    pub(crate) fn speaks(&self, language: Language) -> bool {
+    pub(crate) fn has_port_in(&self, language: Language) -> bool {
         language == Language::Rust || self.has_c_port
     }
 }

@@ -5,13 +5,15 @@ use std::fs;
 use hil_bind::c::{HIL_H, header, stub};
 use hil_model::Diagnostic;
 
-use crate::init::project::{Files, Firmware, unreadable};
-use crate::init::{Plan, Subject, carried};
+use crate::files::unreadable;
+use crate::init::embedded;
+use crate::init::plan::{Files, Firmware, Plan};
+use crate::init::subject::Subject;
 
 pub fn add(plan: &Plan<'_>, files: &mut Files) -> Result<Firmware, Diagnostic> {
     let board = plan.board.name;
     for name in ["Makefile", "CMakeLists.txt"] {
-        files.add(name, carried::text(&format!("boards/c/{name}")));
+        files.add(name, embedded::text(&format!("boards/c/{name}")));
     }
     for port in ["native", "cortex-m", board] {
         files.copy(&format!("boards/c/ports/{port}/"), &format!("ports/{port}/"));

@@ -1,16 +1,60 @@
-//! Writes a working project, and checks that its release holds no harness.
+//! Writes a project that builds and runs.
 //!
-//! A project is made of this repository's own boards and examples, which the binary carries. So it
+//! A project is made of this repository's own boards and examples, which the library embeds. So it
 //! needs no checkout, and what users start from is what our tests run.
 
 mod board;
 mod c;
-mod carried;
+mod embedded;
+mod plan;
 mod project;
-pub mod release;
 mod rust;
 mod subject;
 
-pub use board::Board;
-pub use project::Plan;
-pub use subject::{Example, Subject};
+use std::path::{Path, PathBuf};
+
+use hil_bind::Language;
+
+pub use self::board::Board;
+use self::plan::Plan;
+pub use self::subject::Example;
+use self::subject::Subject;
+use crate::error::Error;
+use crate::project::Project;
+
+/// A project that is to be written. No file in its folder is ever overwritten.
+#[derive(Clone, Debug)]
+pub struct NewProject {
+    /// Where it goes.
+    pub folder: PathBuf,
+    /// The firmware's language.
+    pub language: Language,
+    /// The board to build for, besides this computer.
+    pub board: &'static Board,
+    /// Where an installed archive keeps `TARGET/libhil.a`. It need not exist.
+    pub libraries: PathBuf,
+}
+
+impl NewProject {
+    /// Writes it for a model that comes with its controller, and returns the model's path in it.
+    pub fn write_example(&self, example: &'static Example) -> Result<PathBuf, Error> {
+        self.write(Subject::Example(example))
+    }
+
+    /// The same for your own model, which is copied with its settings and gets a stub for glue.
+    pub fn write_own(&self, model: &Project) -> Result<PathBuf, Error> {
+        model.with_loaded(|loaded| {
+            let interface = &loaded.interface(&model.instance(&loaded)?)?;
+            // Formulas from the settings count as sources too.
+            let read = loaded.model.sources.files().iter().map(|file| &*file.path);
+            let mut files: Vec<&Path> = vec![&model.path];
+            files.extend(read.filter(|path| path.is_file()));
+            self.write(Subject::Own { interface, files, settings: loaded.settings.path() })
+        })
+    }
+
+    fn write(&self, subject: Subject) -> Result<PathBuf, Error> {
+        let NewProject { folder, language, board, libraries } = self.clone();
+        Ok(Plan { subject, language, board, libraries }.write(&folder)?)
+    }
+}

@@ -1,7 +1,5 @@
 //! What a project in any language has, and how it gets onto the disk.
 
-use std::collections::BTreeMap;
-use std::fmt::Display;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,45 +10,10 @@ use indoc::formatdoc;
 use itertools::Itertools;
 use toml_edit::{Array, DocumentMut, Item, Key, Table, Value};
 
-use crate::init::{Board, Subject, c, carried, rust};
-
-/// What a project is to be.
-pub struct Plan<'a> {
-    pub subject: Subject<'a>,
-    pub language: Language,
-    /// Besides `native`.
-    pub board: &'static Board,
-    /// Where an installed archive keeps `TARGET/libhil.a`. It need not exist.
-    pub libraries: PathBuf,
-}
-
-/// A project's files, by their paths in it.
-#[derive(Default)]
-pub(crate) struct Files(BTreeMap<PathBuf, Vec<u8>>);
-
-impl Files {
-    pub fn add(&mut self, path: impl Into<PathBuf>, contents: impl Into<Vec<u8>>) {
-        self.0.insert(path.into(), contents.into());
-    }
-
-    /// Copies a folder of this repository.
-    pub fn copy(&mut self, from: &str, to: &str) {
-        carried::under(from).for_each(|(path, text)| self.add(format!("{to}{path}"), text));
-    }
-}
-
-/// What differs between the languages.
-pub(crate) struct Firmware {
-    /// The image and the command that builds it.
-    pub native: (String, Vec<String>),
-    pub board: (String, Vec<String>),
-    /// The rows of the README's table of files.
-    pub layout: String,
-    /// What building for the board needs.
-    pub needs: String,
-    /// The flags of `hil bind`.
-    pub bind: String,
-}
+use crate::files::unwritable;
+use crate::init::board::Board;
+use crate::init::plan::{Files, Firmware, Plan};
+use crate::init::{c, rust};
 
 impl Plan<'_> {
     /// Writes the project, unless that would change a file, and returns the model's path in it.
@@ -70,17 +33,14 @@ impl Plan<'_> {
         }
         for (path, contents) in files {
             let path = folder.join(path);
-            create(&path, &contents).map_err(|cause| {
-                Diagnostic::error(format!("cannot write {}: {cause}", path.display()))
-                    .help("check the path, its permissions and the free space")
-            })?;
+            create(&path, &contents).map_err(|cause| unwritable(&path, &cause))?;
         }
         Ok(model)
     }
 
     fn files(&self) -> Result<(Files, PathBuf), Diagnostic> {
-        if !self.board.speaks(self.language) {
-            let others = Board::ALL.iter().filter(|board| board.speaks(self.language));
+        if !self.board.has_port_in(self.language) {
+            let others = Board::ALL.iter().filter(|board| board.has_port_in(self.language));
             let others = others.map(|board| board.name).join(" or ");
             return Err(Diagnostic::error(format!("there is no C port for {}", self.board.name))
                 .help(format!("start from {others}; docs/c.md says what a port needs")));
@@ -165,8 +125,4 @@ impl Plan<'_> {
 fn create(path: &Path, contents: &[u8]) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::File::create_new(path)?.write_all(contents)
-}
-
-pub(crate) fn unreadable(path: &Path, cause: &dyn Display) -> Diagnostic {
-    Diagnostic::error(format!("cannot read {}: {cause}", path.display())).help("check the path")
 }

@@ -5,21 +5,22 @@ use indoc::formatdoc;
 use itertools::Itertools;
 use toml_edit::{Array, value};
 
-use crate::init::project::{Files, Firmware};
-use crate::init::{Plan, Subject, carried};
+use crate::init::embedded;
+use crate::init::plan::{Files, Firmware, Plan};
+use crate::init::subject::Subject;
 
 pub fn add(plan: &Plan<'_>, files: &mut Files) -> Firmware {
     let (board, triple) = (plan.board.name, plan.board.triple);
     let module = module_name(plan.subject.machine(), &["bindings", "lib", "main"]);
     let glue = add_glue(&plan.subject, &module, files);
     files.add("Cargo.toml", workspace(plan));
-    files.add("Cargo.lock", carried::text("boards/Cargo.lock"));
-    files.add("boards/link.rs", carried::text("boards/link.rs"));
+    files.add("Cargo.lock", embedded::text("boards/Cargo.lock"));
+    files.add("boards/link.rs", embedded::text("boards/link.rs"));
     files.copy("boards/support/", "boards/support/");
     for name in ["native", board] {
         let folder = format!("boards/{name}/");
         files.copy(&folder, &folder);
-        let mut manifest = carried::toml(&format!("{folder}Cargo.toml"));
+        let mut manifest = embedded::toml(&format!("{folder}Cargo.toml"));
         manifest.remove("example");
         files.add(format!("{folder}Cargo.toml"), manifest.to_string());
         files.add(format!("{folder}examples/firmware.rs"), image(name, &module, glue));
@@ -67,7 +68,7 @@ fn add_glue(subject: &Subject<'_>, module: &str, files: &mut Files) -> &'static 
     files.add("glue/src/lib.rs", library);
     let (glue, generated) =
         (format!("glue/src/{module}.rs"), format!("glue/src/bindings/{module}.rs"));
-    let mut manifest = carried::toml("boards/glue/Cargo.toml");
+    let mut manifest = embedded::toml("boards/glue/Cargo.toml");
     manifest["package"]["description"] = value("Joins the model to the controller");
     let name = match subject {
         Subject::Example(example) => {
@@ -75,7 +76,7 @@ fn add_glue(subject: &Subject<'_>, module: &str, files: &mut Files) -> &'static 
             files.add("controllers/src/lib.rs", format!("#![no_std]\n\n{modules}"));
             let sources = example.modules.iter().map(|name| format!("controllers/src/{name}.rs"));
             for path in sources.chain(["controllers/Cargo.toml".to_owned(), glue, generated]) {
-                files.add(&path, carried::text(&format!("boards/{path}")));
+                files.add(&path, embedded::text(&format!("boards/{path}")));
             }
             example.glue
         }
@@ -91,7 +92,7 @@ fn add_glue(subject: &Subject<'_>, module: &str, files: &mut Files) -> &'static 
 }
 
 fn workspace(plan: &Plan<'_>) -> String {
-    let mut manifest = carried::toml("boards/Cargo.toml");
+    let mut manifest = embedded::toml("boards/Cargo.toml");
     let workspace = manifest["workspace"].as_table_mut().expect("it is one");
     workspace
         .decor_mut()

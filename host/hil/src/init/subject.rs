@@ -8,12 +8,13 @@ use hil_model::Diagnostic;
 use itertools::Itertools;
 use toml_edit::{DocumentMut, Item, table, value};
 
-use crate::init::carried;
-use crate::init::project::unreadable;
+use crate::files::unreadable;
+use crate::init::embedded;
 
 /// A model that comes with a controller in each language.
 #[derive(Debug)]
 pub struct Example {
+    /// As `hil init --example` takes it.
     pub name: &'static str,
     /// Its own file first.
     machines: &'static [&'static str],
@@ -24,6 +25,7 @@ pub struct Example {
 }
 
 impl Example {
+    /// The door, and the tank.
     pub const ALL: &[Example] = &[
         Example {
             name: "door",
@@ -61,7 +63,7 @@ impl Subject<'_> {
             Subject::Own { files, .. } => files,
             Subject::Example(example) => {
                 let file =
-                    |name| (PathBuf::from(name), carried::text(&format!("models/{name}")).into());
+                    |name| (PathBuf::from(name), embedded::text(&format!("models/{name}")).into());
                 return Ok(example.machines.iter().map(file).collect());
             }
         };
@@ -83,7 +85,7 @@ impl Subject<'_> {
     /// The `[models.NAME]` table, with its comments.
     pub(crate) fn settings(&self, language: Language) -> Result<Item, Diagnostic> {
         let document: DocumentMut = match (self, language) {
-            (Subject::Example(_), Language::C) => carried::toml("boards/c/hil.toml"),
+            (Subject::Example(_), Language::C) => embedded::toml("boards/c/hil.toml"),
             (Subject::Example(_), Language::Rust) => {
                 let mut settings = table();
                 settings["invalid"] = value("refuse");

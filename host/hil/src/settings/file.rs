@@ -1,22 +1,19 @@
 //! The settings file.
 
 use std::collections::BTreeMap;
-use std::num::{NonZeroU16, NonZeroU32};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use hil_link::TargetSettings;
-use hil_model::{Diagnostic, FileId, Rejected, Sources, Span, did_you_mean};
-use hil_run::runner::Policy;
-use hil_suite::{Chain, Level};
+use hil_model::{Diagnostic, FileId, Sources, Span, did_you_mean};
 use itertools::Itertools;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::settings::binding::BindingSettings;
-use crate::settings::chart::ChartSettings;
+use crate::error::Error;
+use crate::settings::keys::Keys;
+use crate::settings::model::ModelSettings;
 use crate::settings::rig::RigSettings;
-use crate::settings::unused::Keys;
 
 const FILE_NAME: &str = "hil.toml";
 /// A file that names no format has this one.
@@ -34,50 +31,6 @@ struct Contents {
     _format: Option<u32>,
 }
 
-/// A `[models.NAME]` table.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ModelSettings {
-    /// Numbers, booleans, or B text.
-    pub(crate) constants: BTreeMap<Spanned<String>, Spanned<toml::Value>>,
-    pub(crate) set_sizes: BTreeMap<String, u32>,
-    pub(crate) max_sizes: BTreeMap<Spanned<String>, u32>,
-    pub(crate) min_int: Option<i64>,
-    pub(crate) max_int: Option<i64>,
-    pub(crate) chart: ChartSettings,
-    /// Variables that the firmware does not show.
-    pub hidden: Vec<String>,
-    pub binding: BindingSettings,
-    pub level: Option<Level>,
-    /// In place of the level's.
-    pub strategies: Option<Vec<Chain>>,
-    pub members: Option<NonZeroU16>,
-    pub seed: Option<u64>,
-    /// Calls, by name.
-    pub(crate) scenarios: BTreeMap<String, Vec<Spanned<String>>>,
-    pub max_classes: Option<NonZeroU32>,
-    pub effort: Option<NonZeroU16>,
-    /// How long one step may take on the target.
-    pub deadline_ms: Option<NonZeroU32>,
-    /// Whether tests go on from one another.
-    pub(crate) chain: Option<bool>,
-    /// The policy for calls outside a precondition.
-    pub(crate) invalid: Option<Policy>,
-    pub(crate) operations: BTreeMap<Spanned<String>, OperationSettings>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct OperationSettings {
-    pub strategies: Option<Spanned<Vec<Chain>>>,
-    #[serde(default)]
-    pub derive: Vec<Spanned<toml::Value>>,
-    /// Predicates, by name.
-    #[serde(default)]
-    pub purposes: BTreeMap<String, Spanned<String>>,
-    pub invalid: Option<Policy>,
-}
-
 /// A whole `hil.toml`, or the defaults where there is none.
 #[derive(Debug, Default)]
 pub struct Settings {
@@ -90,18 +43,18 @@ pub struct Settings {
 
 impl Settings {
     /// Reads `explicit`, or else the nearest `hil.toml` in or above `folder`.
-    pub fn find(explicit: Option<&Path>, folder: &Path) -> Result<Settings, Rejected> {
+    pub fn find(explicit: Option<&Path>, folder: &Path) -> Result<Settings, Error> {
         Settings::locate(explicit, folder).map_or_else(|| Ok(Settings::default()), Settings::read)
     }
 
-    pub(crate) fn locate(explicit: Option<&Path>, folder: &Path) -> Option<PathBuf> {
+    fn locate(explicit: Option<&Path>, folder: &Path) -> Option<PathBuf> {
         explicit.map(Path::to_owned).or_else(|| {
             let folder = Path::new(".").join(folder).canonicalize().ok()?;
             folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
         })
     }
 
-    fn read(path: PathBuf) -> Result<Settings, Rejected> {
+    fn read(path: PathBuf) -> Result<Settings, Error> {
         #[derive(Deserialize)]
         struct Header {
             format: Option<Spanned<u32>>,
@@ -139,9 +92,24 @@ impl Settings {
         message: impl Into<String>,
         range: Range<usize>,
         help: impl Into<String>,
-    ) -> Rejected {
+    ) -> Error {
         let span = Span { file: self.file, start: range.start as u32, end: range.end as u32 };
-        self.sources.reject(Diagnostic::error(message).at(span).help(help))
+        self.sources.reject(Diagnostic::error(message).at(span).help(help)).into()
+    }
+
+    /// For a `key` that should be one of the model's `known` names.
+    pub(crate) fn unknown<'n>(
+        &self,
+        key: &Spanned<String>,
+        what: &str,
+        known: impl Iterator<Item = &'n str> + Clone,
+    ) -> Error {
+        let listed = || match known.clone().join(", ") {
+            none if none.is_empty() => "it has none".to_owned(),
+            all => format!("it has: {all}"),
+        };
+        let help = did_you_mean(key.get_ref(), known.clone()).unwrap_or_else(listed);
+        self.reject(format!("the model has no {what} of this name"), key.span(), help)
     }
 
     /// `hil.toml, line 12`.
@@ -160,16 +128,30 @@ impl Settings {
         parent.unwrap_or(Path::new(".")).to_owned()
     }
 
+    /// Where runs are stored.
+    pub fn store(&self) -> PathBuf {
+        self.folder().join(&self.rig().store)
+    }
+
+    /// The same for the settings that [`find`](Self::find) gives. If those are wrong, it is the
+    /// default beside them: a run that they stop must be stored too.
+    pub(crate) fn store_of(explicit: Option<&Path>, folder: &Path) -> PathBuf {
+        Settings::find(explicit, folder).map(|settings| settings.store()).unwrap_or_else(|_| {
+            let file = Settings::locate(explicit, folder).unwrap_or_default();
+            file.with_file_name(RigSettings::default().store)
+        })
+    }
+
     /// Whether anything that is left open keeps a verdict from being a pass.
     pub fn is_strict(&self) -> bool {
         self.contents.strict.unwrap_or(true)
     }
 
-    pub fn rig(&self) -> &RigSettings {
+    pub(crate) fn rig(&self) -> &RigSettings {
         &self.contents.rig
     }
 
-    pub fn targets(&self) -> &BTreeMap<String, TargetSettings> {
+    pub(crate) fn targets(&self) -> &BTreeMap<String, TargetSettings> {
         &self.contents.targets
     }
 
@@ -179,7 +161,10 @@ impl Settings {
     }
 
     /// The target of this name, or else the default one, or else the only one.
-    pub fn target(&self, name: Option<&str>) -> Result<(String, TargetSettings), Diagnostic> {
+    pub(crate) fn target(
+        &self,
+        name: Option<&str>,
+    ) -> Result<(String, TargetSettings), Diagnostic> {
         let Contents { targets, default_target, .. } = &self.contents;
         let Some(path) = self.path.as_ref().filter(|_| !targets.is_empty()) else {
             let help = "give `--port PATH` for a board that is already flashed, or describe a target in hil.toml (see docs/targets.md)";
@@ -203,7 +188,7 @@ impl Settings {
         })
     }
 
-    pub(crate) fn model(&self, machine: &str) -> Result<ModelSettings, Rejected> {
+    pub(crate) fn model(&self, machine: &str) -> Result<ModelSettings, Error> {
         let models = &self.contents.models;
         match (
             models.get(machine),

@@ -1,22 +1,10 @@
-//! Reads `hil.toml`, and loads a model as it says.
+//! Reads and checks `hil.toml`. It is plain data: nothing here loads a model or opens a target.
 
-pub mod binding;
-mod chart;
-mod file;
-mod generating;
-mod guidance;
-mod judging;
-mod lookup;
-mod notation;
-mod project;
-pub mod rig;
-mod sizes;
-mod stored;
-mod unused;
+pub(crate) mod file;
+pub(crate) mod jobs;
+pub(crate) mod keys;
+pub(crate) mod model;
+pub(crate) mod rig;
 
-pub use file::{ModelSettings, Settings};
-pub use generating::generate;
-pub use guidance::Flags;
-pub use lookup::model_with_class;
-pub use project::Project;
-pub use unused::check_unread;
+pub use file::Settings;
+pub use rig::Period;

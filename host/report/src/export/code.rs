@@ -8,8 +8,7 @@ use hil_model::{Model, Value};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::export::Mapping;
-use crate::export::mapping::{fill, is_name};
+use crate::export::mapping::{Mapping, fill, is_name};
 use crate::export::parts::{Part, parts, paths};
 
 /// One number that a script reads from the bench.

@@ -9,9 +9,8 @@ use hil_suite::Test;
 use itertools::Itertools;
 use minijinja::{Value, context};
 
-use crate::export::Mapping;
 use crate::export::code::{Coder, Probe, Row};
-use crate::export::mapping::fill;
+use crate::export::mapping::{Mapping, fill};
 
 const DEFAULT_PERIOD_US: u32 = 1_000;
 
@@ -20,7 +19,7 @@ struct Describer<'a> {
     model: &'a Model,
     mapping: &'a Mapping,
     coder: Coder<'a>,
-    /// The same few values stand in a suite over and over.
+    /// A cache: a suite has the same few values many times.
     known: HashMap<(Option<Name>, Name, hil_model::Value), Value>,
     /// What the steps so far have left expected.
     row: Row,

@@ -8,9 +8,9 @@ use minijinja::{Value, context};
 use super::diagram;
 use crate::findings::{Finding, findings};
 use crate::rig::attempt_lines;
-use crate::run::shell_word;
+use crate::text::shell_word;
 
-/// Of the findings, of the last calls of each, and of the tests that it spoils.
+/// The most findings that the page shows, and for each the most calls and failed tests.
 const MAX_FINDINGS: usize = 200;
 const MAX_CALLS: usize = 100;
 const MAX_TESTS: usize = 50;

@@ -28,7 +28,7 @@ const TEMPLATES: [(&str, &str); 6] = [
 ];
 /// How many nights the trends show.
 pub const NIGHTS: usize = 14;
-/// The rows of one requirement, and the names of tests that changed in one way.
+/// The most rows for one requirement, and the most tests named for one kind of change.
 const MAX_ROWS: usize = 500;
 const MAX_NAMED: usize = 5;
 
@@ -65,7 +65,7 @@ fn render(context: Value) -> String {
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.set_formatter(|out, state, value| match value.as_str() {
             Some(text) if !value.is_safe() && !text.bytes().all(|it| matches!(it, b' '..=b'~')) => {
-                minijinja::escape_formatter(out, state, &crate::inert(text).into())
+                minijinja::escape_formatter(out, state, &crate::text::inert(text).into())
             }
             _ => minijinja::escape_formatter(out, state, value),
         });
@@ -174,7 +174,7 @@ fn tests(job: &JobOutcome) -> Value {
         let board = trail.board.map_or("", |board| &job.boards[board].name);
         let (call, message) = (result.calls.last(), result.message.as_ref());
         let [call, message] = [call, message].map(|text| text.map_or("", String::as_str));
-        [result.verdict.name(), &result.id, kind, call, board, message].map(crate::inert)
+        [result.verdict.name(), &result.id, kind, call, board, message].map(crate::text::inert)
     };
     let gravest_first = job
         .tests()

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 
-/// Of what one line misses, and of the lines of one file.
+/// The most uncovered points shown for one line, and the most lines shown of one file.
 const MAX_MISSED: usize = 4;
 const MAX_LINES: usize = 20_000;
 

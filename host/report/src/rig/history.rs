@@ -8,7 +8,7 @@ use super::date;
 use crate::json::FORMAT;
 use crate::text::{inert, table};
 
-/// Of the tests that changed in one way, this many are named.
+/// The most tests that are named for one kind of change.
 const TESTS_SHOWN: usize = 10;
 /// Each kind of change, in the order shown: its title, and its key in JSON.
 const KINDS: [(&str, &str); 5] = [

@@ -23,5 +23,7 @@ fn round_trips(coverage: &Coverage) -> String {
         return String::new();
     };
     let [least, most] = [least, most].map(|micros| micros as f64 / 1000.0);
-    crate::inert(&format!("a call, link included: {least:.2} ms to {most:.2} ms ({slowest})\n"))
+    crate::text::inert(&format!(
+        "a call, link included: {least:.2} ms to {most:.2} ms ({slowest})\n"
+    ))
 }

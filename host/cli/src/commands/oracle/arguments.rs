@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Subcommand, ValueEnum};
-use hil_model::Diagnostic;
-use hil_suite::oracle::{Decision, Selector, Signature};
+use hil::Error;
+use hil::oracle::{BoardOptions, Decision, Selector, Signature};
 
-use crate::arguments::{Bounds, ModelArguments};
-use crate::commands::suite::StrategyArguments;
-use crate::target::TargetArguments;
+use crate::arguments::{Bounds, StrategyArguments, TargetArguments};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
@@ -46,22 +44,15 @@ pub enum Action {
 pub struct Scope {
     /// The model. Its oracles are beside it, as door.oracles.toml is beside door.mch
     #[arg(required = true)]
-    model: Option<PathBuf>,
+    pub model: Option<PathBuf>,
     /// Use other defaults than 32-bit integers and deferred sets of 3
     #[arg(long)]
-    bounds: Option<Bounds>,
+    pub bounds: Option<Bounds>,
     /// Take the classes of a stored suite
     #[arg(long, value_name = "FILE", conflicts_with = "strategy")]
     pub suite: Option<PathBuf>,
     #[command(flatten)]
     pub strategy: StrategyArguments,
-}
-
-impl Scope {
-    pub fn model(&self) -> Result<ModelArguments, Diagnostic> {
-        let model = self.model.clone().ok_or_else(|| Diagnostic::error("no model is named"))?;
-        Ok(ModelArguments { model, bounds: self.bounds })
-    }
 }
 
 #[derive(Args)]
@@ -74,6 +65,12 @@ pub struct BoardArguments {
     pub allow_invalid: bool,
     #[command(flatten)]
     pub target: TargetArguments,
+}
+
+impl From<BoardArguments> for BoardOptions {
+    fn from(BoardArguments { now, allow_invalid, target }: BoardArguments) -> Self {
+        BoardOptions { now, target: target.target(allow_invalid) }
+    }
 }
 
 #[derive(Args)]
@@ -108,12 +105,12 @@ pub struct Signer {
 }
 
 impl Signer {
-    pub fn signature(&self) -> Result<Signature, Diagnostic> {
+    pub fn signature(&self) -> Result<Signature, Error> {
         Ok(Signature::today(&author(self.author.as_deref())?, &self.rationale))
     }
 }
 
-pub fn author(given: Option<&str>) -> Result<String, Diagnostic> {
+pub fn author(given: Option<&str>) -> Result<String, Error> {
     let from_git = || {
         let output =
             std::process::Command::new("git").args(["config", "user.name"]).output().ok()?;
@@ -121,7 +118,7 @@ pub fn author(given: Option<&str>) -> Result<String, Diagnostic> {
     };
     let name = given.map(str::to_owned).or_else(from_git).or_else(|| std::env::var("USER").ok());
     name.filter(|name| !name.trim().is_empty())
-        .ok_or_else(|| Diagnostic::error("an entry needs an author").help("give `--author NAME`"))
+        .ok_or_else(|| Error::new("an entry needs an author", "give `--author NAME`"))
 }
 
 #[derive(Args)]
@@ -164,7 +161,7 @@ pub struct DecisionArguments {
     #[arg(long)]
     policy: Option<Policy>,
     /// A variable or result gets this value, and no other variable changes. May be repeated
-    #[arg(long, value_name = "NAME=B", value_parser = hil_suite::oracle::assignment)]
+    #[arg(long, value_name = "NAME=B", value_parser = hil::oracle::assignment)]
     value: Vec<(String, String)>,
     /// No variable changes
     #[arg(long)]
@@ -200,16 +197,16 @@ impl DecisionArguments {
     /// `None` for `--accept`.
     pub fn stated(&self, reply: Option<Reply>) -> Option<Decision> {
         let reply = reply.map(|reply| match reply {
-            Reply::Accepted => hil_suite::oracle::Reply::Accepted,
-            Reply::Refused => hil_suite::oracle::Reply::Refused,
+            Reply::Accepted => hil::oracle::Reply::Accepted,
+            Reply::Refused => hil::oracle::Reply::Refused,
         });
         Some(match (self.policy, self.holds.clone()) {
             _ if self.accept => return None,
             _ if self.reset => Decision::Reset,
             _ if self.waive => Decision::Waive,
-            (Some(Policy::Refuse), _) => Decision::Policy(hil_suite::oracle::Policy::Refuse),
-            (Some(Policy::Safe), _) => Decision::Policy(hil_suite::oracle::Policy::Safe),
-            (Some(Policy::Survive), _) => Decision::Policy(hil_suite::oracle::Policy::Survive),
+            (Some(Policy::Refuse), _) => Decision::Policy(hil::oracle::Policy::Refuse),
+            (Some(Policy::Safe), _) => Decision::Policy(hil::oracle::Policy::Safe),
+            (Some(Policy::Survive), _) => Decision::Policy(hil::oracle::Policy::Survive),
             (None, Some(holds)) => Decision::Predicate { holds, reply },
             (None, None) => {
                 Decision::Values { values: self.value.iter().cloned().collect(), reply }

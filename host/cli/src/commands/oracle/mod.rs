@@ -1,23 +1,16 @@
 //! `hil oracle`: decides the calls about which the model promises nothing.
 
 mod arguments;
-mod board;
-mod terminal;
 
-use std::io::IsTerminal;
-use std::path::Path;
+use std::io::{self, IsTerminal};
 
 use clap::Subcommand;
-use hil_model::{Diagnostic, Rejected};
-use hil_report::oracles as report;
-use hil_suite::oracle::{Case, Change, Dialogue, Entry, OracleFile, Review, Standing};
+use hil::oracle::Oracles;
+use hil::{Error, SuiteSource};
 
-use self::arguments::{Action, OracleArguments, Scope, SetArguments, ShowArguments};
-use self::board::Board;
-use self::terminal::Terminal;
-use super::{Status, load};
-use crate::job::Job;
-use crate::output::Output;
+use self::arguments::{Action, OracleArguments, Scope, author};
+use crate::arguments::ModelArguments;
+use crate::terminal::{Status, Terminal};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -26,117 +19,46 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn execute(&self, config: Option<&Path>, output: &Output) -> Status {
+    pub fn execute(self, terminal: &Terminal) -> Status {
         let Command::Oracle(arguments) = self;
-        let open = |scope: &Scope| {
-            let project = load(&scope.model()?, config, output)?;
-            Job::new(project, scope.suite.as_deref(), &scope.strategy, output)
-        };
-        match &arguments.action {
-            None if output.is_json => list(&open(&arguments.scope)?, output),
-            None => converse(arguments, &open, output),
-            Some(Action::List(scope)) => list(&open(scope)?, output),
-            Some(Action::Show(arguments)) => show(arguments, &open(&arguments.scope)?, output),
-            Some(Action::Set(arguments)) => set(arguments, &open(&arguments.scope)?, output),
-            Some(Action::Renew(arguments)) => {
-                let (signature, job) = (arguments.signer.signature()?, open(&arguments.scope)?);
-                let mut review = review(&job)?;
-                let changes = review.renewing(
-                    &arguments.which.selector(),
-                    arguments.to.as_deref(),
-                    &signature,
-                )?;
-                review.commit(&changes)?;
-                changed(&changes, output)
+        let open = |scope| open(scope, terminal);
+        terminal.answer(match arguments.action {
+            None if terminal.output.is_json => open(arguments.scope)?.list()?,
+            None => return ask(*arguments, terminal),
+            Some(Action::List(scope)) => open(scope)?.list()?,
+            Some(Action::Show(it)) => {
+                open(it.scope)?.show(&it.which.selector(), &it.board.into())?
             }
-            Some(Action::Remove(arguments)) => changed(
-                &OracleFile::beside(&arguments.model)?.remove(&arguments.which.selector())?,
-                output,
-            ),
-        }
-    }
-}
-
-fn review(job: &Job) -> Result<Review<'_>, Rejected> {
-    Review::new(job.project.oracle_file()?, &job.instance, &job.suite, &job.project.own.hidden)
-}
-
-fn changed(changes: &[Change], output: &Output) -> Status {
-    output.result(|| report::changes(changes), || report::changes_json(changes));
-    Ok(0)
-}
-
-fn list(job: &Job, output: &Output) -> Status {
-    let (review, policies) = (review(job)?, &job.options.policies);
-    output.result(|| report::list(&review, policies), || report::list_json(&review, policies));
-    Ok(0)
-}
-
-fn show(arguments: &ShowArguments, job: &Job, output: &Output) -> Status {
-    let (review, mut board) = (review(job)?, Board::new(job, &arguments.board, output)?);
-    let (model, mut classes) = (&job.instance.model, Vec::new());
-    for subject in review.subjects(&arguments.which.selector())? {
-        for case in review.cases_of(&subject) {
-            let sighting = board.observe(&case, arguments.board.now);
-            output.part(&format!("{}\n{}", case.class.id, report::case(model, &case, &sighting)));
-            classes.push(report::case_json(
-                model,
-                &case,
-                &job.options.policies,
-                sighting.as_ref().ok(),
-            ));
-        }
-    }
-    output.result(String::new, || report::shown_json(classes));
-    Ok(0)
-}
-
-fn set(arguments: &SetArguments, job: &Job, output: &Output) -> Status {
-    let (mut review, signature) = (review(job)?, arguments.signer.signature()?);
-    let (mut board, mut changes) = (Board::new(job, &arguments.board, output)?, Vec::new());
-    for subject in review.subjects(&arguments.which.selector())? {
-        let decision = match arguments.decision.stated(arguments.reply) {
-            Some(decision) => decision,
-            None => {
-                review.accepted(&subject, &mut |case| board.observe(case, arguments.board.now))?
+            Some(Action::Set(it)) => {
+                let (which, signature) = (it.which.selector(), it.signer.signature()?);
+                let (decision, board) = (it.decision.stated(it.reply), it.board.into());
+                open(it.scope)?.set(&which, decision.as_ref(), &signature, it.replace, &board)?
             }
-        };
-        changes.push(review.entering(
-            Entry { subject, decision, signature: signature.clone() },
-            arguments.replace,
-        ));
+            Some(Action::Renew(it)) => {
+                let signature = it.signer.signature()?;
+                open(it.scope)?.renew(&it.which.selector(), it.to.as_deref(), &signature)?
+            }
+            Some(Action::Remove(it)) => {
+                let project = terminal.project(ModelArguments { model: it.model, bounds: None });
+                project.oracles(SuiteSource::default()).remove(&it.which.selector())?
+            }
+        })
     }
-    review.commit(&changes)?;
-    changed(&changes, output)
 }
 
-fn converse(
-    arguments: &OracleArguments,
-    open: &dyn Fn(&Scope) -> Result<Job, Rejected>,
-    output: &Output,
-) -> Status {
-    if !std::io::stdin().is_terminal() {
+fn open(scope: Scope, terminal: &Terminal) -> Result<Oracles, Error> {
+    let model = scope.model.ok_or_else(|| Error::new("no model is named", "name its file"))?;
+    let project = terminal.project(ModelArguments { model, bounds: scope.bounds });
+    Ok(project.oracles(scope.strategy.unless(scope.suite)))
+}
+
+fn ask(arguments: OracleArguments, terminal: &Terminal) -> Status {
+    if !io::stdin().is_terminal() {
         let help = "`hil oracle list`, `show` and `set` do the same without prompts";
-        return Err(Diagnostic::error("`hil oracle` asks questions, and its input is no terminal")
-            .help(help)
-            .into());
+        return Err(Error::new("`hil oracle` asks questions, and its input is no terminal", help));
     }
-    let (author, job) = (arguments::author(arguments.author.as_deref())?, open(&arguments.scope)?);
-    let (mut review, policies) = (review(&job)?, &job.options.policies);
-    let is_open = |case: &Case| match case.standing() {
-        Standing::Stale => true,
-        Standing::Undecided => arguments.all || !policies.contains_key(&case.class.operation),
-        Standing::Decided => arguments.all,
-    };
-    let board = Board::new(&job, &arguments.board, output)?;
-    let mut prompter =
-        Terminal { model: &job.instance.model, board, is_always_now: arguments.board.now, output };
-    output.part(&report::totals(&review, policies));
-    if !(Dialogue { prompter: &mut prompter, author: &author })
-        .hold(&mut review, &is_open)?
-        .is_empty()
-    {
-        output.part(&format!("\n{}", report::totals(&review, policies)));
-    }
+    let (author, board) = (author(arguments.author.as_deref())?, arguments.board.into());
+    let mut read = || io::stdin().lines().next()?.ok();
+    open(arguments.scope, terminal)?.ask(&author, arguments.all, &board, &mut read)?;
     Ok(0)
 }

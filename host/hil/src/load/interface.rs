@@ -1,0 +1,117 @@
+//! The interface that `[models.NAME.binding]` makes of a model.
+
+use std::collections::BTreeMap;
+
+use hil_bind::{Clause, Demands, Interface, Timing};
+use hil_model::{Instance, Model, Name, Rejected, did_you_mean};
+use toml::Spanned;
+
+use crate::error::Error;
+use crate::load::project::Loaded;
+use crate::settings::model::{Times, TimingSettings};
+
+/// A deadline and a hold time together must fit 32 bits of microseconds.
+const LONGEST_MS: f64 = 30.0 * 60_000.0;
+
+impl Loaded {
+    /// What the firmware and the host must agree on, with the timing and tolerances of its steps.
+    pub fn interface(&self, instance: &Instance) -> Result<Interface, Error> {
+        let rejected = |diagnostics| Rejected { diagnostics, sources: self.model.sources.clone() };
+        let mut interface = Interface::new(instance, &self.own.hidden).map_err(rejected)?;
+        if self.own.binding.inject {
+            interface = interface.with_injection(instance).map_err(|it| rejected(vec![it]))?;
+        }
+        let timing = self.own.binding.timing.as_ref().map(|timing| self.timings(timing));
+        let lagging = self.own.binding.timing.iter().flat_map(|timing| &timing.lagging);
+        interface.demands = Demands {
+            timing: timing.transpose()?,
+            margins: self.margins(&interface)?,
+            lagging: lagging.clone().map(|name| name.get_ref().clone()).collect(),
+            deadline_ms: self.own.deadline_ms,
+            ..interface.demands
+        };
+        for name in lagging {
+            self.let_lag(name, &mut interface.demands.clauses, &instance.model)?;
+        }
+        Ok(interface)
+    }
+
+    fn let_lag(
+        &self,
+        name: &Spanned<String>,
+        clauses: &mut [Clause],
+        model: &Model,
+    ) -> Result<(), Error> {
+        let is_named = |clause: &Clause| clause.is_named(name.get_ref(), model);
+        if !clauses.iter().any(is_named) {
+            let names = clauses.iter().flat_map(|it| it.labels.iter().chain([&it.text]));
+            let help = did_you_mean(name.get_ref(), names.map(String::as_str)).unwrap_or_else(|| {
+                "give a label of the invariant, or the whole text of one clause that mentions an \
+                 observable variable"
+                    .to_owned()
+            });
+            let message = "no observable clause of the invariant has this label or text";
+            return Err(self.settings.reject(message, name.span(), help));
+        }
+        clauses.iter_mut().for_each(|clause| clause.may_lag |= is_named(clause));
+        Ok(())
+    }
+
+    fn timings(&self, all: &TimingSettings) -> Result<(Vec<Timing>, Timing), Error> {
+        let names = self.model.operations.iter().map(|operation| &*operation.name);
+        let is_unknown =
+            |key: &&Spanned<String>| self.model.operation_named(key.get_ref()).is_none();
+        if let Some(key) = all.operations.keys().find(is_unknown) {
+            return Err(self.settings.unknown(key, "operation", names));
+        }
+        let usual = Times::default();
+        let timing = |name| self.timing(all.operations.get(name).unwrap_or(&usual), all);
+        Ok((names.map(timing).collect::<Result<_, _>>()?, self.timing(&all.reset, all)?))
+    }
+
+    fn timing(&self, own: &Times, all: &TimingSettings) -> Result<Timing, Error> {
+        let micros = |ms: Option<&Spanned<f64>>, otherwise| match ms {
+            None => Ok(otherwise),
+            Some(ms) if (0.0..=LONGEST_MS).contains(ms.get_ref()) => {
+                Ok((ms.get_ref() * 1000.0).round() as u32)
+            }
+            Some(ms) => Err(self.settings.reject(
+                "this time is out of range",
+                ms.span(),
+                format!("give milliseconds from 0 to {LONGEST_MS}, which is half an hour"),
+            )),
+        };
+        let Timing { deadline_us, hold_us, .. } = Timing::DEFAULT;
+        let timing = Timing {
+            earliest_us: micros(own.earliest_ms.as_ref(), 0)?,
+            deadline_us: micros(
+                own.deadline_ms.as_ref().or(all.deadline_ms.as_ref()),
+                deadline_us,
+            )?,
+            hold_us: micros(own.hold_ms.as_ref().or(all.hold_ms.as_ref()), hold_us)?,
+        };
+        match &own.earliest_ms {
+            Some(earliest) if timing.earliest_us > timing.deadline_us => Err(self.settings.reject(
+                format!("this is after the deadline of {} ms", f64::from(timing.deadline_us) / 1e3),
+                earliest.span(),
+                "give a later `deadline_ms` beside it",
+            )),
+            _ => Ok(timing),
+        }
+    }
+
+    fn margins(&self, interface: &Interface) -> Result<BTreeMap<Name, u32>, Error> {
+        let results = interface.operations().iter().flat_map(|operation| &operation.results);
+        let integers = (interface.variables().iter().chain(results))
+            .filter(|field| field.ty.is_integer())
+            .map(|field| &*field.name);
+        let margin = |(key, &margin): (&Spanned<String>, &u32)| {
+            let name = integers.clone().find(|name| name == key.get_ref()).ok_or_else(|| {
+                let what = "observable integer variable or integer result";
+                self.settings.unknown(key, what, integers.clone())
+            })?;
+            Ok((name.into(), margin))
+        };
+        self.own.binding.tolerance.iter().map(margin).collect()
+    }
+}

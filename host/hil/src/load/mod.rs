@@ -1,0 +1,13 @@
+//! Loads a model as its settings say, and checks them against each other.
+
+mod chart;
+pub mod guidance;
+mod interface;
+pub mod lookup;
+mod notation;
+mod project;
+mod sizes;
+mod unused;
+
+pub use project::Loaded;
+pub use unused::check_unread;

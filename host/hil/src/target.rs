@@ -1,0 +1,135 @@
+//! Which target is meant.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use hil_link::{LinkOptions, TargetSettings, list_ports};
+use hil_model::Diagnostic;
+
+use crate::context::Context;
+use crate::load::check_unread;
+use crate::settings::Settings;
+
+/// A target of `hil.toml`, a board on a port, or a chip behind a debug probe.
+///
+/// The default is the settings' `default_target`, or their only one.
+#[derive(Clone, Debug, Default)]
+pub struct Target {
+    /// A target in `hil.toml`. It excludes `port` and `chip`.
+    pub name: Option<String>,
+    /// The serial port of a board.
+    pub port: Option<PathBuf>,
+    /// The port's speed.
+    pub baud: Option<NonZeroU32>,
+    /// A chip, by its name in probe-rs. Frames go over RTT, or over `port`.
+    pub chip: Option<String>,
+    /// The ELF file that `chip` is flashed with, unless it holds that already.
+    pub flash: Option<PathBuf>,
+    /// Which probe, as `VID:PID[:SERIAL]`.
+    pub probe: Option<String>,
+    /// Arms a physical target for invalid calls. They may move actuators in forbidden ways.
+    pub allow_invalid: bool,
+}
+
+impl Target {
+    /// The target of this name in `hil.toml`.
+    pub fn named(name: impl Into<String>) -> Target {
+        Target { name: Some(name.into()), ..Target::default() }
+    }
+
+    /// A board that is already flashed.
+    pub fn on_port(port: impl Into<PathBuf>) -> Target {
+        Target { port: Some(port.into()), ..Target::default() }
+    }
+
+    pub(crate) fn is_given(&self) -> bool {
+        self.name.is_some() || self.port.is_some() || self.chip.is_some()
+    }
+
+    /// Without a `machine`, the target's first firmware is meant.
+    pub(crate) fn resolve(
+        &self,
+        settings: &Settings,
+        machine: Option<&str>,
+    ) -> Result<(TargetSettings, LinkOptions), Diagnostic> {
+        if let (Some(machine), None) = (machine, settings.path()) {
+            check_unread(machine)?;
+        }
+        // The caller's paths start here, and those in the settings at their file.
+        let (name, mut target, base_dir) = match (&self.name, &self.chip, &self.port) {
+            (name, None, None) => {
+                let (name, target) = settings.target(name.as_deref())?;
+                (name, target, settings.folder())
+            }
+            (Some(name), _, _) => {
+                let message = format!("the target {name:?} is also given a port or a chip");
+                return Err(Diagnostic::error(message).help("give the name alone, or no name"));
+            }
+            (None, Some(chip), port) => {
+                let image = self.flash.clone().ok_or_else(|| {
+                    Diagnostic::error(format!("there is no firmware for the chip {chip:?}"))
+                        .help("name the ELF file to flash")
+                })?;
+                let (machine, probe) = (machine.unwrap_or_default(), self.probe.clone());
+                let target = hil_probe::flashing(machine, chip.clone(), image, probe, port.clone());
+                (chip.clone(), target, PathBuf::from("."))
+            }
+            (None, None, Some(port)) => {
+                let target = on_port(port, settings, machine)?;
+                let folder =
+                    if target.firmware.is_empty() { ".".into() } else { settings.folder() };
+                (port.display().to_string(), target, folder)
+            }
+        };
+        target.baud = self.baud.or(target.baud);
+        target.allow_invalid |= self.allow_invalid;
+        let machine = machine
+            .or(target.firmware.keys().next().map(String::as_str))
+            .unwrap_or_default()
+            .to_owned();
+        Ok((target, LinkOptions { name, base_dir, machine, ..LinkOptions::default() }))
+    }
+}
+
+/// Before one board is opened, which may take as long as a build.
+pub fn announce(target: &TargetSettings, link: &LinkOptions, context: &Context) {
+    let builds = target.firmware.get(&link.machine).is_some_and(|it| it.build.is_some());
+    let preparing = if builds { "building the firmware and starting" } else { "connecting to" };
+    context.note(&format!("{preparing} {}\n", hil_report::inert(&link.name)));
+}
+
+/// A board that is already flashed. If the settings name an image for its port, it must hold that.
+fn on_port(
+    port: &Path,
+    settings: &Settings,
+    machine: Option<&str>,
+) -> Result<TargetSettings, Diagnostic> {
+    let mut target = TargetSettings::serial(port, None);
+    let device = port.canonicalize().ok();
+    let is_device = |path: &Path| device.is_some() && path.canonicalize().ok() == device;
+    let is_same = |other: &TargetSettings| match (&other.port, &other.usb_serial) {
+        _ if target.network_address().is_some() => {
+            other.network_address() == target.network_address()
+        }
+        (Some(path), _) => is_device(&settings.folder().join(path)),
+        (None, Some(serial)) => list_ports()
+            .iter()
+            .any(|it| it.usb_serial.as_ref() == Some(serial) && is_device(&it.path)),
+        (None, None) => false,
+    };
+    let named = settings.targets().iter().filter(|(_, other)| is_same(other));
+    let images = named
+        .filter_map(|(name, other)| Some((name, other, other.firmware.get_key_value(machine?)?)));
+    let images = Vec::from_iter(images);
+    let Some(&(first, other, (machine, firmware))) = images.first() else { return Ok(target) };
+    if let Some((second, ..)) = images.iter().find(|(.., (_, it))| it.image != firmware.image) {
+        let message =
+            format!("`{first}` and `{second}` are both on this port, with different images");
+        return Err(Diagnostic::error(message).help("name the one that is meant with `--target`"));
+    }
+    // Its paths start from the settings' folder, and `port` from here.
+    target.port = device.or(target.port);
+    target.lock.clone_from(&other.lock);
+    target.firmware.insert(machine.clone(), firmware.clone());
+    Ok(target)
+}
