@@ -1,6 +1,6 @@
 //! Sets the `hil` command against ProB's recorded figures in `../shared`, and lists what differs.
 
-use hil_tests::corpus::{Row, manifest};
+use hil_tests::corpus::{Row, has_shared, manifest};
 
 /// Why `hil` refuses the row's model, if it does.
 fn refusal(row: &Row, flags: &str) -> Option<String> {
@@ -38,10 +38,10 @@ fn share(what: &str, goal: f64, rows: &[&Row], fault: impl Fn(&Row) -> Option<St
 }
 
 fn main() {
-    let (corpus, quirks) = (manifest("corpus"), manifest("quirks"));
-    if corpus.is_empty() {
+    if !has_shared() {
         return;
     }
+    let (corpus, quirks) = (manifest("corpus"), manifest("quirks"));
     let tiers = |tiers: &[&str]| -> Vec<&Row> {
         corpus.iter().filter(|row| tiers.contains(&row.cell("tier").unwrap_or_default())).collect()
     };

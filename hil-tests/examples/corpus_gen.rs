@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use hil_tests::corpus::{Row, manifest};
+use hil_tests::corpus::{Row, has_shared, manifest};
 use hil_tests::generated::{Generation, enabled_operations};
 
 const CONTROLLER_TIME: Duration = Duration::from_secs(30);
@@ -15,6 +15,7 @@ struct Tally {
     in_time: usize,
     complete: usize,
     crashed: usize,
+    timed_out: usize,
     slowest: Duration,
 }
 
@@ -30,18 +31,22 @@ fn tally(rows: &[&Row], flags: &str, limit: Duration) -> Tally {
         tally.in_time += usize::from(is_in_time);
         tally.complete += usize::from(shortfalls.is_empty());
         tally.crashed += usize::from(generation.has_crashed());
+        tally.timed_out += usize::from(generation.has_timed_out);
         tally.slowest = tally.slowest.max(generation.time);
     }
-    let Tally { in_time, complete, crashed, slowest } = tally;
+    let Tally { in_time, complete, crashed, timed_out, slowest } = tally;
     println!(
         "  of {}: {in_time} within {limit:?} (the slowest in {slowest:.1?}), {complete} with no class \
-         unknown and each enabled operation tested, {crashed} crashed",
+         unknown and each enabled operation tested, {crashed} crashed, {timed_out} timed out",
         rows.len()
     );
     tally
 }
 
 fn main() {
+    if !has_shared() {
+        return;
+    }
     let (corpus, filter) = (manifest("corpus"), std::env::args().nth(1).unwrap_or_default());
     let stride = filter.strip_prefix("1/").and_then(|it| it.parse().ok()).filter(|&it| it > 0);
     let tier = |tier: &str| -> Vec<&Row> {

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 use std::time::Instant;
 
-use hil_tests::corpus::{Row, manifest};
+use hil_tests::corpus::{Row, has_shared, manifest};
 use wait4::Wait4;
 
 /// The median of this many is reported.
@@ -28,13 +28,13 @@ fn measure(row: &Row, flags: &str) -> (f64, f64) {
 }
 
 fn main() {
+    if !has_shared() {
+        return;
+    }
     let mut rows = manifest("corpus");
     rows.retain(|row| {
         row.cell("tier") == Some("controller") && row.number("states") >= Some(MIN_STATES)
     });
-    if rows.is_empty() {
-        return;
-    }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     println!(
         "ProB's times are recorded ones, net of start-up, from another machine (2.7 GHz Xeon)"

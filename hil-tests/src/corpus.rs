@@ -37,13 +37,19 @@ impl Row {
     }
 }
 
-/// The rows of a folder's manifest. Says so, and gives none, where that is absent.
+/// For a benchmark, which says so where it cannot run.
+pub fn has_shared() -> bool {
+    let is_there = repository().join("../shared").is_dir();
+    if !is_there {
+        println!("not run: needs ../shared");
+    }
+    is_there
+}
+
+/// The rows of a folder's manifest.
 pub fn manifest(folder: &str) -> Vec<Row> {
     let folder = repository().join("../shared").join(folder);
-    let Ok(text) = std::fs::read_to_string(folder.join("manifest.tsv")) else {
-        println!("skipped: there is no {}", folder.display());
-        return Vec::new();
-    };
+    let text = std::fs::read_to_string(folder.join("manifest.tsv")).expect("../shared is there");
     let mut lines = text.lines().map(|line| line.split('\t').map(str::to_owned));
     let header = lines.next().expect("there is a header");
     let row = |cells: BTreeMap<String, String>| Row { path: folder.join(&cells["path"]), cells };

@@ -16,8 +16,8 @@ use crate::corpus::Row;
 
 /// Only a hang takes this long, however busy the machine.
 const HANG: Duration = Duration::from_secs(600);
-/// What one of hundreds of models is given.
-const TURN: Duration = Duration::from_secs(40);
+/// The limit where a slow model must not hold up hundreds of others.
+const BRIEF: Duration = Duration::from_secs(40);
 /// Rust's exit status for a panic.
 const PANICKED: i32 = 101;
 
@@ -37,7 +37,7 @@ pub struct Generation {
     pub time: Duration,
     /// `None` if it was stopped, or ended by a signal.
     status: Option<i32>,
-    was_stopped: bool,
+    pub has_timed_out: bool,
     folder: TempDir,
 }
 
@@ -46,23 +46,22 @@ impl Generation {
         Generation::stopped_after(HANG, model, flags)
     }
 
-    /// For a survey, which a few slow models must not hold up.
     pub fn run_briefly(model: &Path, flags: &str) -> Generation {
-        Generation::stopped_after(TURN, model, flags)
+        Generation::stopped_after(BRIEF, model, flags)
     }
 
-    fn stopped_after(patience: Duration, model: &Path, flags: &str) -> Generation {
+    fn stopped_after(limit: Duration, model: &Path, flags: &str) -> Generation {
         let folder = TempDir::new().expect("there is a temporary folder");
         let mut hil = command(repository(), &format!("gen {flags}"));
         hil.arg(model).arg("--out").arg(folder.path()).stdout(Stdio::null()).stderr(Stdio::null());
         let (started, mut hil) = (Instant::now(), hil.spawn().expect("hil starts"));
-        while hil.try_wait().expect("it is ours").is_none() && started.elapsed() < patience {
+        while hil.try_wait().expect("it is ours").is_none() && started.elapsed() < limit {
             std::thread::sleep(Duration::from_millis(2));
         }
         let time = started.elapsed();
         hil.kill().expect("it is ours");
         let status = hil.wait().expect("it is ours").code();
-        Generation { time, status, was_stopped: time >= patience, folder }
+        Generation { time, status, has_timed_out: time >= limit, folder }
     }
 
     pub fn has_suite(&self) -> bool {
@@ -70,11 +69,14 @@ impl Generation {
     }
 
     pub fn has_crashed(&self) -> bool {
-        self.status.map_or(!self.was_stopped, |status| status == PANICKED)
+        self.status.map_or(!self.has_timed_out, |status| status == PANICKED)
     }
 
     /// Says what is missing: a suite, a status, or a valid test of one of `enabled`.
     pub fn shortfalls(&self, enabled: &BTreeSet<String>) -> Vec<String> {
+        if self.has_timed_out {
+            return vec!["timed out".to_owned()];
+        }
         if !self.has_suite() {
             return vec![format!("no suite (exit status {:?})", self.status)];
         }

@@ -113,30 +113,3 @@ fn filters_select_tests_and_a_slip_is_an_error() {
     folder.hil("run tank.mch --operation fil").exits(2).says("did you mean `fill`?");
     folder.hil("run tank.mch --test nothing").exits(2).says("has no test");
 }
-
-/// Reads `../shared` beside the checkout, and is skipped where that is absent.
-#[test]
-fn a_vending_machine_passes_whichever_allowed_choices_it_makes() {
-    let model = repository().join("../shared/corpus/B/Tickets/308/Basic_Controller.mch");
-    if !model.exists() {
-        return eprintln!("skipped: there is no {}", model.display());
-    }
-    let run = format!("run '{}' --config hil.toml --json --no-strict", model.display());
-    for image in ["vending-first", "vending-last", "vending-random"] {
-        let folder = Folder::with_target(
-            Board::Microbit,
-            "Basic_Controller",
-            image,
-            "constants.bcLifetime = 3",
-        );
-        let results = folder.hil(&run).exits(0).json();
-        let operations: BTreeSet<_> =
-            tests(&results, "pass").iter().map(|test| test["operation"].as_str()).collect();
-        assert_eq!(operations.len(), 4, "{image}");
-
-        folder.edit("hil.toml", "bcLifetime = 3", "bcLifetime = 4");
-        folder.hil(&run).exits(1);
-        folder.edit("hil.toml", "constants.bcLifetime = 4", "");
-        folder.hil(&run).exits(2).says("the tests depend on `bcLifetime`");
-    }
-}

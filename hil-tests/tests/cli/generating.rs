@@ -1,35 +1,12 @@
-//! `hil gen` on large and real models, and on sets that only the settings bound.
+//! `hil gen` on a large model, and on sets that only the settings bound.
 
 use std::collections::BTreeSet;
 
 use hil_tests::command::Folder;
-use hil_tests::corpus::manifest;
-use hil_tests::generated::{Generation, enabled_operations};
+use hil_tests::generated::Generation;
 use hil_tests::train::{Coupling, machine};
 
 const NOTHING: [String; 0] = [];
-
-#[test]
-#[ignore = "takes a minute"]
-fn every_real_controller_gets_a_complete_suite() {
-    for row in manifest("corpus").iter().filter(|row| row.cell("tier") == Some("controller")) {
-        let enabled = enabled_operations(row);
-        for flags in ["--bounds prob", ""] {
-            let generation = Generation::run(&row.path, flags);
-            assert_eq!(generation.shortfalls(&enabled), NOTHING, "{} {flags}", row.name());
-            assert_eq!(generation.unreadable_machines(), NOTHING, "{} {flags}", row.name());
-        }
-    }
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn no_real_model_makes_the_generator_crash() {
-    for row in manifest("corpus").iter().filter(|row| row.cell("tier") == Some("count")) {
-        let generation = Generation::run_briefly(&row.path, "--bounds prob");
-        assert!(!generation.has_crashed(), "{}", row.name());
-    }
-}
 
 #[test]
 #[ignore = "takes a minute"]

@@ -13,6 +13,7 @@ mod files;
 mod firmware;
 mod generating;
 mod manual;
+mod needs_shared;
 mod nightly;
 mod oracles;
 mod report;

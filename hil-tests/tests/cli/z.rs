@@ -49,24 +49,3 @@ fn every_command_takes_a_specification() {
     folder.hil("check suite/triangle_z_valid.mch").exits(0);
     folder.hil("run triangle_z.tex --suite suite/suite.json").exits(0).says("needs-oracle");
 }
-
-/// Reads `../shared`, beside the checkout, since the specifications are not ours to copy.
-#[test]
-#[ignore = "slow: it generates a suite for each"]
-fn each_real_specification_gets_a_suite() {
-    let (corpus, folder) = (repository().join("../shared/corpus-z"), Folder::with_models());
-    if !corpus.exists() {
-        return eprintln!("skipped: ../shared/corpus-z is absent");
-    }
-    let mut files = vec![corpus];
-    while let Some(path) = files.pop() {
-        files.extend(path.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()));
-        if path.extension().is_some_and(|it| it == "tex") {
-            let generated =
-                folder.hil(&format!("gen '{}' --out suite --json", path.display())).exits(0);
-            let has_no_start =
-                folder.read("suite/suite.json").contains("the model has no initial state");
-            assert!(generated.json()["tests"] != 0 || has_no_start, "{}", path.display());
-        }
-    }
-}

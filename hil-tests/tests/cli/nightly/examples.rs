@@ -77,14 +77,20 @@ fn systemd() {
         service.lines().filter_map(|line| Some(line.split_once("/usr/local/bin/hil ")?.1));
     assert_eq!(commands.map(|arguments| folder.hil(arguments).status).collect::<Vec<_>>(), [0, 0]);
     check_junit(&folder, "results/junit.xml");
+}
 
-    folder.write("hil-rig.service", &service.replace("/usr/local/bin/hil", "/bin/true"));
-    folder.write("hil-rig.timer", &example("hil-rig.timer"));
-    let mut verify = Command::new("systemd-analyze");
-    verify.args(["verify", "./hil-rig.service", "./hil-rig.timer"]).current_dir(folder.path());
-    match verify.output() {
+mod needs_systemd {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs systemd-analyze"]
+    fn the_units_are_valid() {
+        let (folder, service) = (Folder::with_models(), example("hil-rig.service"));
+        folder.write("hil-rig.service", &service.replace("/usr/local/bin/hil", "/bin/true"));
+        folder.write("hil-rig.timer", &example("hil-rig.timer"));
+        let mut verify = Command::new("systemd-analyze");
+        verify.args(["verify", "./hil-rig.service", "./hil-rig.timer"]).current_dir(folder.path());
         // It only warns of a key that it does not know.
-        Ok(output) => assert!(!Finished::from(output).exits(0).stderr.contains("hil-rig")),
-        Err(_) => eprintln!("skipped: there is no systemd-analyze to check the units with"),
+        assert!(!Finished::from(verify.output().unwrap()).exits(0).stderr.contains("hil-rig"));
     }
 }

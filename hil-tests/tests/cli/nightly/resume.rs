@@ -166,25 +166,20 @@ fn check_full_disk(shell: &[&str], script: &str) {
     assert_eq!(verdicts(&resumed["jobs"][0]), verdicts(&whole["jobs"][0]));
 }
 
-#[test]
-fn a_full_disk_loses_nothing_that_was_stored() {
-    let shell = ["unshare", "--map-root-user", "--mount", "bash", "-c"];
-    if !Command::new(shell[0])
-        .args(&shell[1..])
-        .arg("mount -t tmpfs none /mnt")
-        .output()
-        .is_ok_and(|it| it.status.success())
-    {
-        return eprintln!("skipped: this user may not mount a tmpfs in a namespace of its own");
+mod needs_mount {
+    #[test]
+    #[ignore = "needs the right to mount a tmpfs in a user namespace"]
+    fn a_full_disk_loses_nothing_that_was_stored() {
+        let shell = ["unshare", "--map-root-user", "--mount", "bash", "-c"];
+        let script = r#"
+            mkdir .hil && mount -t tmpfs -o "size=$((ROOM + 32))k" none .hil || exit
+            "$HIL" rig >/dev/null; cut=$?
+            cat /dev/zero >.hil/ballast 2>/dev/null
+            "$HIL" report --json >stored; stored=$?
+            mount -o remount,size=100m .hil
+            "$HIL" rig --resume --json >resumed; echo $cut $stored $?"#;
+        super::check_full_disk(&shell, script);
     }
-    let script = r#"
-        mkdir .hil && mount -t tmpfs -o "size=$((ROOM + 32))k" none .hil || exit
-        "$HIL" rig >/dev/null; cut=$?
-        cat /dev/zero >.hil/ballast 2>/dev/null
-        "$HIL" report --json >stored; stored=$?
-        mount -o remount,size=100m .hil
-        "$HIL" rig --resume --json >resumed; echo $cut $stored $?"#;
-    check_full_disk(&shell, script);
 }
 
 #[test]

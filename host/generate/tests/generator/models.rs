@@ -1,4 +1,4 @@
-//! Whole models: ours, and those in `../shared` beside the checkout, which are skipped where it is absent.
+//! Whole models: ours, and those in `../shared` beside the checkout.
 
 use hil_generate::test_machine;
 use hil_model::{Bounds, Effect};
@@ -14,15 +14,6 @@ fn generate(relative: &str) -> Generated {
         instance(&path(relative), &hil_b::from_disk, Bounds::default()),
         &SuiteOptions::default(),
     )
-}
-
-fn shared(relative: &str) -> Option<Generated> {
-    let relative = format!("../shared/{relative}");
-    let is_there = path(&relative).exists();
-    if !is_there {
-        eprintln!("skipped: there is no {relative}");
-    }
-    is_there.then(|| generate(&relative))
 }
 
 #[track_caller]
@@ -117,42 +108,41 @@ fn the_door_gets_a_complete_suite() {
     assert!(door.classes(open, BrokenInvariant, Tested).is_empty());
 }
 
-#[test]
-fn real_controllers_get_complete_suites() {
-    let models = [
-        "Benchmarks/Cruise_finite1",
-        "Tickets/308/Basic_Controller",
-        "Benchmarks/scheduler",
-        "LTL/BeverageVendingMachine",
-    ];
-    models
-        .iter()
-        .filter_map(|name| shared(&format!("corpus/B/{name}.mch")))
-        .for_each(|generated| check_complete(&generated));
-}
+mod needs_shared {
+    use super::*;
 
-#[test]
-fn untidy_models_get_complete_suites() {
-    let models = [
-        "repeated_sets/Cooler",
-        "kept_result/Latch",
-        "UnassignedResult",
-        "BreaksInvariant",
-        "WideInputs",
-        "DeepTimer",
-    ];
-    models
-        .iter()
-        .filter_map(|name| shared(&format!("quirks/{name}.mch")))
-        .for_each(|generated| check_complete(&generated));
-    if let Some(wide) = shared("quirks/WideInputs.mch") {
+    #[test]
+    #[ignore = "needs ../shared"]
+    fn real_controllers_get_complete_suites() {
+        for name in [
+            "Benchmarks/Cruise_finite1",
+            "Tickets/308/Basic_Controller",
+            "Benchmarks/scheduler",
+            "LTL/BeverageVendingMachine",
+        ] {
+            check_complete(&generate(&format!("../shared/corpus/B/{name}.mch")));
+        }
+    }
+
+    #[test]
+    #[ignore = "needs ../shared"]
+    fn untidy_models_get_complete_suites() {
+        let complete = |name: &str| {
+            let generated = generate(&format!("../shared/quirks/{name}.mch"));
+            check_complete(&generated);
+            generated
+        };
+        for name in
+            ["repeated_sets/Cooler", "kept_result/Latch", "UnassignedResult", "BreaksInvariant"]
+        {
+            complete(name);
+        }
+        let wide = complete("WideInputs");
         assert_eq!(wide.tests("spend", Valid), [["add(1000000007)", "spend"]]);
         assert!(
             wide.classes("add", Invalid, Tested)
                 .contains(&"amount : NAT1 & sum + amount > MAXINT".to_owned())
         );
-    }
-    if let Some(timer) = shared("quirks/DeepTimer.mch") {
-        assert_eq!(timer.tests("feed", Invalid)[0].len(), 1_002);
+        assert_eq!(complete("DeepTimer").tests("feed", Invalid)[0].len(), 1_002);
     }
 }

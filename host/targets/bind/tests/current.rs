@@ -1,5 +1,5 @@
 //! The bindings that are checked in are what `hil bind` writes today.
-//! `UPDATE_BINDINGS=1 cargo test -p hil-bind --test current` rewrites them.
+//! `UPDATE_BINDINGS=1 cargo test -p hil-bind --test current -- --include-ignored` rewrites them.
 
 mod common;
 
@@ -36,12 +36,11 @@ fn awkward() {
     );
 }
 
-/// Reads `../shared`, beside the checkout, since the model is not ours to copy.
-#[test]
-fn vending() {
-    let model = "../shared/corpus/B/Tickets/308/Basic_Controller.mch";
-    if !in_repository(model).exists() {
-        return eprintln!("skipped: {model} is absent");
+mod needs_shared {
+    #[test]
+    #[ignore = "needs ../shared"]
+    fn vending() {
+        let model = "../shared/corpus/B/Tickets/308/Basic_Controller.mch";
+        super::check(model, "boards/fixtures/src/vending/binding.rs");
     }
-    check(model, "boards/fixtures/src/vending/binding.rs");
 }

@@ -3,12 +3,11 @@
 mod dialects;
 mod exploring;
 mod formulas;
-mod fuzzing;
 mod inputs;
 mod machines;
 mod mistakes;
+mod needs_shared;
 mod refinements;
-mod shared;
 mod unassigned;
 
 use std::io::ErrorKind;

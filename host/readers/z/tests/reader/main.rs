@@ -2,9 +2,9 @@
 
 mod calculus;
 mod mistakes;
+mod needs_shared;
 mod relations;
 mod shapes;
-mod shared;
 mod toolkit;
 
 use std::io::ErrorKind;

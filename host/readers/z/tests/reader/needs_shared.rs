@@ -5,11 +5,9 @@ use std::path::Path;
 use hil_b::ReadOptions;
 
 #[test]
+#[ignore = "needs ../shared"]
 fn each_has_the_variables_and_operations_that_its_text_describes() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../../shared/corpus-z");
-    if !folder.exists() {
-        return eprintln!("skipped: {} is absent", folder.display());
-    }
     for (name, variables, operations, has_init) in [
         ("fastest/sensors-simp", 1, 1, false),
         ("z-spec/03-operations", 3, 2, false),

@@ -1,6 +1,4 @@
-//! Damages real models at random. Each must be explained, or load and be evaluated, without a panic.
-//!
-//! `HIL_FUZZ=FIRST..END` picks other seeds. What this has found is kept in `mistakes`.
+//! The whole corpus: as it is, and damaged at random.
 
 use std::panic::catch_unwind;
 use std::path::Path;
@@ -94,17 +92,20 @@ fn read(path: &Path, text: &str) -> bool {
     rejected.is_none()
 }
 
+/// Each must be explained, or load and be evaluated.
+///
+/// `HIL_FUZZ=FIRST..END` picks other seeds. What this has found is kept in `mistakes`.
 #[test]
-#[ignore = "slow: scripts/test --full"]
+#[ignore = "needs ../shared, and is slow"]
 fn damaged_real_models_never_panic() {
     let range = std::env::var("HIL_FUZZ").unwrap_or_else(|_| "0..10000".to_owned());
     let (first, end) = range.split("..").map(|it| it.parse().unwrap()).collect_tuple().unwrap();
     crate::with_stack(move || {
         let readable = |(path, _)| Some((std::fs::read_to_string(&path).ok()?, path));
-        let models = crate::shared::manifest("corpus").into_iter().filter_map(readable);
+        let models = super::manifest("corpus").into_iter().filter_map(readable);
         let models = models.filter(|(text, _)| text.len() <= MAX_BYTES).collect_vec();
         let (mut loaded, mut panics) = (0, Vec::new());
-        for seed in (first..end).take_while(|_| !models.is_empty()) {
+        for seed in first..end {
             let mut random = Rng::with_seed(seed);
             let (text, path) = &models[random.usize(..models.len())];
             let text = damaged(text, &mut random);
@@ -116,4 +117,10 @@ fn damaged_real_models_never_panic() {
         println!("{loaded} of {} damaged models loaded", end - first);
         assert!(panics.is_empty(), "{}", panics.join("\n\n"));
     });
+}
+
+#[test]
+#[ignore = "needs ../shared, and is slow"]
+fn the_other_models_have_the_state_spaces_that_prob_finds() {
+    super::check_corpus("count");
 }

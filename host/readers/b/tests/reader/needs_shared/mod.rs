@@ -1,4 +1,6 @@
-//! Agreement with the recorded answers in `../shared`, beside the checkout. Skipped where that is absent.
+//! Agreement with the recorded answers in `../shared`, beside the checkout.
+
+mod slow;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,12 +11,9 @@ use hil_search::explore::explore;
 
 type Row = BTreeMap<String, String>;
 
-pub fn manifest(folder: &str) -> Vec<(PathBuf, Row)> {
+fn manifest(folder: &str) -> Vec<(PathBuf, Row)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../../shared").join(folder);
-    let Ok(text) = std::fs::read_to_string(folder.join("manifest.tsv")) else {
-        eprintln!("skipped: there is no {}", folder.display());
-        return Vec::new();
-    };
+    let text = std::fs::read_to_string(folder.join("manifest.tsv")).expect("../shared is there");
     let mut lines = text.lines().map(|line| line.split('\t').map(str::to_owned));
     let header = lines.next().unwrap();
     lines
@@ -45,6 +44,7 @@ fn check_figures(model: &Model, row: &Row) {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn every_quirk_gives_its_answer() {
     for (path, row) in manifest("quirks") {
         let model = load(&path, Bounds::default());
@@ -69,17 +69,13 @@ fn check_corpus(tier: &'static str) {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn the_corpus_loads() {
     check_corpus("load");
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn the_controllers_have_the_state_spaces_that_prob_finds() {
     check_corpus("controller");
-}
-
-#[test]
-#[ignore = "slow: scripts/test --full"]
-fn the_other_models_have_the_state_spaces_that_prob_finds() {
-    check_corpus("count");
 }
