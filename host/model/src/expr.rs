@@ -137,6 +137,21 @@ impl Expr {
         matches!((self.kind(), holds), (ExprKind::And(parts), true) | (ExprKind::Or(parts), false) if parts.is_empty())
     }
 
+    /// The value of a predicate that is plainly true or false.
+    pub fn as_truth(&self) -> Option<bool> {
+        [true, false].into_iter().find(|&holds| self.is_truth(holds))
+    }
+
+    /// That this predicate is true, or that it is false.
+    pub fn with_truth(&self, holds: bool) -> Expr {
+        if holds { self.clone() } else { self.negated() }
+    }
+
+    /// Whether both are one node of one tree, rather than equal.
+    pub fn is_same_node(&self, other: &Expr) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn as_symbol(&self) -> Option<SymbolId> {
         match self.kind() {
             ExprKind::Symbol(symbol) => Some(*symbol),
@@ -174,6 +189,12 @@ impl Expr {
         self.children().into_iter().for_each(|child| child.walk(visit));
     }
 
+    pub fn node_count(&self) -> usize {
+        let mut count = 0;
+        self.walk(&mut |_| count += 1);
+        count
+    }
+
     pub fn free_symbols(&self) -> BTreeSet<SymbolId> {
         let mut free: BTreeSet<SymbolId> = self.as_symbol().into_iter().collect();
         for child in self.children() {
@@ -185,35 +206,64 @@ impl Expr {
         free
     }
 
+    /// This node with the operands that `change` replaces, unless it replaces none. A quantifier
+    /// has no operands.
+    pub fn with_operands(&self, change: &mut dyn FnMut(&Expr) -> Option<Expr>) -> Option<ExprKind> {
+        use ExprKind::*;
+        let mut kind = match self.kind() {
+            Quantified(..) => return None,
+            other => other.clone(),
+        };
+        let mut is_changed = false;
+        let visit = |operand: &mut Expr| {
+            if let Some(new) = change(operand) {
+                (*operand, is_changed) = (new, true);
+            }
+        };
+        match &mut kind {
+            Literal(_) | Symbol(_) | Builtin(_) | Given(_) | Quantified(..) => {}
+            Unary(_, a) | Field(a, _) | Bool(a) | Not(a) => [a].into_iter().for_each(visit),
+            Binary(_, a, b)
+            | Relations(_, a, b)
+            | Compare(_, a, b)
+            | Implies(a, b)
+            | Equivalent(a, b) => [a, b].into_iter().for_each(visit),
+            If(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Set(all) | Sequence(all) | And(all) | Or(all) => all.iter_mut().for_each(visit),
+            Record(all) | RecordSet(all) => all.iter_mut().map(|(_, it)| it).for_each(visit),
+        }
+        is_changed.then_some(kind)
+    }
+
+    /// As [`with_operands`](Self::with_operands), replacing each.
+    pub fn map_operands(&self, change: &mut dyn FnMut(&Expr) -> Expr) -> Expr {
+        let kind = self.with_operands(&mut |operand| Some(change(operand)));
+        kind.map_or_else(|| self.clone(), |kind| Expr::new(kind, self.span()))
+    }
+
+    /// Changes each of the [`children`](Self::children), a quantifier's too. It is the same node
+    /// if they all are.
+    pub fn map_children(&self, change: &mut dyn FnMut(&Expr) -> Expr) -> Expr {
+        let mut changed: Vec<Expr> = self.children().into_iter().map(change).collect();
+        if changed.iter().zip(self.children()).all(|(new, old)| new.is_same_node(old)) {
+            return self.clone();
+        }
+        let ExprKind::Quantified(quantifier, binder, _) = self.kind() else {
+            let mut changed = changed.into_iter();
+            return self.map_operands(&mut |_| changed.next().expect("each operand is a child"));
+        };
+        let body = changed.pop().expect("the body is the last child");
+        let predicate = Expr::and(changed, binder.predicate().span());
+        let binder = Binder::new(binder.symbols().to_vec(), &predicate);
+        Expr::new(ExprKind::Quantified(*quantifier, Box::new(binder), body), self.span())
+    }
+
     /// Replaces, all at once, each free symbol for which `replacement` has an expression.
     pub fn substitute(&self, replacement: &dyn Fn(SymbolId) -> Option<Expr>) -> Expr {
         use ExprKind::*;
-        let inside = |child: &Expr| child.substitute(replacement);
-        let each = |parts: &[Expr]| parts.iter().map(inside).collect();
-        let each_field = |fields: &[(Name, Expr)]| {
-            fields.iter().map(|(name, field)| (name.clone(), inside(field))).collect()
-        };
         let kind = match self.kind() {
             Literal(_) | Builtin(_) | Given(_) => return self.clone(),
             Symbol(symbol) => return replacement(*symbol).unwrap_or_else(|| self.clone()),
-            Unary(operator, only) => Unary(*operator, inside(only)),
-            Binary(operator, left, right) => Binary(*operator, inside(left), inside(right)),
-            Relations(arrow, left, right) => Relations(*arrow, inside(left), inside(right)),
-            Compare(comparison, left, right) => Compare(*comparison, inside(left), inside(right)),
-            Implies(left, right) => Implies(inside(left), inside(right)),
-            Equivalent(left, right) => Equivalent(inside(left), inside(right)),
-            Field(record, name) => Field(inside(record), name.clone()),
-            Bool(only) => Bool(inside(only)),
-            Not(only) => Not(inside(only)),
-            Set(parts) => Set(each(parts)),
-            Sequence(parts) => Sequence(each(parts)),
-            And(parts) => And(each(parts)),
-            Or(parts) => Or(each(parts)),
-            Record(fields) => Record(each_field(fields)),
-            RecordSet(fields) => RecordSet(each_field(fields)),
-            If(condition, then, otherwise) => {
-                If(inside(condition), inside(then), inside(otherwise))
-            }
             Quantified(quantifier, binder, body) => {
                 let unless_bound = |symbol| {
                     if binder.symbols().contains(&symbol) { None } else { replacement(symbol) }
@@ -222,6 +272,9 @@ impl Expr {
                 let binder = Binder::new(binder.symbols().to_vec(), &predicate);
                 Quantified(*quantifier, Box::new(binder), body.substitute(&unless_bound))
             }
+            other => self
+                .with_operands(&mut |operand| Some(operand.substitute(replacement)))
+                .unwrap_or_else(|| other.clone()),
         };
         Expr::new(kind, self.span())
     }
@@ -229,7 +282,7 @@ impl Expr {
 
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.kind() == other.kind()
+        self.is_same_node(other) || self.kind() == other.kind()
     }
 }
 

@@ -19,6 +19,7 @@ mod model;
 mod operator;
 mod points;
 mod print;
+mod simplify;
 mod source;
 mod types;
 mod value;
@@ -41,6 +42,7 @@ pub use model::{
 pub use operator::{Arrow, BinaryOp, Builtin, Comparison, Quantifier, UnaryOp, precedence};
 pub use points::{Passage, Point, Points, Tour};
 pub use print::Printer;
+pub use simplify::Simplifier;
 pub use source::{FileId, Place, SourceFile, Sources, Span};
 pub use types::Type;
 pub use value::{Name, Set, State, Value};

@@ -1,144 +1,54 @@
-//! Rewrites that keep an expression's meaning, so that derived predicates stay readable.
+//! The predicates that the generator derives, in the form in which a person would write them.
 
-use hil_model::{Binder, Comparison, Expr, ExprKind, SymbolId, Value};
-use itertools::Itertools;
+use hil_model::{Comparison, Expr, ExprKind, Simplifier, SymbolId, Value};
+
+const SIMPLIFIER: Simplifier = Simplifier::Complements;
 
 pub fn nodes(expr: &Expr) -> usize {
-    let mut count = 0;
-    expr.walk(&mut |_| count += 1);
-    count
+    expr.node_count()
 }
 
-/// Whether both are one node of one tree, rather than equal.
 pub fn is_same_node(left: &Expr, right: &Expr) -> bool {
-    std::ptr::eq(left.kind(), right.kind())
+    left.is_same_node(right)
 }
 
-/// `expr` with each of its children changed.
 pub fn map_children(expr: &Expr, change: &mut dyn FnMut(&Expr) -> Expr) -> Expr {
-    use ExprKind::*;
-    let changed = expr.children().into_iter().map(change).collect_vec();
-    if changed.iter().zip(expr.children()).all(|(new, old)| is_same_node(new, old)) {
-        return expr.clone();
-    }
-    let at = |index: usize| changed[index].clone();
-    let named = |fields: &[(hil_model::Name, Expr)]| {
-        fields.iter().map(|field| field.0.clone()).zip(changed.clone()).collect()
-    };
-    let kind = match expr.kind() {
-        Literal(_) | Symbol(_) | Builtin(_) | Given(_) => return expr.clone(),
-        Unary(operator, _) => Unary(*operator, at(0)),
-        Binary(operator, ..) => Binary(*operator, at(0), at(1)),
-        Relations(arrow, ..) => Relations(*arrow, at(0), at(1)),
-        Compare(comparison, ..) => Compare(*comparison, at(0), at(1)),
-        Implies(..) => Implies(at(0), at(1)),
-        Equivalent(..) => Equivalent(at(0), at(1)),
-        Field(_, name) => Field(at(0), name.clone()),
-        Bool(_) => Bool(at(0)),
-        Not(_) => Not(at(0)),
-        If(..) => If(at(0), at(1), at(2)),
-        Record(fields) => Record(named(fields)),
-        RecordSet(fields) => RecordSet(named(fields)),
-        Set(_) => Set(changed),
-        Sequence(_) => Sequence(changed),
-        And(_) => And(changed),
-        Or(_) => Or(changed),
-        Quantified(quantifier, binder, _) => {
-            let body = changed.len() - 1;
-            let predicate = Expr::and(changed[..body].to_vec(), binder.predicate().span());
-            let binder = Binder::new(binder.symbols().to_vec(), &predicate);
-            Quantified(*quantifier, Box::new(binder), at(body))
-        }
-    };
-    Expr::new(kind, expr.span())
+    expr.map_children(change)
+}
+
+pub fn truth_of(predicate: &Expr) -> Option<bool> {
+    predicate.as_truth()
+}
+
+pub fn negation(predicate: &Expr) -> Expr {
+    predicate.negated()
+}
+
+pub fn with_truth(predicate: &Expr, truth: bool) -> Expr {
+    predicate.with_truth(truth)
 }
 
 /// `expr` with `new` in place of the node `old`.
 pub fn replaced(expr: &Expr, old: &Expr, new: &Expr) -> Expr {
-    if is_same_node(expr, old) {
+    if expr.is_same_node(old) {
         return new.clone();
     }
-    map_children(expr, &mut |child| replaced(child, old, new))
-}
-
-pub fn truth_of(predicate: &Expr) -> Option<bool> {
-    [true, false].into_iter().find(|&truth| predicate.is_truth(truth))
+    expr.map_children(&mut |child| replaced(child, old, new))
 }
 
 /// Folds what putting values in place of names leaves behind, such as `bool(P) = TRUE`.
 pub fn simplified(expr: &Expr) -> Expr {
-    folded(map_children(expr, &mut simplified))
+    SIMPLIFIER.simplify(expr)
 }
 
-fn folded(expr: Expr) -> Expr {
-    use ExprKind::*;
-    let span = expr.span();
-    match expr.kind() {
-        And(parts) => all(parts.iter().cloned(), &expr),
-        Or(parts) => any(parts.iter().cloned(), &expr),
-        Not(inner) if truth_of(inner).is_some() => negation(inner),
-        Implies(left, right) if truth_of(left).or(truth_of(right)).is_some() => {
-            any([negation(left), right.clone()], &expr)
-        }
-        Equivalent(left, right) => match (truth_of(left), truth_of(right)) {
-            (Some(truth), _) => with_truth(right, truth),
-            (_, Some(truth)) => with_truth(left, truth),
-            _ => expr,
-        },
-        Bool(inner) => {
-            truth_of(inner).map_or(expr, |truth| Expr::literal(Value::Bool(truth), span))
-        }
-        If(condition, then, otherwise) => match truth_of(condition) {
-            Some(false) => otherwise.clone(),
-            None if then != otherwise => expr,
-            _ => then.clone(),
-        },
-        Compare(comparison @ (Comparison::Equal | Comparison::NotEqual), left, right) => {
-            let is_equal = *comparison == Comparison::Equal;
-            match (left.kind(), right.kind()) {
-                _ if left == right => Expr::truth(is_equal, span),
-                (Literal(_), Literal(_)) => Expr::truth(!is_equal, span),
-                (Bool(inner), Literal(Value::Bool(truth)))
-                | (Literal(Value::Bool(truth)), Bool(inner)) => {
-                    with_truth(inner, *truth == is_equal)
-                }
-                _ => expr,
-            }
-        }
-        _ => expr,
-    }
-}
-
-/// Like [`Expr::negated`], and a plain truth turns into the other.
-pub fn negation(predicate: &Expr) -> Expr {
-    truth_of(predicate).map_or_else(|| predicate.negated(), |it| Expr::truth(!it, predicate.span()))
-}
-
-/// That `predicate` is true, or that it is false.
-pub fn with_truth(predicate: &Expr, truth: bool) -> Expr {
-    if truth { predicate.clone() } else { negation(predicate) }
-}
-
-/// A conjunction without repeats or plain truths, placed where `at` is.
+/// A conjunction, placed where `at` is.
 pub fn all(parts: impl IntoIterator<Item = Expr>, at: &Expr) -> Expr {
-    let parts = parts.into_iter().flat_map(|part| part.conjuncts()).unique().collect_vec();
-    match parts.iter().any(|part| part.is_truth(false)) {
-        true => Expr::truth(false, at.span()),
-        false => Expr::and(parts, at.span()),
-    }
+    SIMPLIFIER.all(parts, at.span())
 }
 
-/// A disjunction without repeats or plain truths, placed where `at` is.
+/// A disjunction, placed where `at` is.
 pub fn any(parts: impl IntoIterator<Item = Expr>, at: &Expr) -> Expr {
-    let disjuncts = |part: Expr| match part.kind() {
-        ExprKind::Or(inner) => inner.clone(),
-        _ => vec![part],
-    };
-    let parts = parts.into_iter().flat_map(disjuncts).unique().collect_vec();
-    match parts.iter().any(|part| part.is_truth(true) || parts.contains(&negation(part))) {
-        true => Expr::truth(true, at.span()),
-        false => Expr::or(parts, at.span()),
-    }
+    SIMPLIFIER.any(parts, at.span())
 }
 
 pub fn is_predicate(expr: &Expr) -> bool {
@@ -158,36 +68,29 @@ pub fn differ(left: &Expr, right: &Expr) -> Expr {
     if left == right {
         return Expr::truth(false, left.span());
     }
-    let either_way = |condition: &Expr, then: Expr, otherwise: Expr| match (
-        truth_of(&then),
-        truth_of(&otherwise),
-    ) {
-        _ if then == otherwise => then,
-        (Some(true), _) => any([condition.clone(), otherwise], left),
-        (_, Some(true)) => any([negation(condition), then], left),
-        _ => any(
-            [all([condition.clone(), then], left), all([negation(condition), otherwise], left)],
-            left,
-        ),
+    let either = |condition: &Expr, then: Expr, otherwise: Expr| match then == otherwise {
+        true => then,
+        false => SIMPLIFIER.either(condition, then, otherwise, left.span()),
     };
     match (left.kind(), right.kind()) {
         (If(ours, a, b), If(theirs, c, d)) if ours == theirs => {
-            either_way(ours, differ(a, c), differ(b, d))
+            either(ours, differ(a, c), differ(b, d))
         }
         (If(ours, a, b), If(theirs, c, d)) if (a, b) == (c, d) => {
             all([differ(ours, theirs), differ(a, b)], left)
         }
         (If(condition, then, otherwise), _) => {
-            either_way(condition, differ(then, right), differ(otherwise, right))
+            either(condition, differ(then, right), differ(otherwise, right))
         }
         (_, If(..)) => differ(right, left),
         (Bool(ours), Bool(theirs)) => differ(ours, theirs),
         _ if is_predicate(left) => disagree(left, right),
         (Literal(_), Literal(_)) => Expr::truth(true, left.span()),
         (Literal(_), _) => differ(right, left),
-        (_, Literal(Value::Bool(truth))) => folded(
-            left.compare(Comparison::Equal, &Expr::literal(Value::Bool(!truth), right.span())),
-        ),
+        (_, Literal(Value::Bool(truth))) => {
+            let opposite = Expr::literal(Value::Bool(!truth), right.span());
+            SIMPLIFIER.build(Compare(Comparison::Equal, left.clone(), opposite), left.span())
+        }
         _ if is_shifted(left, right) || is_shifted(right, left) => Expr::truth(true, left.span()),
         _ => left.compare(Comparison::NotEqual, right),
     }
@@ -201,11 +104,11 @@ fn is_shifted(moved: &Expr, base: &Expr) -> bool {
 }
 
 fn disagree(left: &Expr, right: &Expr) -> Expr {
-    if let Some(truth) = truth_of(right) {
-        return with_truth(left, !truth);
+    if let Some(truth) = right.as_truth() {
+        return left.with_truth(!truth);
     }
-    if let Some(truth) = truth_of(left) {
-        return with_truth(right, !truth);
+    if let Some(truth) = left.as_truth() {
+        return right.with_truth(!truth);
     }
     if *right == left.negated() {
         return Expr::truth(true, left.span());
@@ -219,7 +122,7 @@ fn disagree(left: &Expr, right: &Expr) -> Expr {
     {
         return a.compare(either, b);
     }
-    Expr::new(ExprKind::Equivalent(left.clone(), negation(right)), left.span())
+    Expr::new(ExprKind::Equivalent(left.clone(), right.negated()), left.span())
 }
 
 /// Which of below, equal and above a comparison allows, as three bits.
@@ -247,8 +150,8 @@ pub fn shifted(term: &Expr, offset: i128) -> Expr {
     }
 }
 
-/// `#symbols.(predicate)`. That a set has a subset needs no saying, and no solver could refute its
-/// negation without trying them all.
+/// `#symbols.(predicate)`. One that the empty set satisfies, as in `#s.(s <: S)`, becomes true: a
+/// solver could refute its negation only by trying every subset.
 pub fn exists(symbols: Vec<SymbolId>, predicate: Expr) -> Expr {
     use hil_model::Arrow::{PartialFunction, PartialInjection, Relation};
     use hil_model::UnaryOp::{FiniteSubsets, InjectiveSequences, Sequences, Subsets};

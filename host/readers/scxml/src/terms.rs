@@ -1,13 +1,8 @@
-//! Builds expressions, and folds what is constant in them.
+//! Builds a chart's expressions: the model's simplifier, and rules for arithmetic and conditionals.
 
-use hil_model::{BinaryOp, Comparison, Expr, ExprKind, Integer, Span, Value};
-use itertools::Itertools;
+use hil_model::{BinaryOp, Comparison, Expr, ExprKind, Integer, Simplifier, Span, Value};
 
-pub fn nodes(expr: &Expr) -> usize {
-    let mut count = 0;
-    expr.walk(&mut |_| count += 1);
-    count
-}
+const SIMPLIFIER: Simplifier = Simplifier::Repeats;
 
 pub fn literal_integer(expr: &Expr) -> Option<&Integer> {
     match expr.kind() {
@@ -17,62 +12,37 @@ pub fn literal_integer(expr: &Expr) -> Option<&Integer> {
 }
 
 pub fn all(parts: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
-    let parts = parts.into_iter().flat_map(|part| part.conjuncts()).unique().collect_vec();
-    match parts.iter().any(|part| part.is_truth(false)) {
-        true => Expr::truth(false, span),
-        false => Expr::and(parts, span),
-    }
+    SIMPLIFIER.all(parts, span)
 }
 
 pub fn any(parts: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
-    let disjuncts = |part: Expr| match part.kind() {
-        ExprKind::Or(inner) => inner.clone(),
-        _ => vec![part],
-    };
-    let parts = parts.into_iter().flat_map(disjuncts).unique().collect_vec();
-    match parts.iter().any(|part| part.is_truth(true)) {
-        true => Expr::truth(true, span),
-        false => Expr::or(parts, span),
-    }
+    SIMPLIFIER.any(parts, span)
 }
 
 /// One of two predicates, by a condition.
 pub fn either(condition: &Expr, then: &Expr, otherwise: &Expr) -> Expr {
-    let (span, opposite) = (condition.span(), condition.negated());
-    let [condition, then, otherwise] = [condition, then, otherwise].map(Expr::clone);
-    if then.is_truth(true) {
-        any([condition, otherwise], span)
-    } else if otherwise.is_truth(true) {
-        any([opposite, then], span)
-    } else {
-        any([all([condition, then], span), all([opposite, otherwise], span)], span)
-    }
+    SIMPLIFIER.either(condition, then.clone(), otherwise.clone(), condition.span())
 }
 
 /// One of two values, by a condition.
 pub fn select(condition: &Expr, then: &Expr, otherwise: &Expr) -> Expr {
-    match otherwise.kind() {
-        _ if condition.is_truth(false) => otherwise.clone(),
-        _ if condition.is_truth(true) || then == otherwise => then.clone(),
+    let kind = ExprKind::If(condition.clone(), then.clone(), otherwise.clone());
+    SIMPLIFIER.fold(&kind, then.span()).unwrap_or_else(|| match otherwise.kind() {
         ExprKind::If(same, _, rest) if same == condition => select(condition, then, rest),
-        _ => {
-            Expr::new(ExprKind::If(condition.clone(), then.clone(), otherwise.clone()), then.span())
-        }
-    }
+        _ => Expr::new(kind, then.span()),
+    })
 }
 
 /// A predicate as a value.
 pub fn boolean(predicate: Expr) -> Expr {
     let span = predicate.span();
     match predicate.kind() {
-        _ if predicate.is_truth(true) => Expr::literal(Value::Bool(true), span),
-        _ if predicate.is_truth(false) => Expr::literal(Value::Bool(false), span),
         ExprKind::Compare(Comparison::Equal, value, right)
             if *right.kind() == ExprKind::Literal(Value::Bool(true)) =>
         {
             value.clone()
         }
-        _ => Expr::new(ExprKind::Bool(predicate), span),
+        _ => SIMPLIFIER.build(ExprKind::Bool(predicate), span),
     }
 }
 
@@ -93,7 +63,7 @@ pub fn compare(how: Comparison, left: &Expr, right: &Expr, span: Span) -> Expr {
             Expr::truth(holding.contains(&how), span)
         }
         (ExprKind::Bool(predicate), ExprKind::Literal(Value::Bool(value))) => {
-            if *value == (how == Equal) { predicate.clone() } else { predicate.negated() }
+            predicate.with_truth(*value == (how == Equal))
         }
         (ExprKind::If(condition, then, otherwise), ExprKind::Literal(value))
             if !matches!(value, Value::Int(_)) =>

@@ -5,9 +5,7 @@ use itertools::Itertools;
 
 use super::Run;
 use crate::chart::{Reading, StateId};
-use crate::terms::{
-    all, any, arithmetic, boolean, compare, is_true, literal_integer, nodes, select,
-};
+use crate::terms::{all, any, arithmetic, boolean, compare, is_true, literal_integer, select};
 
 /// A longer expression is given a name where cases are merged, so that it is not copied.
 const MAX_MERGED_NODES: usize = 48;
@@ -22,8 +20,8 @@ impl Run<'_, '_> {
 
     /// The value that `condition` has wherever `guard` holds, if it has just one.
     pub(super) fn decided(&mut self, guard: &Expr, condition: &Expr) -> Option<bool> {
-        if condition.is_truth(true) || condition.is_truth(false) {
-            Some(condition.is_truth(true))
+        if let Some(holds) = condition.as_truth() {
+            Some(holds)
         } else if !self.is_possible(guard, condition) {
             Some(false)
         } else {
@@ -58,9 +56,7 @@ impl Run<'_, '_> {
             return Expr::truth(false, span);
         }
         let condition = self.simplified(guard, condition);
-        if let (Some(case), false) =
-            (&mut self.case, condition.is_truth(true) || condition.is_truth(false))
-        {
+        if let (Some(case), None) = (&mut self.case, condition.as_truth()) {
             let holds = case.answers.get(case.conditions.len()).copied().unwrap_or(true);
             case.assumed.push(self.shop.logic.predicate(&condition).is(holds));
             case.conditions.push(condition);
@@ -79,8 +75,8 @@ impl Run<'_, '_> {
 
     fn is_long(&mut self, expr: &Expr) -> bool {
         match &mut self.case {
-            Some(case) => case.is_unwieldy |= nodes(expr) > MAX_CASE_NODES,
-            None => return nodes(expr) > MAX_MERGED_NODES,
+            Some(case) => case.is_unwieldy |= expr.node_count() > MAX_CASE_NODES,
+            None => return expr.node_count() > MAX_MERGED_NODES,
         }
         false
     }
@@ -99,7 +95,7 @@ impl Run<'_, '_> {
             value = if holds { then } else { otherwise }.clone();
         }
         // Taking a long one out of its name would let `n = n + n` double it with each microstep.
-        if nodes(&value) > MAX_CASE_NODES { self.value(symbol, span) } else { value }
+        if value.node_count() > MAX_CASE_NODES { self.value(symbol, span) } else { value }
     }
 
     pub(super) fn assign(&mut self, symbol: SymbolId, value: &Expr, guard: &Expr) {

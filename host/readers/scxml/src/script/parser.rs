@@ -6,7 +6,7 @@ use logos::Logos;
 use super::Scope;
 use super::operand::{Form, Operand};
 use crate::chart::Reading;
-use crate::terms::{is_true, nodes};
+use crate::terms::is_true;
 use crate::xml::Text;
 
 const MAX_TOKENS: usize = 1_000;
@@ -213,7 +213,7 @@ impl<'a> Parser<'a> {
 fn within_limit(operand: Operand) -> Result<Operand, Diagnostic> {
     match &operand.form {
         Form::Integer(expr) | Form::Boolean(expr) | Form::Truthy(expr)
-            if nodes(expr) > MAX_NODES =>
+            if expr.node_count() > MAX_NODES =>
         {
             Err(operand.error("this expression is too large", "work out its parts with <assign>"))
         }

@@ -8,8 +8,7 @@ use hil_model::{Comparison, Expr, ExprKind};
 use indexmap::IndexSet;
 
 use super::arithmetic::Sum;
-use super::fold::{equivalent, truth};
-use super::{all, any, implies, with_parts};
+use super::fold::{SIMPLIFIER, all, any, implies};
 
 /// Steps of proof for one comparison.
 const STEPS: u32 = 400;
@@ -84,9 +83,8 @@ impl Facts {
                 let consequence = self.assuming(&condition, |this| this.simplify(consequence));
                 implies(condition, consequence, span)
             }
-            ExprKind::Equivalent(left, right) => {
-                equivalent(self.simplify(left), self.simplify(right), span)
-            }
+            ExprKind::Equivalent(left, right) => SIMPLIFIER
+                .build(ExprKind::Equivalent(self.simplify(left), self.simplify(right)), span),
             _ => {
                 let atom = self.resolve(predicate);
                 self.decide(&atom).map_or(atom, |holds| Expr::truth(holds, span))
@@ -107,12 +105,11 @@ impl Facts {
     /// An expression without the conditionals whose condition is decided.
     pub fn resolve(&mut self, expr: &Expr) -> Expr {
         if let ExprKind::If(condition, then, otherwise) = expr.kind()
-            && let Some(holds) = truth(&self.simplify(condition))
+            && let Some(holds) = self.simplify(condition).as_truth()
         {
             return self.resolve(if holds { then } else { otherwise });
         }
-        let resolved = with_parts(expr, &mut |part| Some(self.resolve(part)));
-        resolved.map_or(expr.clone(), |kind| Expr::new(kind, expr.span()))
+        expr.map_operands(&mut |part| self.resolve(part))
     }
 
     /// Whether `predicate` is shown to hold, if need be case by case.
@@ -122,7 +119,7 @@ impl Facts {
 
     fn imply_by_cases(&mut self, predicate: &Expr, splits_left: &mut u32) -> bool {
         let simple = self.simplify(predicate);
-        truth(&simple).unwrap_or_else(|| {
+        simple.as_truth().unwrap_or_else(|| {
             let atom = first_atom(&simple);
             *splits_left = splits_left.saturating_sub(1);
             let may_split = *splits_left > 0 && *atom != simple && !self.is_weary();
@@ -212,6 +209,5 @@ fn replaced(expr: &Expr, old: &Expr, new: &Expr) -> Expr {
     if expr == old {
         return new.clone();
     }
-    let kind = with_parts(expr, &mut |part| Some(replaced(part, old, new)));
-    kind.map_or(expr.clone(), |kind| Expr::new(kind, expr.span()))
+    expr.map_operands(&mut |part| replaced(part, old, new))
 }

@@ -1,59 +1,24 @@
-//! Simplifies one node whose parts are simple already.
+//! Z's own rules for one node whose parts are simple already: bindings, tuples and sets.
 
 use hil_model::{
-    Arrow, BinaryOp, Binder, Builtin, Comparison, Expr, ExprKind, Integer, Name, Quantifier, Span,
-    SymbolId, UnaryOp, Value,
+    Arrow, BinaryOp, Binder, Builtin, Comparison, Expr, ExprKind, Integer, Name, Quantifier,
+    Simplifier, Span, SymbolId, UnaryOp, Value,
 };
 
 use super::{Formulas, Values};
 
+pub const SIMPLIFIER: Simplifier = Simplifier::Constants;
+
 pub fn all(parts: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
-    let parts: Vec<Expr> = parts.into_iter().collect();
-    match parts.iter().find(|part| part.is_truth(false)) {
-        Some(falsity) => falsity.clone(),
-        None => Expr::and(parts, span),
-    }
+    SIMPLIFIER.all(parts, span)
 }
 
 pub fn any(parts: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
-    let disjuncts = |part: Expr| match part.kind() {
-        ExprKind::Or(inner) => inner.clone(),
-        _ => vec![part],
-    };
-    let parts: Vec<Expr> = parts.into_iter().flat_map(disjuncts).collect();
-    let is_true = parts.iter().any(|part| part.is_truth(true));
-    if is_true { Expr::truth(true, span) } else { Expr::or(parts, span) }
+    SIMPLIFIER.any(parts, span)
 }
 
 pub fn implies(condition: Expr, consequence: Expr, span: Span) -> Expr {
-    if truth(&condition).or(truth(&consequence)).is_some() {
-        return any([condition.negated(), consequence], span);
-    }
-    Expr::new(ExprKind::Implies(condition, consequence), span)
-}
-
-pub fn equivalent(left: Expr, right: Expr, span: Span) -> Expr {
-    match (truth(&left), truth(&right)) {
-        (Some(holds), _) => {
-            if holds {
-                right
-            } else {
-                right.negated()
-            }
-        }
-        (_, Some(holds)) => {
-            if holds {
-                left
-            } else {
-                left.negated()
-            }
-        }
-        _ => Expr::new(ExprKind::Equivalent(left, right), span),
-    }
-}
-
-pub fn truth(predicate: &Expr) -> Option<bool> {
-    [true, false].into_iter().find(|&holds| predicate.is_truth(holds))
+    SIMPLIFIER.build(ExprKind::Implies(condition, consequence), span)
 }
 
 pub fn empty_set(span: Span) -> Expr {
@@ -122,14 +87,8 @@ impl Formulas {
         use Comparison::{Equal, Member, NotEqual, NotMember, Subset};
         use ExprKind::*;
         Some(match kind {
-            And(parts) => all(parts.iter().cloned(), span),
-            Or(parts) => any(parts.iter().cloned(), span),
             Not(inner) => Expr::new(inner.negated().kind().clone(), span),
-            Implies(left, right) => implies(left.clone(), right.clone(), span),
-            Equivalent(left, right) => equivalent(left.clone(), right.clone(), span),
-            If(condition, then, otherwise) => {
-                if truth(condition)? { then } else { otherwise }.clone()
-            }
+            _ if let Some(folded) = SIMPLIFIER.fold(kind, span) => folded,
             Sequence(parts) if parts.is_empty() => empty_set(span),
             Field(record, name) => match record.kind() {
                 Record(fields) => field(fields, name)?.clone(),
@@ -170,8 +129,6 @@ impl Formulas {
             _ => None,
         };
         Some(match (left.kind(), right.kind()) {
-            _ if left == right => Expr::truth(true, span),
-            (Literal(_), Literal(_)) => Expr::truth(false, span),
             (Binary(BinaryOp::Maplet, a, b), Binary(BinaryOp::Maplet, c, d)) => {
                 all([self.equal(a, c, span), self.equal(b, d, span)], span)
             }

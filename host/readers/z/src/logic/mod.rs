@@ -146,31 +146,11 @@ impl Formulas {
                 Some(self.quantified(*quantifier, symbols, predicate, body, expr.span()))
             }
             _ => {
-                let kind = with_parts(expr, &mut |part| self.replace(part, values, exposed))?;
+                let kind = expr.with_operands(&mut |part| self.replace(part, values, exposed))?;
                 Some(self.build(kind, expr.span()))
             }
         }
     }
-}
-
-/// `expr` with the direct parts that `change` replaces, if there is one. A quantifier has none.
-pub fn with_parts(expr: &Expr, change: &mut dyn FnMut(&Expr) -> Option<Expr>) -> Option<ExprKind> {
-    use ExprKind::*;
-    let mut kind = match expr.kind() {
-        Literal(_) | Symbol(_) | Builtin(_) | Given(_) | Quantified(..) => return None,
-        compound => compound.clone(),
-    };
-    let parts: Vec<&mut Expr> = match &mut kind {
-        Unary(_, a) | Field(a, _) | Bool(a) | Not(a) => vec![a],
-        Binary(_, a, b) | Relations(_, a, b) | Compare(_, a, b) => vec![a, b],
-        Implies(a, b) | Equivalent(a, b) => vec![a, b],
-        If(a, b, c) => vec![a, b, c],
-        Set(parts) | Sequence(parts) | And(parts) | Or(parts) => parts.iter_mut().collect(),
-        Record(fields) | RecordSet(fields) => fields.iter_mut().map(|(_, part)| part).collect(),
-        Literal(_) | Symbol(_) | Builtin(_) | Given(_) | Quantified(..) => Vec::new(),
-    };
-    let changed = parts.into_iter().filter_map(|part| change(part).map(|new| *part = new));
-    (changed.count() > 0).then_some(kind)
 }
 
 pub fn mentions(expr: &Expr, symbols: &[SymbolId]) -> bool {

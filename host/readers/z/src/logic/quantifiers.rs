@@ -7,10 +7,7 @@ use hil_model::{
 };
 use itertools::Itertools;
 
-use super::fold::truth;
-use super::{
-    Formulas, Values, all, any, empty_set, guards_first, implies, mentions, sides, with_parts,
-};
+use super::{Formulas, Values, all, any, empty_set, guards_first, implies, mentions, sides};
 use crate::types::Ty;
 
 impl Formulas {
@@ -132,8 +129,7 @@ impl Formulas {
                 let symbols = scope.drain(outer..).map(|(_, shared)| shared).collect();
                 self.bound(*quantifier, symbols, &predicate, body, span)
             }
-            _ => with_parts(expr, &mut |part| Some(self.sharing(part, scope)))
-                .map_or(expr.clone(), |kind| Expr::new(kind, span)),
+            _ => expr.map_operands(&mut |part| self.sharing(part, scope)),
         }
     }
 
@@ -185,7 +181,7 @@ impl Formulas {
         }
         let (rest, condition, value) =
             self.one_point(symbols.clone(), predicate.clone(), body.clone());
-        let is_decided = truth(&condition) == Some(false) || rest.is_empty();
+        let is_decided = condition.is_truth(false) || rest.is_empty();
         let only_if = |set| ExprKind::If(condition.clone(), set, empty_set(span));
         match quantifier {
             ForAll if is_decided || value.is_truth(true) => implies(condition, value, span),

@@ -6,7 +6,7 @@ use hil_model::{
     BinaryOp, Binder, Comparison, Expr, ExprKind, GivenSet, Name, Role, Symbol, SymbolId,
 };
 
-use crate::logic::{Draft, Formulas, with_parts};
+use crate::logic::{Draft, Formulas};
 
 pub struct Exported {
     pub symbols: Vec<Symbol>,
@@ -50,10 +50,7 @@ impl Exported {
                 let binder = self.binder(formulas, binder.symbols(), binder.predicate());
                 ExprKind::Quantified(*quantifier, binder.into(), self.expr(formulas, body))
             }
-            _ => match with_parts(expr, &mut |part| Some(self.expr(formulas, part))) {
-                Some(kind) => kind,
-                None => return expr.clone(),
-            },
+            _ => return expr.map_operands(&mut |part| self.expr(formulas, part)),
         };
         Expr::new(kind, expr.span())
     }
