@@ -57,7 +57,6 @@ pub struct RunOptions {
 impl RunOptions {
     /// It changes whenever an invalid call might be judged otherwise.
     pub fn fingerprint(&self) -> String {
-        let entries = self.oracles.all().iter().map(|it| (&it.entry, &it.stale));
-        hil_model::digest(&format!("{:?} {:?}", self.policies, entries.collect::<Vec<_>>()))
+        self.oracles.fingerprint(&self.policies)
     }
 }

@@ -49,7 +49,7 @@ impl Reply {
 }
 
 /// Formulas are B text. Without a `reply`, the call may be accepted or refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Decision {
     Policy(Policy),
     /// These variables and results get these values, and no other variable changes.
@@ -112,7 +112,7 @@ impl fmt::Display for Decision {
 }
 
 /// The calls that an entry speaks about.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Subject {
     pub operation: String,
     /// The clause of a precondition that the calls break.
@@ -179,7 +179,7 @@ impl Signature {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Entry {
     pub subject: Subject,
     pub decision: Decision,

@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hil_b::FormulaReader;
-use hil_model::{Diagnostic, EvalResult, Expr, Instance, Model, Rejected, State, Value};
+use hil_model::{Diagnostic, EvalResult, Expr, Instance, Model, Rejected, State, Value, digest};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::oracle::clause::key;
 use crate::oracle::expectation::{Reader, add_old_values};
 use crate::oracle::{
-    Breach, Clause, Decision, Entry, Expectation, OracleFile, Signature, Subject, Transition,
+    Breach, Clause, Decision, Entry, Expectation, OracleFile, Policy, Signature, Subject,
+    Transition,
 };
 use crate::{Class, Kind, Suite, Test};
 
@@ -237,6 +239,13 @@ impl Oracles {
 
     pub fn all(&self) -> &[Oracle] {
         &self.oracles
+    }
+
+    /// A hash that changes whenever an invalid call might be judged otherwise. `policies` are by
+    /// the index of the operation. Stored runs carry it.
+    pub fn fingerprint(&self, policies: &BTreeMap<usize, Policy>) -> String {
+        let entries = self.oracles.iter().map(|it| (&it.entry, it.stale.is_some())).collect_vec();
+        digest(&format!("{} {}", json!(policies), json!(entries)))
     }
 
     /// A line for each stale entry, which every run is to show.

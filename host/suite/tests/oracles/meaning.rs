@@ -1,6 +1,9 @@
 //! Which calls an entry speaks about, as the model changes.
 
-use hil_suite::oracle::{Decision, Policy, Review, Selector, Signature, Standing};
+use std::collections::BTreeMap;
+
+use hil_model::digest;
+use hil_suite::oracle::{Decision, Oracles, Policy, Review, Selector, Signature, Standing};
 
 use crate::{Folder, Lift, REFUSE, clause, set};
 
@@ -160,4 +163,28 @@ fn a_decision_that_does_not_fit_the_model_is_not_written() {
     set(&mut review, &clause(SHUT), holds("floor <= load$0 + to"), false).unwrap();
     set(&mut review, &clause(SHUT), Decision::Policy(Policy::Safe), true).unwrap();
     assert_eq!(decisions(&review, "service"), ["safe"]);
+}
+
+/// Stored runs carry it, so the text that is hashed is pinned.
+#[test]
+fn the_fingerprint_is_a_hash_of_the_policies_and_the_entries() {
+    let folder = Folder::new();
+    let fingerprint = |edits: &[(&str, &str)], policies: &[(usize, Policy)]| {
+        let lift = Lift::edited(edits);
+        let oracles = Oracles::new(&folder.file().unwrap(), &lift.instance, &lift.suite, &[]);
+        oracles.unwrap().fingerprint(&BTreeMap::from_iter(policies.iter().copied()))
+    };
+    assert_eq!(fingerprint(&[], &[]), digest("{} []"));
+    assert_eq!(fingerprint(&[], &[(1, Policy::Safe)]), digest(r#"{"1":"safe"} []"#));
+
+    set(&mut Lift::edited(&[]).review(&folder), &clause("to : 0..top"), REFUSE, false).unwrap();
+    let entry = concat!(
+        r#"{"subject":{"operation":"go","clause":"to : 0..top","given":{"top":"5"},"class":null},"#,
+        r#""decision":{"Policy":"refuse"},"#,
+        r#""signature":{"author":"model-labelled","date":"DATE","rationale":"a test"}}"#,
+    );
+    let date = folder.file().unwrap().entries().next().unwrap().signature.date.clone();
+    let hash = |is_stale| digest(&format!("{{}} [[{},{is_stale}]]", entry.replace("DATE", &date)));
+    assert_eq!(fingerprint(&[], &[]), hash(false));
+    assert_eq!(fingerprint(&[("top = 5", "top = 6")], &[]), hash(true));
 }
