@@ -1,5 +1,6 @@
 //! Classes, tests, oracles, and their files: what a run needs of a suite, without the generator.
 
+mod class;
 mod options;
 pub mod oracle;
 mod stored;
@@ -7,10 +8,11 @@ mod strategy;
 mod suite;
 mod tree;
 
+pub use class::{Class, ID_DIGITS, Kind, Status};
 pub use options::{
     Guidance, Level, OperationGuidance, Scenario, ScenarioCall, Splitter, Step, SuiteOptions,
 };
 pub use stored::{REGENERATE, StoredSuite};
 pub use strategy::{Chain, Strategy};
-pub use suite::{Call, Class, ID_DIGITS, Kind, ModelFault, Status, Suite, Test, WRAP_MARK};
+pub use suite::{Call, ModelFault, Suite, Test, WRAP_MARK};
 pub use tree::{Origin, Split, Template};

@@ -2,7 +2,8 @@
 
 use hil_model::{Expr, Span};
 
-use crate::{Kind, Strategy, Suite};
+use crate::class::Kind;
+use crate::strategy::Strategy;
 
 /// A set of calls of one operation. The templates at which a derivation ends are the classes.
 #[derive(Clone, Debug)]
@@ -12,12 +13,12 @@ pub struct Template {
     pub operation: usize,
     pub kind: Kind,
     pub conditions: Vec<Expr>,
-    /// The index in [`Suite::templates`].
+    /// The index in [`Suite::templates`](crate::Suite::templates).
     pub parent: Option<usize>,
     pub origin: Origin,
     /// What it is there for, each with its place in the model.
     pub aims: Vec<(String, Span)>,
-    /// The index in [`Suite::classes`].
+    /// The index in [`Suite::classes`](crate::Suite::classes).
     pub class: Option<usize>,
 }
 
@@ -59,43 +60,4 @@ pub struct Split {
     pub parent: usize,
     pub origin: Origin,
     pub children: Vec<usize>,
-}
-
-impl Suite {
-    /// In the order in which they were made.
-    pub fn splits(&self) -> Vec<Split> {
-        let mut splits = indexmap::IndexMap::<_, Vec<usize>>::new();
-        for (index, template) in self.templates.iter().enumerate() {
-            template.parent.into_iter().for_each(|parent| {
-                splits.entry((parent, template.origin)).or_default().push(index)
-            });
-        }
-        splits
-            .into_iter()
-            .map(|((parent, origin), children)| Split { parent, origin, children })
-            .collect()
-    }
-
-    /// The template, then its ancestors.
-    pub fn lineage(&self, template: usize) -> impl Iterator<Item = &Template> {
-        std::iter::successors(Some(&self.templates[template]), |it| {
-            Some(&self.templates[it.parent?])
-        })
-    }
-
-    /// For each template, the indices of its children.
-    pub fn children(&self) -> Vec<Vec<usize>> {
-        let mut children = vec![Vec::new(); self.templates.len()];
-        for (index, template) in self.templates.iter().enumerate() {
-            template.parent.into_iter().for_each(|parent| children[parent].push(index));
-        }
-        children
-    }
-
-    /// The conditions that a template adds to those of its parent.
-    pub fn own_conditions(&self, template: &Template) -> Vec<Expr> {
-        let inherited =
-            template.parent.map_or(&[][..], |parent| &self.templates[parent].conditions);
-        template.conditions.iter().filter(|it| !inherited.contains(it)).cloned().collect()
-    }
 }

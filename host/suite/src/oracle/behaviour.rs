@@ -2,14 +2,10 @@
 
 use std::fmt;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::oracle::{Decision, Policy, Reply};
-
-/// B text, by the name of a variable or a result.
-pub type Values = IndexMap<String, String>;
+use crate::oracle::entry::{Decision, Policy, Reply, Values};
 
 /// A call outside its precondition.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::SystemTime;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::oracle::Values;
+/// B text, by the name of a variable or a result.
+pub type Values = IndexMap<String, String>;
 
 /// What a call outside its precondition must do. Under each, a crash or a hang fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

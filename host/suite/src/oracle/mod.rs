@@ -15,12 +15,12 @@ mod file;
 mod oracles;
 mod review;
 
-pub use behaviour::{Behaviour, InvalidCall, Sighting, Values};
+pub use behaviour::{Behaviour, InvalidCall, Sighting};
 pub use case::{Case, Standing};
 pub use clause::Clause;
 pub use dialogue::{Dialogue, Prompter};
 pub use edit::Change;
-pub use entry::{Decision, Entry, Policy, Reply, Signature, Subject, assignment};
+pub use entry::{Decision, Entry, Policy, Reply, Signature, Subject, Values, assignment};
 pub use expectation::{Breach, Expectation, Transition};
 pub use file::OracleFile;
 pub use oracles::{Applicable, Oracle, Oracles, Ruling};

@@ -7,8 +7,8 @@ use std::cell::Cell;
 use hil_model::{Comparison, Expr, ExprKind};
 use indexmap::IndexSet;
 
-use super::arithmetic::Sum;
-use super::fold::{SIMPLIFIER, all, any, implies};
+use super::forms::{SIMPLIFIER, all, any, implies};
+use super::sum::Sum;
 
 /// Steps of proof for one comparison.
 const STEPS: u32 = 400;

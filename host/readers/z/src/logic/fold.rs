@@ -1,51 +1,12 @@
 //! Z's own rules for one node whose parts are simple already: bindings, tuples and sets.
 
 use hil_model::{
-    Arrow, BinaryOp, Binder, Builtin, Comparison, Expr, ExprKind, Integer, Name, Quantifier,
-    Simplifier, Span, SymbolId, UnaryOp, Value,
+    BinaryOp, Binder, Comparison, Expr, ExprKind, Integer, Name, Quantifier, Span, SymbolId,
+    UnaryOp, Value,
 };
 
-use super::{Formulas, Values};
-
-pub const SIMPLIFIER: Simplifier = Simplifier::Constants;
-
-pub fn all(parts: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
-    SIMPLIFIER.all(parts, span)
-}
-
-pub fn any(parts: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
-    SIMPLIFIER.any(parts, span)
-}
-
-pub fn implies(condition: Expr, consequence: Expr, span: Span) -> Expr {
-    SIMPLIFIER.build(ExprKind::Implies(condition, consequence), span)
-}
-
-pub fn empty_set(span: Span) -> Expr {
-    Expr::new(ExprKind::Set(Vec::new()), span)
-}
-
-pub fn is_empty_set(expr: &Expr) -> bool {
-    matches!(expr.kind(), ExprKind::Set(parts) if parts.is_empty())
-}
-
-pub fn unary(operator: UnaryOp, operand: &Expr) -> Expr {
-    Expr::new(ExprKind::Unary(operator, operand.clone()), operand.span())
-}
-
-/// Whether every value of its type is in `set`. No value in a model is infinite.
-pub fn is_whole(set: &Expr) -> bool {
-    use ExprKind::*;
-    let is_built_from_parts = matches!(
-        set.kind(),
-        Unary(UnaryOp::Subsets | UnaryOp::FiniteSubsets, _)
-            | Binary(BinaryOp::Product, ..)
-            | Relations(Arrow::Relation, ..)
-            | RecordSet(_)
-    );
-    matches!(set.kind(), Given(_) | Builtin(self::Builtin::Integer | self::Builtin::Bool))
-        || (is_built_from_parts && set.children().into_iter().all(is_whole))
-}
+use super::forms::{SIMPLIFIER, all, any, empty_set, is_empty_set, is_whole};
+use super::formulas::{Formulas, Values};
 
 /// The value of each of `symbols`, if `tuple` is written with a part for each.
 fn matched(symbols: &[SymbolId], tuple: &Expr) -> Option<Values> {

@@ -7,7 +7,8 @@ use hil_model::{
 };
 use itertools::Itertools;
 
-use super::{Formulas, Values, all, any, empty_set, guards_first, implies, mentions, sides};
+use super::forms::{all, any, empty_set, guards_first, implies, mentions, sides};
+use super::formulas::{Formulas, Values};
 use crate::types::Ty;
 
 impl Formulas {

@@ -2,29 +2,8 @@
 
 use hil_model::{Arrow, BinaryOp, Comparison, Expr, ExprKind, Quantifier, UnaryOp};
 
-use super::arithmetic::ends;
-use super::fold::{is_empty_set, is_whole};
-use super::{Facts, unary};
-
-/// The set from which `set` only takes elements away.
-pub(super) fn superset(set: &Expr) -> Option<&Expr> {
-    use BinaryOp::*;
-    match set.kind() {
-        ExprKind::Binary(Difference | Intersection | RestrictRange | SubtractRange, whole, _)
-        | ExprKind::Binary(RestrictDomain | SubtractDomain, _, whole) => Some(whole),
-        ExprKind::Quantified(Quantifier::Comprehension, binder, element) => {
-            binder.conjuncts().iter().find_map(|conjunct| match conjunct.kind() {
-                ExprKind::Compare(Comparison::Member, left, whole)
-                    if left == element && !super::mentions(whole, binder.symbols()) =>
-                {
-                    Some(whole)
-                }
-                _ => None,
-            })
-        }
-        _ => None,
-    }
-}
+use super::facts::Facts;
+use super::forms::{ends, is_empty_set, is_whole, superset, unary};
 
 /// The domain or range of `relation`, in terms of those of its parts where that is exact.
 fn side(which: UnaryOp, relation: &Expr) -> Expr {
