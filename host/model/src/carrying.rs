@@ -9,7 +9,7 @@ impl Instance {
         (!self.is_hidden(symbol)).then(|| self.wire_domain(symbol).map_ranges(&Range::machine_word))
     }
 
-    /// Those for a symbol that is an integer.
+    /// The integers that the interface can carry for `symbol`, which is an integer.
     pub fn word(&self, symbol: SymbolId) -> Range {
         self.wire_domain(symbol).range().machine_word()
     }

@@ -1,4 +1,4 @@
-//! A hash of what a model says, blind to comments, layout and the order of its declarations.
+//! A hash of what a model says, which ignores comments, layout and the order of its declarations.
 
 use itertools::Itertools;
 use sha2::{Digest, Sha256};

@@ -149,11 +149,11 @@ pub struct Test {
     pub also: Vec<usize>,
     pub route: Route,
     /// How many of the preamble's last steps must run as planned, directly before the body. The
-    /// steps before them only set up a state, and any other way to that state will do.
+    /// steps before them only set up a state, and any other path to that state will do.
     pub essential: usize,
     /// The steps after the body that would show a wrong hidden state.
     pub identification: Vec<TraceStep>,
-    /// Why it is there, if its class has a test without it.
+    /// The purpose of a further test of a class. `None` for the first.
     pub aim: Option<String>,
     /// Its start is no initial state. The binding puts the controller there.
     pub is_injected: bool,
@@ -188,7 +188,7 @@ impl Test {
         std::iter::once(self.class).chain(self.also.iter().copied())
     }
 
-    /// From a reset.
+    /// The number of steps from a reset.
     pub fn steps(&self) -> usize {
         self.route.preamble.len() + 1 + self.identification.len()
     }

@@ -222,7 +222,7 @@ impl Evaluator<'_> {
             left.iter_mut().for_each(|writes| writes.extend_from_slice(only));
             return Ok(left);
         }
-        // Hinted choices come first, so they survive the cut.
+        // Hinted choices come first, so that a limit on the paths keeps them.
         let limit = self.breadth.saturating_mul(16);
         let count = left.len().saturating_mul(right.len());
         run.complete &= count <= limit;

@@ -21,7 +21,7 @@ const MAX_SET_LEN: usize = 1 << 20;
 const DEFAULT_WORK: u64 = 20_000_000;
 /// How deeply constants that are kept as formulas may apply one another.
 const MAX_RECURSION: u32 = 2_000;
-/// The same for formulas that are deep themselves. Threads that evaluate have twice this.
+/// The stack that such applications may use. A thread that evaluates needs twice this.
 const MAX_RECURSION_BYTES: usize = 64 << 20;
 
 /// Evaluates against the values most recently loaded into it.

@@ -18,7 +18,7 @@ const MAX_CASES: usize = 256;
 const TREE_WORK: u64 = 300_000;
 
 struct Writer<'w, 'a> {
-    shop: &'w mut Emitter<'a>,
+    emitter: &'w mut Emitter<'a>,
     event: &'w str,
     span: Span,
     sent: Option<SymbolId>,
@@ -29,7 +29,7 @@ struct Writer<'w, 'a> {
 
 /// `merged` is the run of all cases at once, and `sent` the result that lists the outputs.
 pub fn of(
-    shop: &mut Emitter,
+    emitter: &mut Emitter,
     event: &str,
     span: Span,
     merged: &Effects,
@@ -37,8 +37,8 @@ pub fn of(
 ) -> Action {
     let transitions = merged.passed.iter().filter(|it| matches!(it.0, Passed::Transition(_)));
     let cases_left = MAX_CASES.min(SPARE_CASES + 2 * transitions.count());
-    let floor = Budget(shop.budget.0.saturating_sub(TREE_WORK));
-    let mut writer = Writer { shop, event, span, sent, cases_left, floor };
+    let floor = Budget(emitter.budget.0.saturating_sub(TREE_WORK));
+    let mut writer = Writer { emitter, event, span, sent, cases_left, floor };
     let tree = merged.overrun.is_empty().then(|| writer.tree(Vec::new())).flatten();
     tree.unwrap_or_else(|| writer.merged(merged))
 }
@@ -57,8 +57,8 @@ impl Writer<'_, '_> {
     /// The part of the tree under these answers to its first conditions.
     fn tree(&mut self, answers: Vec<bool>) -> Option<Action> {
         self.cases_left =
-            self.cases_left.checked_sub(1).filter(|_| *self.shop.budget > self.floor)?;
-        let mut run = Run::new(self.shop, Some(Case::new(answers)));
+            self.cases_left.checked_sub(1).filter(|_| *self.emitter.budget > self.floor)?;
+        let mut run = Run::new(self.emitter, Some(Case::new(answers)));
         run.input(self.event, self.span);
         let (effects, case) = (run.effects, run.case?);
         if case.is_unwieldy || !effects.overrun.is_empty() {
@@ -79,11 +79,11 @@ impl Writer<'_, '_> {
     fn merged(&self, effects: &Effects) -> Action {
         let (mut action, span) = (self.assignments(effects), self.span);
         if let Some((transition, _)) = effects.overrun.first() {
-            let at = self.shop.layout.chart.transitions[*transition].span;
+            let at = self.emitter.layout.chart.transitions[*transition].span;
             let ends = any(effects.overrun.iter().map(|(_, guard)| guard.clone()), at).negated();
             action = Action { kind: ActionKind::Require(ends, action.into()), span };
         }
-        match self.shop.binder(action.reads(), span) {
+        match self.emitter.binder(action.reads(), span) {
             Some(binder) => Action { kind: ActionKind::Any(binder, action.into()), span },
             None => action,
         }
@@ -92,8 +92,8 @@ impl Writer<'_, '_> {
     fn assignments(&self, effects: &Effects) -> Action {
         let span = self.span;
         let mut values = effects.values.clone();
-        for &payload in self.shop.payloads.values() {
-            let nothing = match self.shop.symbols[payload.index()].ty {
+        for &payload in self.emitter.payloads.values() {
+            let nothing = match self.emitter.symbols[payload.index()].ty {
                 Type::Bool => Value::Bool(false),
                 _ => Value::int(0_i64),
             };
@@ -118,7 +118,9 @@ impl Writer<'_, '_> {
         };
         let or_skip = |action: Option<Action>| action.unwrap_or(Action::skip(self.span));
         let (mut arms, mut rest) = (Vec::new(), value);
-        while let ExprKind::If(condition, then, otherwise) = self.shop.logic.unfold(rest).kind() {
+        while let ExprKind::If(condition, then, otherwise) =
+            self.emitter.feasibility.unfold(rest).kind()
+        {
             arms.push((condition.clone(), or_skip(assign(then))));
             rest = otherwise;
         }
@@ -133,7 +135,7 @@ impl Writer<'_, '_> {
 
     /// The sequence of the events that are sent.
     fn outputs(&self, effects: &Effects) -> Expr {
-        let (layout, span) = (self.shop.layout, self.span);
+        let (layout, span) = (self.emitter.layout, self.span);
         let sequence = |items| Expr::new(ExprKind::Sequence(items), span);
         let item = |event: &String| {
             let index = layout.events.outputs.get_index_of(event)? as u32;

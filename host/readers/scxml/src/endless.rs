@@ -12,7 +12,7 @@ use crate::run::MAX_MICROSTEPS;
 /// The evaluator's steps, and the tries of one event in one state.
 const SEARCH_WORK: u64 = 10_000_000;
 const MAX_ARGUMENTS: usize = 64;
-/// Of a longer way, only the last events are shown.
+/// Of a longer path, only the last events are shown.
 const MAX_SHOWN: usize = 12;
 const HELP: &str =
     "make sure that each round of the loop changes what its conditions read, and that it is short";
@@ -40,7 +40,7 @@ impl Overrun {
     }
 }
 
-/// An error if a way to one of the overruns is found, and a warning for each if the search is cut short.
+/// An error if a path to one of the overruns is found, and a warning for each if the search is cut short.
 pub fn examine(
     model: &Model,
     constants: Vec<Value>,
@@ -73,13 +73,14 @@ pub fn examine(
                     }
                 }
                 (Ok(Effect::Unspecified(_)), Some(overrun)) => {
-                    let way = std::iter::successors(Some((next, call)), |&(state, _)| known[state]);
-                    let way = way
+                    let path =
+                        std::iter::successors(Some((next, call)), |&(state, _)| known[state]);
+                    let path = path
                         .map(|(_, call)| model.printer().call(calls[call].0, &calls[call].1))
                         .collect_vec();
-                    let earlier = if way.len() > MAX_SHOWN { "…, " } else { "" };
+                    let earlier = if path.len() > MAX_SHOWN { "…, " } else { "" };
                     let shown =
-                        way.iter().take(MAX_SHOWN).rev().map(|it| format!("`{it}`")).join(", ");
+                        path.iter().take(MAX_SHOWN).rev().map(|it| format!("`{it}`")).join(", ");
                     return Err(overrun.error(&format!("after {earlier}{shown}")));
                 }
                 _ => is_complete = false,

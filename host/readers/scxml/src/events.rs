@@ -27,7 +27,7 @@ pub struct Events {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Timer {
     pub event: String,
-    /// Only if something cancels it.
+    /// `None` unless something cancels it.
     pub id: Option<String>,
     /// Otherwise it comes back to the chart.
     pub is_output: bool,

@@ -19,7 +19,7 @@ use crate::layout::Layout;
 use crate::run::{Effects, Emitter, Passed, Run};
 use crate::terms::all;
 
-/// Roughly microseconds. An event may use what those before it have left, up to the first figure.
+/// In roughly microseconds. Each event adds `WORK_PER_EVENT` to the budget, up to `WORK`.
 const WORK: u64 = 20_000_000;
 const WORK_PER_EVENT: u64 = 400_000;
 
@@ -27,7 +27,7 @@ struct Lowering<'a> {
     layout: &'a Layout<'a>,
     symbols: Vec<Symbol>,
     budget: Budget,
-    /// The most that it may hold.
+    /// The most that `budget` may hold.
     work: u64,
     /// The values of the constants.
     constants: Vec<(SymbolId, Value)>,
@@ -148,23 +148,23 @@ fn point(state_points: &[usize], passed: Passed) -> usize {
     }
 }
 
-fn checked(shop: &mut Emitter, what: &str, span: Span) -> Result<(), Diagnostic> {
-    let too_much = shop.budget.is_spent().then(|| {
+fn checked(emitter: &mut Emitter, what: &str, span: Span) -> Result<(), Diagnostic> {
+    let too_much = emitter.budget.is_spent().then(|| {
         Diagnostic::error(format!("the chart is too intricate: the work allowed ran out at {what}"))
             .at(span)
             .help("split the chart, or let fewer eventless transitions and raised events follow one another")
     });
-    shop.error.take().or(too_much).map_or(Ok(()), Err)
+    emitter.error.take().or(too_much).map_or(Ok(()), Err)
 }
 
 impl Lowering<'_> {
     fn start(&mut self) -> Result<Action, Diagnostic> {
         let (layout, span) = (self.layout, self.layout.chart.states[ROOT].span);
-        let mut shop = Emitter::new(layout, "", &mut self.symbols, &mut self.budget);
-        let mut run = Run::new(&mut shop, None);
+        let mut emitter = Emitter::new(layout, "", &mut self.symbols, &mut self.budget);
+        let mut run = Run::new(&mut emitter, None);
         run.start();
         let Effects { values, passed, overrun, .. } = run.effects;
-        checked(&mut shop, "the start", span)?;
+        checked(&mut emitter, "the start", span)?;
         if let Some(&(transition, _)) = overrun.first() {
             return Err(Overrun::new(layout.chart, 0, transition).error("from its start"));
         }
@@ -192,8 +192,8 @@ impl Lowering<'_> {
     /// Between events, no eventless transition is enabled.
     fn add_stability(&mut self) {
         let (layout, chart) = (self.layout, self.layout.chart);
-        let mut shop = Emitter::new(layout, "", &mut self.symbols, &mut self.budget);
-        let mut run = Run::new(&mut shop, None);
+        let mut emitter = Emitter::new(layout, "", &mut self.symbols, &mut self.budget);
+        let mut run = Run::new(&mut emitter, None);
         let reads_event = |it| !matches!(chart.readings.get(&it), None | Some(Reading::In(_)));
         for Transition { source, condition, span, .. } in
             chart.transitions.iter().filter(|it| it.descriptors.is_empty())
@@ -211,39 +211,40 @@ impl Lowering<'_> {
         let layout = self.layout;
         let (event, &span) = layout.events.inputs.get_index(index).expect("it is an input's index");
         self.budget = Budget(self.work.min(self.budget.0 + WORK_PER_EVENT));
-        let mut shop = Emitter::new(layout, event, &mut self.symbols, &mut self.budget);
+        let mut emitter = Emitter::new(layout, event, &mut self.symbols, &mut self.budget);
         for (symbol, value) in &self.constants {
-            shop.logic.define(*symbol, Expr::literal(value.clone(), span));
+            emitter.feasibility.define(*symbol, Expr::literal(value.clone(), span));
         }
-        self.facts.iter().for_each(|fact| shop.logic.assume(fact));
-        let mut run = Run::new(&mut shop, None);
+        self.facts.iter().for_each(|fact| emitter.feasibility.assume(fact));
+        let mut run = Run::new(&mut emitter, None);
         run.input(event, span);
         let merged = run.effects;
         let sent = layout.outputs.map(|set| {
             let item = Type::Pair(Type::Int.into(), Type::Given(set).into());
-            shop.add("sent", "out", Role::Result, Type::Set(item.into()), span)
+            emitter.add("sent", "out", Role::Result, Type::Set(item.into()), span)
         });
-        let mut action = body::of(&mut shop, event, span, &merged, sent);
+        let mut action = body::of(&mut emitter, event, span, &merged, sent);
         let mut passages = Vec::new();
         for (guard, same) in &merged.passed.iter().chunk_by(|(_, guard)| guard) {
-            let condition = shop.closed(guard);
+            let condition = emitter.closed(guard);
             let passage = |it: &(Passed, Expr)| Passage {
                 point: point(&self.state_points, it.0),
                 condition: condition.clone(),
             };
             passages.extend(same.map(passage));
         }
-        checked(&mut shop, &format!("the event `{event}`"), span)?;
+        checked(&mut emitter, &format!("the event `{event}`"), span)?;
         self.points.passages.push(passages);
         if let Some(&(transition, _)) = merged.overrun.first() {
             self.overruns.push(Overrun::new(layout.chart, index, transition));
         }
-        let (parameters, types): (Vec<SymbolId>, Vec<Expr>) = shop.parameters.into_values().unzip();
+        let (parameters, types): (Vec<SymbolId>, Vec<Expr>) =
+            emitter.parameters.into_values().unzip();
         if !types.is_empty() {
             action =
                 Action { kind: ActionKind::Require(Expr::and(types, span), action.into()), span };
         }
-        let results = sent.into_iter().chain(shop.payloads.into_values()).collect();
+        let results = sent.into_iter().chain(emitter.payloads.into_values()).collect();
         Ok(Operation::new(event.as_str().into(), span, parameters, results, action).into())
     }
 }

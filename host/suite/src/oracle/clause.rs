@@ -62,7 +62,7 @@ impl Clause {
     }
 }
 
-/// What has happened on the way to a place in the body.
+/// What has happened on the path to a place in the body.
 #[derive(Clone, Default)]
 struct Context {
     arguments: BTreeMap<SymbolId, Expr>,

@@ -251,7 +251,7 @@ impl Dialogue<'_> {
             if !changes.iter().any(|change| change.old.as_ref() == Some(stale))
                 && self.confirm("remove the stale entry", stale)?
             {
-                // In its place, the new entry keeps the comments on the old.
+                // An entry that replaces another keeps its comments.
                 match changes.iter_mut().find(|it| it.old.is_none()) {
                     Some(change) => change.old = Some(stale.clone()),
                     None => changes.push(Change { old: Some(stale.clone()), new: None }),

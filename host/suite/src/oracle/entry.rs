@@ -126,7 +126,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// Whether the two have one name, whatever each meant when it was written.
+    /// Whether both name the same clause or class, even if `given` differs.
     pub fn is_named_as(&self, other: &Subject) -> bool {
         self.operation == other.operation
             && match (&self.class, &other.class) {

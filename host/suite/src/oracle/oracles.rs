@@ -145,8 +145,8 @@ impl Oracles {
         let Subject { operation: name, clause: text, given, class } = &oracle.entry.subject;
         let operation =
             oracle.operation.ok_or_else(|| format!("the model has no operation `{name}`"))?;
-        let namesakes = self.clauses_named(reader, operation, text);
-        let clause = namesakes.iter().find(|it| it.given == *given).or(namesakes.first());
+        let same_named = self.clauses_named(reader, operation, text);
+        let clause = same_named.iter().find(|it| it.given == *given).or(same_named.first());
         let clause = clause.ok_or_else(|| format!("`{name}` has no clause `{text}`"))?;
         oracle.clause = Some(clause.key.clone());
         let names = given.keys().merge(clause.given.keys()).dedup();
@@ -196,9 +196,9 @@ impl Oracles {
         let stated = reader.predicate("predicate", predicate, operation);
         let stated = stated.map_err(|error| format!("in `{predicate}`: {}", error.message))?;
         let (model, wanted) = (reader.model(), key(reader.model(), operation, &stated));
-        let heir =
+        let successor =
             classes.find(|class| key(model, operation, &self.own_part(model, class)) == wanted);
-        Ok(heir.map_or(stated, Class::predicate))
+        Ok(successor.map_or(stated, Class::predicate))
     }
 
     /// The class's predicate, without the clauses that it keeps.
@@ -302,7 +302,7 @@ impl Oracles {
     }
 
     /// Nobody can tell which clause has taken the place of one that is gone, nor what a missing
-    /// operation is called now. So such an entry holds back each clause that may be its heir.
+    /// operation is called now. So such an entry applies to each clause that may have replaced it.
     fn for_clause(&self, clause: &Clause) -> Vec<&Oracle> {
         let is_own = |oracle: &&Oracle| oracle.is_about(clause) && oracle.members.is_none();
         let mut oracles = self.oracles.iter().filter(is_own).collect_vec();

@@ -179,17 +179,17 @@ impl<'a> Review<'a> {
     /// The change that enters `entry`. It takes the place of a stale one of the same name, and of
     /// one that is not stale only if it `may_overrule` that.
     pub fn entering(&self, entry: Entry, may_overrule: bool) -> Change {
-        let namesake =
+        let same_named =
             self.oracles.all().iter().find(|it| it.entry.subject.is_named_as(&entry.subject));
-        let old = namesake.filter(|it| may_overrule || it.stale.is_some());
+        let old = same_named.filter(|it| may_overrule || it.stale.is_some());
         Change { old: old.map(|oracle| oracle.entry.clone()), new: Some(entry) }
     }
 
-    /// Signs stale entries again, for their clause or class as it is now, or for `heir`.
+    /// Signs stale entries again, for their clause or class as it is now, or for `successor`.
     pub fn renewing(
         &self,
         selector: &Selector,
-        heir: Option<&str>,
+        successor: Option<&str>,
         signature: &Signature,
     ) -> Result<Vec<Change>, Diagnostic> {
         let is_stale = |entry: &&Entry| {
@@ -203,9 +203,9 @@ impl<'a> Review<'a> {
         let renew = |old: &Entry| {
             let Subject { operation, clause, class, .. } = &old.subject;
             let now = match class {
-                Some((id, _)) => Selector::Class(heir.unwrap_or(id).to_owned()),
+                Some((id, _)) => Selector::Class(successor.unwrap_or(id).to_owned()),
                 None => Selector::Clause {
-                    text: heir.unwrap_or(clause).to_owned(),
+                    text: successor.unwrap_or(clause).to_owned(),
                     operation: Some(operation.clone()),
                 },
             };

@@ -131,8 +131,8 @@ fn renewing_signs_the_decision_for_the_clause_as_it_is_now() {
             .unwrap()
             .contains("--to")
     );
-    for (text, heir) in [("to : 0..top", None), ("sum <= rated", Some("sum < rated"))] {
-        review.commit(&review.renewing(&clause(text), heir, &signature).unwrap()).unwrap();
+    for (text, successor) in [("to : 0..top", None), ("sum <= rated", Some("sum < rated"))] {
+        review.commit(&review.renewing(&clause(text), successor, &signature).unwrap()).unwrap();
     }
     assert_eq!((review.oracles.warnings().len(), review.oracles.all().len()), (0, 3));
     assert_eq!(["0..top", "rated"].map(|it| decisions(&review, it)), [["refuse"]; 2]);

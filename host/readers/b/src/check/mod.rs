@@ -265,7 +265,7 @@ impl Checker {
         for index in std::mem::take(&mut self.generic) {
             self.types.complete(&self.symbols[index].ty);
         }
-        // A type that is unknown because of another error is no news.
+        // After another error, an unknown type is probably its result, and is not reported.
         let reports = !self.has_errors();
         let finish = |Draft { name, role, ty, span }: &Draft| {
             let ty = self.types.finish(ty).unwrap_or_else(|| {

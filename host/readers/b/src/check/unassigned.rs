@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 /// The solver's work on all the paths of one warning. Where it runs out, the warning stands.
 const WORK: u64 = 500_000;
-/// Of that, what putting one question is charged.
+/// The part of that work which is charged for encoding one path.
 const WORK_PER_PATH: u64 = 5_000;
 
 /// A warning that some path through the text does not assign `symbol`.

@@ -90,7 +90,7 @@ impl Unifier {
             let Some((left, right)) = pending.pop() else { return true };
             match (self.head(&left).clone(), self.head(&right).clone()) {
                 (Ty::Unknown(left), Ty::Unknown(right)) if left == right => {}
-                // The younger points at the older, which keeps chains short.
+                // The later unknown points at the earlier, which keeps chains short.
                 (Ty::Unknown(left), Ty::Unknown(right)) => {
                     self.0[left.max(right)] = Some(Ty::Unknown(left.min(right)))
                 }

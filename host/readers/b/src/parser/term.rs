@@ -126,7 +126,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// Atelier B pastes a definition's text, so a tighter operator beside it tears it apart.
+    /// Atelier B pastes a definition's text, so a tighter operator beside it binds to a part of it.
     fn warn_if_pasting_differs(
         &mut self,
         operand: &Operand,

@@ -85,7 +85,7 @@ proptest! {
             operations.join(";")
         ));
         let found = explored(&model, 1, u32::MAX);
-        let depth = found.violation.as_ref().map(|(way, _)| way.steps.len());
+        let depth = found.violation.as_ref().map(|(path, _)| path.steps.len());
         prop_assert_eq!((found.states, found.transitions, depth), plainly(&model));
         prop_assert_eq!(explored(&model, 5, u32::MAX), found);
         prop_assert_eq!(explored(&model, 3, limit), explored(&model, 1, limit));
@@ -118,12 +118,12 @@ fn each_finding_has_its_shortest_trace_and_its_constants() {
     let model = model(COUNTER);
     let (found, printer) = (explored(&model, 1, 100), model.printer());
     assert_eq!((found.states, found.is_complete(), &found.never_enabled[..]), (11, true, &[1][..]));
-    let (way, assertion) = found.false_assertion.unwrap();
-    assert_eq!((way.steps.len(), &*printer.expr(&assertion)), (2, "x /= 4"));
-    let (way, failure) = found.ill_defined.unwrap();
+    let (path, assertion) = found.false_assertion.unwrap();
+    assert_eq!((path.steps.len(), &*printer.expr(&assertion)), (2, "x /= 4"));
+    let (path, failure) = found.ill_defined.unwrap();
     let (operation, arguments) = failure.call.unwrap();
     assert_eq!(
-        (&*printer.value(&way.end()[0]), &*printer.call(operation, &arguments)),
+        (&*printer.value(&path.end()[0]), &*printer.call(operation, &arguments)),
         ("2", "share(2)")
     );
     assert_eq!(model.sources.text(failure.error.span()), "6 / (x - p)");

@@ -12,7 +12,7 @@ impl Run<'_, '_> {
             return;
         }
         for statement in block {
-            if !self.shop.budget.spend(8) {
+            if !self.emitter.budget.spend(8) {
                 return;
             }
             match statement {
@@ -60,7 +60,7 @@ impl Run<'_, '_> {
         self.output(event, guard);
         for (name, ty, value) in &send.payload {
             let (value, result) =
-                (self.read(value, guard), self.shop.payload(event, name, ty, *span));
+                (self.read(value, guard), self.emitter.payload(event, name, ty, *span));
             self.assign(result, &value, guard);
         }
         if send.destination == Destination::ExternalQueue {

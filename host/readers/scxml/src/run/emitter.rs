@@ -9,8 +9,8 @@ use hil_solver::Budget;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use crate::feasibility::Feasibility;
 use crate::layout::{Layout, typing};
-use crate::logic::Logic;
 use crate::names::Names;
 use crate::terms::{boolean, is_true};
 
@@ -20,7 +20,7 @@ const MAX_DEFINITIONS: usize = 3_000;
 pub struct Emitter<'a> {
     pub layout: &'a Layout<'a>,
     pub symbols: &'a mut Vec<Symbol>,
-    pub logic: Logic,
+    pub feasibility: Feasibility,
     /// The solver's work that is left for the whole chart.
     pub budget: &'a mut Budget,
     /// The first reason for which the chart cannot be a model.
@@ -42,13 +42,13 @@ impl<'a> Emitter<'a> {
         symbols: &'a mut Vec<Symbol>,
         budget: &'a mut Budget,
     ) -> Self {
-        let mut logic = Logic::new();
+        let mut feasibility = Feasibility::new();
         // An integer's range is not taken for granted, as the chart may be one that leaves it.
         for &variable in &layout.variables {
             match symbols[variable.index()].ty {
-                Type::Bool => logic.confine(variable, 0, 1),
+                Type::Bool => feasibility.confine(variable, 0, 1),
                 Type::Given(set) => {
-                    logic.confine(
+                    feasibility.confine(
                         variable,
                         0,
                         layout.sets[usize::from(set.0)].elements.len() as i128 - 1,
@@ -62,7 +62,7 @@ impl<'a> Emitter<'a> {
         Emitter {
             layout,
             symbols,
-            logic,
+            feasibility,
             budget,
             error: None,
             parameters,
@@ -98,7 +98,7 @@ impl<'a> Emitter<'a> {
                         (min.into(), max.into())
                     }),
             };
-            self.logic.confine(symbol, min, max);
+            self.feasibility.confine(symbol, min, max);
             let typing = typing(symbol, &self.symbols[symbol.index()], range);
             self.parameters.insert(field.to_owned(), (symbol, typing));
         }
@@ -131,7 +131,7 @@ impl<'a> Emitter<'a> {
     pub fn define(&mut self, name: &str, ty: Type, value: Expr) -> Expr {
         let (name, span) = (format!("{name}_{}", self.definitions.len() + 1), value.span());
         let symbol = self.add(&name, "let", Role::Bound, ty, span);
-        self.logic.define(symbol, value.clone());
+        self.feasibility.define(symbol, value.clone());
         self.definitions.insert(symbol, value);
         Expr::symbol(symbol, span)
     }

@@ -51,7 +51,7 @@ impl Run<'_, '_> {
     }
 
     fn mark(&mut self, state: StateId, guard: &Expr, entry: &mut Entry) {
-        self.shop.budget.spend(4);
+        self.emitter.budget.spend(4);
         entry.states.push((state, guard.clone()));
         self.effects.passed.push((Passed::State(state), guard.clone()));
     }

@@ -14,8 +14,8 @@ const MAX_CASE_NODES: usize = 200;
 impl Run<'_, '_> {
     fn is_possible(&mut self, guard: &Expr, condition: &Expr) -> bool {
         let mut lits = self.case.as_ref().map_or(Vec::new(), |case| case.assumed.clone());
-        lits.extend([guard, condition].map(|it| self.shop.logic.predicate(it)));
-        self.shop.logic.is_possible(&lits, self.shop.budget)
+        lits.extend([guard, condition].map(|it| self.emitter.feasibility.predicate(it)));
+        self.emitter.feasibility.is_possible(&lits, self.emitter.budget)
     }
 
     /// The value that `condition` has wherever `guard` holds, if it has just one.
@@ -48,7 +48,7 @@ impl Run<'_, '_> {
     /// The guard under which both hold. This is where a case meets a condition that is open.
     pub(super) fn narrow(&mut self, guard: &Expr, condition: &Expr) -> Expr {
         let span = condition.span();
-        let has_failed = self.shop.error.is_some() || self.shop.budget.is_spent();
+        let has_failed = self.emitter.error.is_some() || self.emitter.budget.is_spent();
         if guard.is_truth(false)
             || has_failed
             || self.case.as_ref().is_some_and(|it| it.is_unwieldy)
@@ -58,7 +58,7 @@ impl Run<'_, '_> {
         let condition = self.simplified(guard, condition);
         if let (Some(case), None) = (&mut self.case, condition.as_truth()) {
             let holds = case.answers.get(case.conditions.len()).copied().unwrap_or(true);
-            case.assumed.push(self.shop.logic.predicate(&condition).is(holds));
+            case.assumed.push(self.emitter.feasibility.predicate(&condition).is(holds));
             case.conditions.push(condition);
             return Expr::truth(holds, span);
         }
@@ -68,7 +68,7 @@ impl Run<'_, '_> {
     /// The predicate, or a name for it.
     pub(super) fn short(&mut self, predicate: Expr) -> Expr {
         match self.is_long(&predicate) {
-            true => is_true(&self.shop.define("when", Type::Bool, boolean(predicate))),
+            true => is_true(&self.emitter.define("when", Type::Bool, boolean(predicate))),
             false => predicate,
         }
     }
@@ -89,7 +89,7 @@ impl Run<'_, '_> {
     pub(super) fn value_under(&mut self, symbol: SymbolId, guard: &Expr, span: Span) -> Expr {
         let mut value = self.value(symbol, span);
         while let ExprKind::If(condition, then, otherwise) =
-            self.shop.logic.unfold(&value).clone().kind()
+            self.emitter.feasibility.unfold(&value).clone().kind()
             && let Some(holds) = self.decided(guard, condition)
         {
             value = if holds { then } else { otherwise }.clone();
@@ -102,10 +102,10 @@ impl Run<'_, '_> {
         if guard.is_truth(false) || self.case.as_ref().is_some_and(|case| case.is_unwieldy) {
             return;
         }
-        let hil_model::Symbol { name, ty, role, .. } = self.shop.symbols[symbol.index()].clone();
+        let hil_model::Symbol { name, ty, role, .. } = self.emitter.symbols[symbol.index()].clone();
         let span = value.span();
         let is_worked_out = ty == Type::Int && (value.as_symbol().is_none() || self.is_start);
-        let number = self.shop.logic.number(value).filter(|_| is_worked_out);
+        let number = self.emitter.feasibility.number(value).filter(|_| is_worked_out);
         let old = match (role, &ty) {
             _ if self.effects.values.contains_key(&symbol) => self.value(symbol, span),
             (Role::Result, Type::Bool) => Expr::literal(Value::Bool(false), span),
@@ -114,7 +114,7 @@ impl Run<'_, '_> {
         };
         let mut new = select(guard, &number.map_or(value.clone(), |it| Expr::int(it, span)), &old);
         if self.is_long(&new) {
-            new = self.shop.define(&name, ty, new);
+            new = self.emitter.define(&name, ty, new);
         }
         self.effects.values.insert(symbol, new);
     }
@@ -170,7 +170,7 @@ impl Run<'_, '_> {
                 self.need_event(false, span);
                 boolean(Expr::truth(holds, span))
             }
-            (Reading::Field(field), Some((_, true))) => self.shop.parameter(field, ty, span),
+            (Reading::Field(field), Some((_, true))) => self.emitter.parameter(field, ty, span),
             (Reading::Field(_), _) => {
                 self.need_event(true, span);
                 Expr::literal(
@@ -196,7 +196,7 @@ impl Run<'_, '_> {
                 "there is no `_event` before the first one; read it in a transition on an event"
             }
         };
-        self.shop.fail(Diagnostic::error(format!("this is read {when}")).at(span).help(help));
+        self.emitter.fail(Diagnostic::error(format!("this is read {when}")).at(span).help(help));
     }
 
     /// ECMAScript's `%` is B's `mod` only where neither side is negative.
@@ -215,7 +215,7 @@ impl Run<'_, '_> {
                 *operator != BinaryOp::Subtract && self.is_natural(left) && self.is_natural(right)
             }
             ExprKind::If(_, then, otherwise) => self.is_natural(then) && self.is_natural(otherwise),
-            _ => match literal_integer(self.shop.logic.unfold(term)) {
+            _ => match literal_integer(self.emitter.feasibility.unfold(term)) {
                 Some(number) => *number >= Integer::ZERO,
                 None => term
                     .as_symbol()

@@ -33,7 +33,7 @@ type Taken = (usize, Expr);
 pub struct Run<'r, 'a> {
     layout: &'a Layout<'a>,
     chart: &'a Chart,
-    shop: &'r mut Emitter<'a>,
+    emitter: &'r mut Emitter<'a>,
     pub effects: Effects,
     /// Set when one case is followed.
     pub case: Option<Case>,
@@ -47,7 +47,7 @@ pub struct Run<'r, 'a> {
     is_start: bool,
 }
 
-/// What a run comes to.
+/// The result of a run.
 #[derive(Default)]
 pub struct Effects {
     /// The new value of each variable and result that may be written.
@@ -65,7 +65,7 @@ pub enum Passed {
     Transition(usize),
 }
 
-/// The way through the conditions that the state before the event leaves open.
+/// One path through the conditions that the state before the event leaves open.
 #[derive(Default)]
 pub struct Case {
     /// The answers to the first conditions. All later ones are taken to hold.
@@ -83,12 +83,12 @@ impl Case {
 }
 
 impl<'r, 'a> Run<'r, 'a> {
-    pub fn new(shop: &'r mut Emitter<'a>, case: Option<Case>) -> Self {
-        let layout = shop.layout;
+    pub fn new(emitter: &'r mut Emitter<'a>, case: Option<Case>) -> Self {
+        let layout = emitter.layout;
         Run {
             layout,
             chart: layout.chart,
-            shop,
+            emitter,
             effects: Effects::default(),
             case,
             event: None,
@@ -175,7 +175,7 @@ impl<'r, 'a> Run<'r, 'a> {
         if taken.is_empty() {
             return false;
         }
-        if self.microsteps_left == 0 || self.shop.is_full() {
+        if self.microsteps_left == 0 || self.emitter.is_full() {
             self.effects.overrun.extend_from_slice(taken);
             return false;
         }

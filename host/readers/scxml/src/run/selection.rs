@@ -11,7 +11,7 @@ use crate::terms::{all, any};
 
 struct Selection {
     candidates: BTreeSet<usize>,
-    /// Their sources, and all that holds one.
+    /// The sources of the candidates, and their ancestors.
     states: BTreeSet<StateId>,
     taken: Vec<Taken>,
 }
@@ -24,7 +24,7 @@ impl Run<'_, '_> {
         is_candidate: &dyn Fn(&Self, &Transition) -> bool,
     ) -> Vec<Taken> {
         let chart = self.chart;
-        self.shop.budget.spend(1 + chart.transitions.len() as u64 / 32);
+        self.emitter.budget.spend(1 + chart.transitions.len() as u64 / 32);
         let candidates: BTreeSet<usize> =
             chart.transitions.iter().positions(|it| is_candidate(self, it)).collect();
         let sources = candidates.iter().map(|&it| chart.transitions[it].source);
@@ -79,7 +79,7 @@ impl Run<'_, '_> {
             return served;
         }
         let mut open = self.narrow(&guard, &served.negated());
-        let mut ways = vec![served];
+        let mut cases = vec![served];
         for index in candidates {
             if open.is_truth(false) {
                 break;
@@ -88,9 +88,9 @@ impl Run<'_, '_> {
             let enabled = self.narrow(&open, &condition);
             open = self.narrow(&open, &condition.negated());
             self.take_unless_preempted(index, &enabled, &mut selection.taken);
-            ways.push(enabled);
+            cases.push(enabled);
         }
-        if open.is_truth(false) { guard } else { self.short(any(ways, own.span)) }
+        if open.is_truth(false) { guard } else { self.short(any(cases, own.span)) }
     }
 
     fn take_unless_preempted(&mut self, index: usize, enabled: &Expr, taken: &mut Vec<Taken>) {

@@ -220,7 +220,8 @@ fn function_rule(formulas: &mut Formulas, function: SymbolId, laws: &mut Vec<Law
     let cases: Vec<(Expr, Expr)> = clauses.iter().map(case).collect::<Option<_>>()?;
     let mut is_covered = any(cases.iter().map(|(condition, _)| condition.clone()), span);
     let has_gaps = !facts.imply(&is_covered);
-    // Where the arguments are few, the search for constants does justice to a loose definition.
+    // Where the arguments are few, the search for constants finds each function that a loose
+    // definition allows.
     let is_loose = has_gaps || (!arrow.is_total() && stated_domain.is_none());
     if is_loose && !formulas.types.has(&pair[0], |ty| matches!(ty, Ty::Int | Ty::Unknown(_))) {
         return None;

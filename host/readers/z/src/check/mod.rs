@@ -72,7 +72,7 @@ struct Checker<'a> {
     /// Symbols that stand for all values of a type that is not known yet.
     carriers: Vec<(SymbolId, Ty)>,
     uses: BTreeSet<Name>,
-    /// The name for want of which the paragraph failed.
+    /// The undeclared name on which the paragraph failed.
     missing: Option<Name>,
 }
 
@@ -157,7 +157,7 @@ impl<'a> Checker<'a> {
     }
 
     fn paragraph(&mut self, paragraph: &'a Paragraph) -> Checked<()> {
-        self.formulas().renew_allowance();
+        self.formulas().renew_budget();
         (self.uses, self.carriers, self.locals) = Default::default();
         let Meaning { constants, properties, .. } = &self.meaning;
         let before = (constants.len(), properties.len());

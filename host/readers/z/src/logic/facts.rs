@@ -56,17 +56,17 @@ impl Facts {
         })
     }
 
-    pub fn renew_allowance(&mut self) {
+    pub fn renew_budget(&mut self) {
         self.effort.set(0);
     }
 
     /// Whether a proof may take one more step.
     pub(super) fn step(&self) -> bool {
         self.effort.set(self.effort.get() + self.known.len() + self.bounds.len() + 20);
-        self.steps_left.replace(self.steps_left.get().saturating_sub(1)) > 0 && !self.is_weary()
+        self.steps_left.replace(self.steps_left.get().saturating_sub(1)) > 0 && !self.is_exhausted()
     }
 
-    fn is_weary(&self) -> bool {
+    fn is_exhausted(&self) -> bool {
         self.effort.get() > MAX_EFFORT
     }
 
@@ -122,7 +122,7 @@ impl Facts {
         simple.as_truth().unwrap_or_else(|| {
             let atom = first_atom(&simple);
             *splits_left = splits_left.saturating_sub(1);
-            let may_split = *splits_left > 0 && *atom != simple && !self.is_weary();
+            let may_split = *splits_left > 0 && *atom != simple && !self.is_exhausted();
             may_split
                 && [atom.clone(), atom.negated()].iter().all(|case| {
                     self.assuming(case, |this| this.imply_by_cases(&simple, splits_left))

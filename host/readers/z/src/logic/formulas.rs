@@ -59,11 +59,11 @@ impl Formulas {
     }
 
     /// Starts on the next paragraph or operation.
-    pub fn renew_allowance(&mut self) {
+    pub fn renew_budget(&mut self) {
         self.work_before = self.work;
     }
 
-    /// Once this is so, what is built means nothing.
+    /// Whether the budget is spent. Formulas built after that are wrong, and must be discarded.
     pub fn is_exhausted(&self) -> bool {
         self.work > MAX_WORK || self.work - self.work_before > MAX_WORK_AT_ONCE
     }
@@ -81,7 +81,7 @@ impl Formulas {
         self.work += work.min(MAX_WORK);
     }
 
-    /// Pays for one more copy of `expr`.
+    /// Charges the budget for one more copy of `expr`.
     pub fn weigh(&mut self, expr: &Expr) {
         let mut pending = vec![(expr, 0)];
         while let Some((expr, depth)) = pending.pop().filter(|_| !self.is_exhausted()) {
@@ -124,8 +124,8 @@ impl Formulas {
                 }
                 let mut symbols = binder.symbols().to_vec();
                 for symbol in symbols.iter_mut().filter(|symbol| exposed.contains(symbol)) {
-                    let captor = std::mem::replace(symbol, self.copy(*symbol, Role::Bound));
-                    inner.insert(captor, self.mention(*symbol));
+                    let captured = std::mem::replace(symbol, self.copy(*symbol, Role::Bound));
+                    inner.insert(captured, self.mention(*symbol));
                 }
                 let [predicate, body] = [binder.predicate(), body].map(|part| {
                     self.replace(part, &inner, exposed).unwrap_or_else(|| part.clone())

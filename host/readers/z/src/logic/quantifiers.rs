@@ -12,13 +12,13 @@ use super::formulas::{Formulas, Values};
 use crate::types::Ty;
 
 impl Formulas {
-    /// Values that `conjuncts` force on some of `unknowns`, and that mention none of `shunned`.
+    /// Values that `conjuncts` force on some of `unknowns`, and that mention none of `excluded`.
     /// They can be substituted all at once.
     pub fn definitions(
         &mut self,
         conjuncts: &[Expr],
         unknowns: &[SymbolId],
-        shunned: &[SymbolId],
+        excluded: &[SymbolId],
     ) -> Values {
         let mut candidates = Vec::new();
         let mut fields: BTreeMap<SymbolId, BTreeMap<Name, Expr>> = BTreeMap::new();
@@ -50,7 +50,7 @@ impl Formulas {
         for (symbol, value) in candidates.into_iter().filter(|(it, _)| unknowns.contains(it)) {
             let free = value.free_symbols();
             let is_barred =
-                |it: &SymbolId| *it == symbol || values.contains_key(it) || shunned.contains(it);
+                |it: &SymbolId| *it == symbol || values.contains_key(it) || excluded.contains(it);
             if !values.contains_key(&symbol)
                 && !used.contains(&symbol)
                 && !free.iter().any(is_barred)

@@ -42,7 +42,7 @@ pub fn lower(
     let invariant = Expr::truth(true, span);
     let mut machine =
         Machine { formulas, exported, variables: IndexMap::new(), invariant, warnings };
-    machine.formulas.renew_allowance();
+    machine.formulas.renew_budget();
     if let Some((names, named)) = &roles.variables {
         machine.declare_variables(named, |name| names.contains(name));
     }
@@ -181,7 +181,7 @@ impl Machine<'_> {
         let unknowns =
             after.values().copied().chain(others.iter().map(|&(it, _)| it)).collect_vec();
         let Machine { formulas, exported, .. } = self;
-        facts.renew_allowance();
+        facts.renew_budget();
         Planner { formulas, exported, targets, has_state, cases_left: MAX_CASES }.plan(
             facts,
             &all([predicate, kept], span),
@@ -222,7 +222,7 @@ impl Machine<'_> {
             self.warnings.push(warning.at(span).help("add a schema named `Init` that includes it"));
             return Ok(Action { kind: ActionKind::Choice(Vec::new()), span });
         };
-        self.formulas.renew_allowance();
+        self.formulas.renew_budget();
         let (after, mut others, mut conjuncts) = (self.after_state(), Vec::new(), Vec::new());
         for init in inits {
             let has_primes = init.schema.components.keys().any(|name| name.ends_with('\''));
@@ -243,7 +243,7 @@ impl Machine<'_> {
         facts: &mut Facts,
         named: &NamedSchema,
     ) -> Result<Operation, Diagnostic> {
-        self.formulas.renew_allowance();
+        self.formulas.renew_budget();
         let (after, mut parameters, mut others) = (self.after_state(), Vec::new(), Vec::new());
         let predicate = self.predicate(named, |this, name, component| {
             let next = name.strip_suffix('\'').and_then(|name| after.get(name));

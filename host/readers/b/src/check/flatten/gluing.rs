@@ -105,7 +105,7 @@ impl Gluing {
         let (hidden, mut inherited): (Vec<Expr>, Vec<Expr>) =
             required.iter().map(|it| self.substituted(it)).partition(|it| self.is_abstract(it));
         inherited.retain(|it| !own_required.contains(it));
-        // An author who states a precondition on the concrete state has done this search already.
+        // A precondition on the concrete state takes the place of one on hidden abstract variables.
         if !hidden.is_empty()
             && !own_required.iter().any(|it| has_role(checker, it, Role::Variable))
         {

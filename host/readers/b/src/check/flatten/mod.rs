@@ -183,7 +183,7 @@ impl Flattener<'_> {
             if !takes_prefix {
                 exports.names.insert(name.clone(), (entity, false));
             }
-            // Shared names answer to the prefix as well.
+            // A name that the copies share may be written with the prefix too.
             exports.names.insert(renamed(name), (entity, takes_prefix));
         }
         if reference.relation != Relation::Sees {

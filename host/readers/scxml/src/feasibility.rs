@@ -18,7 +18,7 @@ const QUERY_WORK: u64 = 200_000;
 const MAX_DEPTH: usize = 300;
 const MAX_LIMITS: usize = 100_000;
 
-pub struct Logic {
+pub struct Feasibility {
     circuit: Circuit,
     /// The values of constants, and of the symbols that stand for long expressions.
     definitions: FxHashMap<SymbolId, Expr>,
@@ -40,9 +40,9 @@ pub fn ordinal(value: &Value) -> Option<i128> {
     }
 }
 
-impl Logic {
-    pub fn new() -> Logic {
-        Logic {
+impl Feasibility {
+    pub fn new() -> Feasibility {
+        Feasibility {
             circuit: Circuit::new(),
             definitions: FxHashMap::default(),
             ranges: FxHashMap::default(),
@@ -53,7 +53,7 @@ impl Logic {
     }
 
     pub fn define(&mut self, symbol: SymbolId, value: Expr) {
-        // Now, while those before it are known, this does not recurse through all of them.
+        // Encoded now, each definition finds the earlier ones cached, so the recursion stays shallow.
         value.walk(&mut |part| {
             if let ExprKind::Bool(condition) | ExprKind::If(condition, ..) = part.kind() {
                 self.predicate(condition);
