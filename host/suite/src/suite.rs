@@ -6,7 +6,6 @@ use hil_model::{
 use hil_search::{Route, is_carried};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use crate::class::{Class, ID_DIGITS, Status};
 use crate::options::SuiteOptions;
