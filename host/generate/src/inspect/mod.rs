@@ -9,8 +9,6 @@ use hil_solver::{Answer, Budget, Goal, Validity};
 use hil_suite::{Class, Origin, Split, Suite};
 use itertools::Itertools;
 
-use crate::partition::logic::negation;
-
 /// Witnesses are first looked for among arguments this small, where products are still easy.
 const SMALL: i64 = 16;
 
@@ -49,7 +47,7 @@ impl<'a> Inspector<'a> {
             call: Validity::Valid,
         };
         let outside =
-            split.children.iter().map(|&child| negation(&Expr::and(own(child), parent.aims[0].1)));
+            split.children.iter().map(|&child| Expr::and(own(child), parent.aims[0].1).negated());
         let (gap, _) = self.find_any(&[goal(outside.collect())]);
         let pairs = split.children.iter().copied().tuple_combinations().collect_vec();
         let (overlap, pair) = self
@@ -68,7 +66,7 @@ impl<'a> Inspector<'a> {
             .iter()
             .find(|it| (it.operation, it.origin) == (class.operation, Origin::Root));
         let is_implied = |demand: &Expr| {
-            let conditions = [&class.conditions[..], &[negation(demand)]].concat();
+            let conditions = [&class.conditions[..], &[demand.negated()]].concat();
             class.conditions.contains(demand)
                 || self.is_impossible(&Goal { conditions, call: Validity::Invalid, ..class.goal() })
         };

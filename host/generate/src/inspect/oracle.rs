@@ -6,7 +6,7 @@ use hil_suite::{Kind, Template};
 use itertools::Itertools;
 
 use super::Inspector;
-use crate::partition::logic::{is_predicate, is_same_node, map_children, negation, simplified};
+use crate::partition::logic::{is_predicate, simplified};
 use crate::partition::{Body, read};
 
 struct Specialiser<'s, 'a> {
@@ -48,7 +48,7 @@ impl Specialiser<'_, '_> {
     /// The truth that `predicate` has throughout the template, if it has one.
     fn truth(&mut self, predicate: &Expr) -> Option<bool> {
         let Template { operation, conditions, .. } = self.template;
-        [(true, negation(predicate)), (false, predicate.clone())].into_iter().find_map(
+        [(true, predicate.negated()), (false, predicate.clone())].into_iter().find_map(
             |(truth, opposite)| {
                 let goal = Goal {
                     operation: *operation,
@@ -84,7 +84,7 @@ impl Specialiser<'_, '_> {
             _ => None,
         };
         let value =
-            decided.unwrap_or_else(|| simplified(&map_children(expr, &mut |it| self.value(it))));
+            decided.unwrap_or_else(|| simplified(&expr.map_children(&mut |it| self.value(it))));
         let number = value
             .free_symbols()
             .is_empty()
@@ -101,7 +101,7 @@ impl Specialiser<'_, '_> {
             .body
             .sites
             .iter()
-            .filter(|it| is_same_node(&it.expr, condition))
+            .filter(|it| it.expr.is_same_node(condition))
             .exactly_one()
             .ok()?;
         let condition = read(&site.values, condition)

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Mutant;
 use crate::Inspector;
 use crate::partition::cases::may_be_undefined;
-use crate::partition::logic::{any, is_same_node, negation};
+use crate::partition::logic::any;
 use crate::partition::{Site, Usage};
 use crate::strategy::Subject;
 
@@ -50,25 +50,25 @@ fn telling_calls(subject: &Subject, mutant: &Mutant) -> Option<Vec<Goal>> {
     let (mut places, mut goals) = (0, Vec::new());
     subject.operation.body.walk(&mut |action| {
         action.expressions().into_iter().for_each(|it| {
-            it.walk(&mut |node| places += usize::from(is_same_node(node, &mutant.old)))
+            it.walk(&mut |node| places += usize::from(node.is_same_node(&mutant.old)))
         });
     });
     for site in &sites {
         let differs = site.path.with(&[mutant.difference(site, &site.expr)?]);
         let (own, others): (Vec<Expr>, Vec<Expr>) =
-            guard.iter().cloned().partition(|it| is_same_node(it, &site.expr));
+            guard.iter().cloned().partition(|it| it.is_same_node(&site.expr));
         let inner =
             subject.body.demands.iter().map(|it| {
-                it.path.with(&[negation(&Expr::and(it.clauses.clone(), site.expr.span()))])
+                it.path.with(&[Expr::and(it.clauses.clone(), site.expr.span()).negated()])
             });
         // A called operation often demands the same again.
         let met = inner
             .clone()
-            .map(|it| negation(&Expr::and(it, site.expr.span())))
+            .map(|it| Expr::and(it, site.expr.span()).negated())
             .filter(|it| !may_be_undefined(it))
             .collect_vec();
         let failures = match own.first() {
-            Some(clause) => vec![[vec![negation(clause)], met].concat()],
+            Some(clause) => vec![[vec![clause.negated()], met].concat()],
             None => inner.collect(),
         };
         goals.extend(

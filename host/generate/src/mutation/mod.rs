@@ -16,7 +16,7 @@ use itertools::Itertools;
 use self::operators::Mutator;
 pub use self::runs::{Divergence, MutantRuns};
 pub use self::score::{Contender, Fate, Score};
-use crate::partition::logic::{differ, is_same_node, replaced, simplified, truth_of};
+use crate::partition::logic::{differ, replaced, simplified};
 use crate::partition::{Relevance, Site, read, states_a_type};
 use crate::strategy::Subject;
 
@@ -33,7 +33,7 @@ pub struct Mutant {
 
 impl Mutant {
     pub fn describe(&self, model: &Model) -> String {
-        let text = |expr: &Expr| match truth_of(expr) {
+        let text = |expr: &Expr| match expr.as_truth() {
             Some(truth) => truth.to_string(),
             None => format!("`{}`", model.printer().expr(expr)),
         };
@@ -44,7 +44,7 @@ impl Mutant {
     }
 
     pub fn is_in(&self, expr: &Expr) -> bool {
-        is_same_node(expr, &self.old) || expr.children().into_iter().any(|child| self.is_in(child))
+        expr.is_same_node(&self.old) || expr.children().into_iter().any(|child| self.is_in(child))
     }
 
     /// When the change gives `expr`, which stands at `site`, another value.
@@ -166,7 +166,7 @@ fn mutants(mutator: &Mutator, operation: Option<usize>, body: &Action) -> Vec<Mu
 fn mutable_in(binder: &Binder) -> Vec<Expr> {
     let mut parts = binder.conjuncts().to_vec();
     for (conjunct, value) in binder.stages().iter().filter_map(|stage| stage.equation()) {
-        if parts[conjunct].children().into_iter().any(|side| is_same_node(side, value)) {
+        if parts[conjunct].children().into_iter().any(|side| side.is_same_node(value)) {
             parts[conjunct] = value.clone();
         }
     }

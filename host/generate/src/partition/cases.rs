@@ -5,7 +5,7 @@ use hil_model::{
 };
 use itertools::Itertools;
 
-use super::logic::{all, any, negation, simplified, with_truth};
+use super::logic::{all, any, simplified};
 
 /// `card({a, b, …})` is spelt out as equalities for up to this many elements.
 const MAX_COUNTED: usize = 4;
@@ -57,26 +57,26 @@ fn options(instance: &Instance, predicate: &Expr) -> Option<Vec<Vec<Expr>>> {
     let either = |parts: Vec<Expr>| {
         let Some((first, others)) = parts.split_first() else { return Vec::new() };
         let others = any(others.to_vec(), predicate);
-        let second = vec![negation(first), others.clone()];
+        let second = vec![first.negated(), others.clone()];
         match others.is_truth(false) || may_be_undefined(&others) {
             true => vec![vec![first.clone()], second],
             false => vec![
                 vec![first.clone(), others.clone()],
-                vec![first.clone(), negation(&others)],
+                vec![first.clone(), others.negated()],
                 second,
             ],
         }
     };
     Some(match (inner.kind(), is_true) {
         (And(parts), true) => vec![parts.clone()],
-        (And(parts), false) => either(parts.iter().map(negation).collect()),
+        (And(parts), false) => either(parts.iter().map(Expr::negated).collect()),
         (Or(parts), true) => either(parts.clone()),
-        (Or(_) | Implies(..) | Compare(..) | Not(_), false) => vec![vec![negation(inner)]],
+        (Or(_) | Implies(..) | Compare(..) | Not(_), false) => vec![vec![inner.negated()]],
         (Implies(left, right), true) => {
-            vec![vec![negation(left)], vec![left.clone(), right.clone()]]
+            vec![vec![left.negated()], vec![left.clone(), right.clone()]]
         }
         (Equivalent(left, right), _) => [true, false]
-            .map(|it| vec![with_truth(left, it), with_truth(right, it == is_true)])
+            .map(|it| vec![left.with_truth(it), right.with_truth(it == is_true)])
             .into(),
         (Compare(comparison, left, right), true) => {
             vec![vec![spelt_out(instance, *comparison, left, right)?]]
@@ -114,7 +114,7 @@ fn spelt_out(
             left,
         )),
         (Comparison::NotMember, ..) => {
-            spelt_out(instance, Comparison::Member, left, right).map(|it| negation(&it))
+            spelt_out(instance, Comparison::Member, left, right).map(|it| it.negated())
         }
         (Comparison::Member, _, Set(members)) => {
             Some(any(members.iter().map(|it| left.compare(Comparison::Equal, it)), left))

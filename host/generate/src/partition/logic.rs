@@ -4,30 +4,6 @@ use hil_model::{Comparison, Expr, ExprKind, Simplifier, SymbolId, Value};
 
 const SIMPLIFIER: Simplifier = Simplifier::Complements;
 
-pub fn nodes(expr: &Expr) -> usize {
-    expr.node_count()
-}
-
-pub fn is_same_node(left: &Expr, right: &Expr) -> bool {
-    left.is_same_node(right)
-}
-
-pub fn map_children(expr: &Expr, change: &mut dyn FnMut(&Expr) -> Expr) -> Expr {
-    expr.map_children(change)
-}
-
-pub fn truth_of(predicate: &Expr) -> Option<bool> {
-    predicate.as_truth()
-}
-
-pub fn negation(predicate: &Expr) -> Expr {
-    predicate.negated()
-}
-
-pub fn with_truth(predicate: &Expr, truth: bool) -> Expr {
-    predicate.with_truth(truth)
-}
-
 /// `expr` with `new` in place of the node `old`.
 pub fn replaced(expr: &Expr, old: &Expr, new: &Expr) -> Expr {
     if expr.is_same_node(old) {

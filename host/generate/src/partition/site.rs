@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hil_model::{Expr, ExprKind, SymbolId};
 use itertools::Itertools;
 
-use super::logic::{all, any, differ, is_predicate, negation, nodes, replaced, simplified};
+use super::logic::{all, any, differ, is_predicate, replaced, simplified};
 
 /// A value whose expression grows past this many nodes is forgotten: nobody could read its classes.
 pub(super) const MAX_NODES: usize = 300;
@@ -59,13 +59,14 @@ pub fn read(values: &Values, expr: &Expr) -> Option<Expr> {
         return None;
     }
     let read = simplified(&expr.substitute(&|symbol| values.get(&symbol).cloned().flatten()));
-    (nodes(&read) <= MAX_NODES.max(2 * nodes(expr))).then_some(read)
+    (read.node_count() <= MAX_NODES.max(2 * expr.node_count())).then_some(read)
 }
 
 /// That one of these differences holds, or at least one of those that are short enough to read.
 pub fn shortest_of(differences: Vec<Expr>, at: &Expr) -> Expr {
     let mut total = 0;
-    let sized = differences.into_iter().filter(|it| !it.is_truth(false)).map(|it| (nodes(&it), it));
+    let sized =
+        differences.into_iter().filter(|it| !it.is_truth(false)).map(|it| (it.node_count(), it));
     let sized = sized.sorted_by_key(|it| it.0).collect_vec();
     if sized.first().is_some_and(|shortest| shortest.0 > MAX_NODES) {
         return Expr::truth(true, at.span());
@@ -140,9 +141,9 @@ impl Part {
         };
         let inside = match self.expr.kind() {
             And(parts) => among(parts, parts.clone()),
-            Or(parts) => among(parts, parts.iter().map(negation).collect()),
+            Or(parts) => among(parts, parts.iter().map(Expr::negated).collect()),
             Implies(left, right) => {
-                among(&[left.clone(), right.clone()], vec![left.clone(), negation(right)])
+                among(&[left.clone(), right.clone()], vec![left.clone(), right.negated()])
             }
             Not(_) | Bool(_) | Equivalent(..) => {
                 self.expr.children().into_iter().map(|it| inner(it, vec![], vec![])).collect()
@@ -154,7 +155,7 @@ impl Part {
                     vec![shortest_of(vec![differ(then, otherwise)], condition)],
                 ),
                 inner(then, vec![condition.clone()], vec![]),
-                inner(otherwise, vec![negation(condition)], vec![]),
+                inner(otherwise, vec![condition.negated()], vec![]),
             ],
             _ => {
                 let given = |condition: &Expr, truth| {

@@ -9,7 +9,7 @@ use hil_suite::{Class, Kind, Origin, Splitter, Status, Step, Strategy};
 use itertools::Itertools;
 
 use super::Planner;
-use crate::partition::logic::{differ, map_children, negation, with_truth};
+use crate::partition::logic::differ;
 use crate::partition::read;
 use crate::strategy::{Child, Need, Parent};
 
@@ -44,7 +44,7 @@ impl Planner<'_, '_> {
         }
         let conditions = self.suite.templates[template].conditions.clone();
         let is_outside = |within: &Expr| {
-            let goal = self.goal(Validity::Valid, [&conditions[..], &[negation(within)]].concat());
+            let goal = self.goal(Validity::Valid, [&conditions[..], &[within.negated()]].concat());
             !self.is_contradictory(&goal)
         };
         if step.within.as_ref().is_some_and(is_outside) {
@@ -197,7 +197,7 @@ impl Planner<'_, '_> {
     }
 
     fn follows_from(&mut self, conditions: &[Expr], more: &[Expr]) -> bool {
-        let opposite = negation(&Expr::and(more.iter().cloned(), self.operation.span));
+        let opposite = Expr::and(more.iter().cloned(), self.operation.span).negated();
         self.is_contradictory(&self.goal(Validity::Invalid, [conditions, &[opposite]].concat()))
     }
 
@@ -269,9 +269,9 @@ impl Planner<'_, '_> {
                     left,
                     right,
                 ) if [left, right].iter().any(|it| matches!(it.kind(), ExprKind::If(..))) => {
-                    with_truth(&differ(left, right), *comparison == Comparison::NotEqual)
+                    differ(left, right).with_truth(*comparison == Comparison::NotEqual)
                 }
-                _ => map_children(expr, &mut without_ifs),
+                _ => expr.map_children(&mut without_ifs),
             }
         }
         let value = |&result: &SymbolId| {

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::{Child, Need, Parent, Subject};
-use crate::partition::logic::with_truth;
 use crate::partition::{Part, Usage};
 
 /// Of a decision's conditions, this many are combined.
@@ -14,7 +13,7 @@ impl Subject<'_> {
         let conditions = self.parts(parent).into_iter().filter(|(_, part)| part.is_condition());
         let child = |((site, part), truth): ((_, Part), bool)| {
             let (fact, aim) =
-                ([with_truth(&part.expr, truth)], format!("{} is {truth}", self.text(&part.expr)));
+                ([part.expr.with_truth(truth)], format!("{} is {truth}", self.text(&part.expr)));
             if must_decide {
                 return Child::at(site, &part, &fact, aim + ", and decides");
             }
@@ -31,7 +30,7 @@ impl Subject<'_> {
                 .into_iter()
                 .filter(|it| it.is_condition() && !self.model.is_constant(&it.expr));
             let sides = |part: Part| {
-                [true, false].map(|truth| site.path.with(&[with_truth(&part.expr, truth)])).into()
+                [true, false].map(|truth| site.path.with(&[part.expr.with_truth(truth)])).into()
             };
             let factors = parts
                 .unique_by(|part| part.expr.clone())

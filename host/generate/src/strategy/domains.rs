@@ -250,7 +250,7 @@ fn overlaps(a: &Expr, b: &Expr) -> Vec<Vec<Expr>> {
         ExprKind::Set(members) => Expr::truth(members.is_empty(), set.span()),
         _ => set.compare(Equal, &nothing),
     };
-    let has_some = |set: &Expr| crate::partition::logic::negation(&is_empty(set));
+    let has_some = |set: &Expr| is_empty(set).negated();
     let common = a.binary(BinaryOp::Intersection, b);
     vec![
         vec![is_empty(a), is_empty(b)],

@@ -6,7 +6,6 @@ use itertools::Itertools;
 use super::{Child, Need, Parent, Subject};
 use crate::partition::Branch;
 use crate::partition::cases::disjoint_cases;
-use crate::partition::logic::negation;
 
 /// Independent decisions multiply. Those that would give more ways than this are taken one by one.
 const MAX_WAYS: usize = 32;
@@ -91,7 +90,7 @@ impl Subject<'_> {
             if let Some(Some(value)) = self.body.outcome.get(result)
                 && let ExprKind::Bool(predicate) = value.kind()
             {
-                factors.push(vec![predicate.conjuncts(), negation(predicate).conjuncts()]);
+                factors.push(vec![predicate.conjuncts(), predicate.negated().conjuncts()]);
             }
         }
         super::product(&factors, parent)
@@ -108,7 +107,7 @@ impl Subject<'_> {
                 .collect_vec();
             for index in (0..own.len()).rev() {
                 let dropped = own.remove(index);
-                if (parent.allows)(&[&own[..], &[negation(&dropped)]].concat()) {
+                if (parent.allows)(&[&own[..], &[dropped.negated()]].concat()) {
                     own.insert(index, dropped);
                 }
             }

@@ -6,7 +6,7 @@ use hil_model::{BinaryOp, Binder, Comparison, Expr, ExprKind, Quantifier, Symbol
 use itertools::Itertools;
 
 use super::{Parent, Subject};
-use crate::partition::logic::{differ, is_predicate, map_children, negation, replaced, simplified};
+use crate::partition::logic::{differ, is_predicate, replaced, simplified};
 use crate::partition::{Part, Site};
 
 /// The ends of a wider range are seldom reached.
@@ -45,7 +45,7 @@ impl Subject<'_> {
                 Quantifier::ForAll => {
                     (Expr::new(ExprKind::Implies(range.clone(), body.clone()), span), others())
                 }
-                Quantifier::Exists => (range.clone(), negation(&others())),
+                Quantifier::Exists => (range.clone(), others().negated()),
                 Quantifier::Comprehension if whole.is_condition() => {
                     (range.clone(), differ(&given(BinaryOp::Union), &given(BinaryOp::Difference)))
                 }
@@ -75,7 +75,7 @@ impl Subject<'_> {
         let is_fixed = is_predicate(expr) && self.model.is_constant(expr);
         match is_fixed.then(|| self.instance.evaluator().holds(expr)) {
             Some(Ok(truth)) => Expr::truth(truth, expr.span()),
-            _ => map_children(expr, &mut |child| self.with_constants_decided(child)),
+            _ => expr.map_children(&mut |child| self.with_constants_decided(child)),
         }
     }
 }

@@ -8,7 +8,7 @@ use hil_model::{Action, ActionKind, Binder, Expr, ExprKind, Operation, Span, Sym
 use itertools::Itertools;
 
 use self::relation::{Case, stored_when};
-use super::logic::{differ, negation, nodes};
+use super::logic::differ;
 use super::site::{MAX_NODES, Path, Site, Usage, Values, read, shortest_of};
 
 /// Clauses that must hold wherever a path is taken, for the call to be valid.
@@ -111,7 +111,7 @@ impl Body {
                 self.condition(condition, context).and_then(|read| {
                     self.note_decisive(condition, context);
                     let decision = self.decide(context);
-                    for side in [negation(&read), read] {
+                    for side in [read.negated(), read] {
                         self.branch(decision, vec![side], action.span, context);
                     }
                     None
@@ -227,7 +227,7 @@ impl Body {
         let conditions: Vec<Expr> =
             arms.iter().map(|arm| self.condition(&arm.0, context)).collect::<Option<_>>()?;
         let (decision, rest) =
-            (self.decide(context), conditions.iter().map(negation).collect_vec());
+            (self.decide(context), conditions.iter().map(Expr::negated).collect_vec());
         let (mut taken, mut sites) = (Vec::new(), Vec::new());
         for (at, ((written, arm), condition)) in arms.iter().zip(&conditions).enumerate() {
             sites.push(self.sites.len());
@@ -247,15 +247,14 @@ impl Body {
                 let both = then.zip(otherwise);
                 differences
                     .push(both.as_ref().map_or(Expr::truth(true, span), |(a, b)| differ(a, b)));
-                let value =
-                    both.map(|(then, otherwise)| match super::logic::truth_of(&condition) {
-                        Some(false) => otherwise,
-                        None if then != otherwise => {
-                            Expr::new(ExprKind::If(condition.clone(), then, otherwise), span)
-                        }
-                        _ => then,
-                    });
-                merged.insert(symbol, value.filter(|value| nodes(value) <= MAX_NODES));
+                let value = both.map(|(then, otherwise)| match condition.as_truth() {
+                    Some(false) => otherwise,
+                    None if then != otherwise => {
+                        Expr::new(ExprKind::If(condition.clone(), then, otherwise), span)
+                    }
+                    _ => then,
+                });
+                merged.insert(symbol, value.filter(|value| value.node_count() <= MAX_NODES));
             }
             self.sites[site].usage = Usage::Decides(shortest_of(differences, &condition));
             later = merged;

@@ -4,7 +4,7 @@ use hil_model::{Comparison, Expr, ExprKind};
 use itertools::Itertools;
 
 use super::{Body, Context};
-use crate::partition::logic::{all, negation};
+use crate::partition::logic::all;
 use crate::partition::site::{Path, Site, Usage, Values, read, shortest_of};
 
 /// A site of the predicate, with the values that it gives to chosen symbols.
@@ -35,7 +35,7 @@ impl Body {
                 let site = self.sites.len();
                 self.note_decisive(left, context);
                 let decision = self.decide(context);
-                self.branch(decision, vec![negation(&condition)], left.span(), context);
+                self.branch(decision, vec![condition.negated()], left.span(), context);
                 let inner = self.branch(decision, vec![condition], left.span(), context);
                 cases = guarded(site, self.relation(right, &inner));
             }
