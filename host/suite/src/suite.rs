@@ -1,8 +1,6 @@
 //! What generation gives: classes, each with its status, and their tests.
 
-use hil_model::{
-    Diagnostic, Expr, Instance, Model, Outcome, Span, State, TraceStep, Value, digest,
-};
+use hil_model::{Diagnostic, Expr, Instance, Model, Outcome, State, TraceStep, Value, digest};
 use hil_search::{Route, is_carried};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
