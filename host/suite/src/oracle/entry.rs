@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::SystemTime;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::oracle::Values;
+/// B text, by the name of a variable or a result.
+pub type Values = IndexMap<String, String>;
 
 /// What a call outside its precondition must do. Under each, a crash or a hang fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,7 +51,7 @@ impl Reply {
 }
 
 /// Formulas are B text. Without a `reply`, the call may be accepted or refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Decision {
     Policy(Policy),
     /// These variables and results get these values, and no other variable changes.
@@ -112,7 +114,7 @@ impl fmt::Display for Decision {
 }
 
 /// The calls that an entry speaks about.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Subject {
     pub operation: String,
     /// The clause of a precondition that the calls break.
@@ -124,7 +126,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// Whether the two have one name, whatever each meant when it was written.
+    /// Whether both name the same clause or class, even if `given` differs.
     pub fn is_named_as(&self, other: &Subject) -> bool {
         self.operation == other.operation
             && match (&self.class, &other.class) {
@@ -179,7 +181,7 @@ impl Signature {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Entry {
     pub subject: Subject,
     pub decision: Decision,

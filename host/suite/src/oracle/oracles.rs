@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hil_b::FormulaReader;
-use hil_model::{Diagnostic, EvalResult, Expr, Instance, Model, Rejected, State, Value};
+use hil_model::{Diagnostic, EvalResult, Expr, Instance, Model, Rejected, State, Value, digest};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::oracle::clause::key;
 use crate::oracle::expectation::{Reader, add_old_values};
 use crate::oracle::{
-    Breach, Clause, Decision, Entry, Expectation, OracleFile, Signature, Subject, Transition,
+    Breach, Clause, Decision, Entry, Expectation, OracleFile, Policy, Signature, Subject,
+    Transition,
 };
 use crate::{Class, Kind, Suite, Test};
 
@@ -143,8 +145,8 @@ impl Oracles {
         let Subject { operation: name, clause: text, given, class } = &oracle.entry.subject;
         let operation =
             oracle.operation.ok_or_else(|| format!("the model has no operation `{name}`"))?;
-        let namesakes = self.clauses_named(reader, operation, text);
-        let clause = namesakes.iter().find(|it| it.given == *given).or(namesakes.first());
+        let same_named = self.clauses_named(reader, operation, text);
+        let clause = same_named.iter().find(|it| it.given == *given).or(same_named.first());
         let clause = clause.ok_or_else(|| format!("`{name}` has no clause `{text}`"))?;
         oracle.clause = Some(clause.key.clone());
         let names = given.keys().merge(clause.given.keys()).dedup();
@@ -194,9 +196,9 @@ impl Oracles {
         let stated = reader.predicate("predicate", predicate, operation);
         let stated = stated.map_err(|error| format!("in `{predicate}`: {}", error.message))?;
         let (model, wanted) = (reader.model(), key(reader.model(), operation, &stated));
-        let heir =
+        let successor =
             classes.find(|class| key(model, operation, &self.own_part(model, class)) == wanted);
-        Ok(heir.map_or(stated, Class::predicate))
+        Ok(successor.map_or(stated, Class::predicate))
     }
 
     /// The class's predicate, without the clauses that it keeps.
@@ -237,6 +239,13 @@ impl Oracles {
 
     pub fn all(&self) -> &[Oracle] {
         &self.oracles
+    }
+
+    /// A hash that changes whenever an invalid call might be judged otherwise. `policies` are by
+    /// the index of the operation. Stored runs carry it.
+    pub fn fingerprint(&self, policies: &BTreeMap<usize, Policy>) -> String {
+        let entries = self.oracles.iter().map(|it| (&it.entry, it.stale.is_some())).collect_vec();
+        digest(&format!("{} {}", json!(policies), json!(entries)))
     }
 
     /// A line for each stale entry, which every run is to show.
@@ -293,7 +302,7 @@ impl Oracles {
     }
 
     /// Nobody can tell which clause has taken the place of one that is gone, nor what a missing
-    /// operation is called now. So such an entry holds back each clause that may be its heir.
+    /// operation is called now. So such an entry applies to each clause that may have replaced it.
     fn for_clause(&self, clause: &Clause) -> Vec<&Oracle> {
         let is_own = |oracle: &&Oracle| oracle.is_about(clause) && oracle.members.is_none();
         let mut oracles = self.oracles.iter().filter(is_own).collect_vec();

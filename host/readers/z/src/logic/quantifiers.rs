@@ -7,20 +7,18 @@ use hil_model::{
 };
 use itertools::Itertools;
 
-use super::fold::truth;
-use super::{
-    Formulas, Values, all, any, empty_set, guards_first, implies, mentions, sides, with_parts,
-};
+use super::forms::{all, any, empty_set, guards_first, implies, mentions, sides};
+use super::formulas::{Formulas, Values};
 use crate::types::Ty;
 
 impl Formulas {
-    /// Values that `conjuncts` force on some of `unknowns`, and that mention none of `shunned`.
+    /// Values that `conjuncts` force on some of `unknowns`, and that mention none of `excluded`.
     /// They can be substituted all at once.
     pub fn definitions(
         &mut self,
         conjuncts: &[Expr],
         unknowns: &[SymbolId],
-        shunned: &[SymbolId],
+        excluded: &[SymbolId],
     ) -> Values {
         let mut candidates = Vec::new();
         let mut fields: BTreeMap<SymbolId, BTreeMap<Name, Expr>> = BTreeMap::new();
@@ -52,7 +50,7 @@ impl Formulas {
         for (symbol, value) in candidates.into_iter().filter(|(it, _)| unknowns.contains(it)) {
             let free = value.free_symbols();
             let is_barred =
-                |it: &SymbolId| *it == symbol || values.contains_key(it) || shunned.contains(it);
+                |it: &SymbolId| *it == symbol || values.contains_key(it) || excluded.contains(it);
             if !values.contains_key(&symbol)
                 && !used.contains(&symbol)
                 && !free.iter().any(is_barred)
@@ -132,8 +130,7 @@ impl Formulas {
                 let symbols = scope.drain(outer..).map(|(_, shared)| shared).collect();
                 self.bound(*quantifier, symbols, &predicate, body, span)
             }
-            _ => with_parts(expr, &mut |part| Some(self.sharing(part, scope)))
-                .map_or(expr.clone(), |kind| Expr::new(kind, span)),
+            _ => expr.map_operands(&mut |part| self.sharing(part, scope)),
         }
     }
 
@@ -185,7 +182,7 @@ impl Formulas {
         }
         let (rest, condition, value) =
             self.one_point(symbols.clone(), predicate.clone(), body.clone());
-        let is_decided = truth(&condition) == Some(false) || rest.is_empty();
+        let is_decided = condition.is_truth(false) || rest.is_empty();
         let only_if = |set| ExprKind::If(condition.clone(), set, empty_set(span));
         match quantifier {
             ForAll if is_decided || value.is_truth(true) => implies(condition, value, span),
