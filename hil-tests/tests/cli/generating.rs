@@ -65,4 +65,8 @@ fn the_settings_bound_a_set_that_the_model_does_not() {
         suite["tests"].as_array().unwrap().iter().flat_map(|it| it["steps"].as_array().unwrap());
     let lengths = steps.filter_map(|it| Some(it["state"]["entries"].as_str()?.split(',').count()));
     assert_eq!(lengths.max(), Some(3));
+    folder
+        .hil("gen log.mch --out . --scenario 'add(1); add(2); add(3); add(4)'")
+        .exits(2)
+        .says("`add(4)`, needs more room than `max_sizes` gives");
 }

@@ -87,6 +87,25 @@ fn many_small_steps_become_few_large_ones() {
 }
 
 #[test]
+fn a_shrunk_trace_keeps_within_max_sizes() {
+    let settings = "hidden = ['log']\nmax_sizes.log = 2";
+    let folder = Folder::with_target(Board::Native, "tank", "tank", settings);
+    for (old, new) in [
+        ("VARIABLES level", "VARIABLES level, log"),
+        ("level : 0..100", "level : 0..100 & log : seq(BOOL)"),
+        ("INITIALISATION level := 0", "INITIALISATION level, log := 0, []"),
+        ("level := level + litres", "level, log := level + litres, log <- TRUE"),
+        ("low := bool(level < 10)", "low, log := bool(level < 10 or level = 57), []"),
+    ] {
+        folder.edit("tank.mch", old, new);
+    }
+    let round = [("fill", json!({ "litres": "19" })), ("is_low", Value::Null)];
+    folder.write("long.prob2trace", &trace(&[&round[..]; 3].concat()));
+    // Three fills in a row would be shorter still, but the log has room for two.
+    folder.hil("replay tank.mch long.prob2trace --shrink").exits(1).says("from 6 calls to 5");
+}
+
+#[test]
 fn a_broken_setter_that_spoils_many_preambles_is_one_finding() {
     let folder = Folder::with_target(Board::Native, "door", "door", "");
     folder.edit(

@@ -15,6 +15,7 @@ mod plan;
 mod sequence;
 mod stale;
 mod strategy;
+mod tuning;
 pub mod walk;
 
 use hil_model::{Diagnostic, Instance};

@@ -20,6 +20,7 @@ mod operator;
 mod points;
 mod print;
 mod source;
+mod step;
 mod types;
 mod value;
 pub mod words;
@@ -42,5 +43,6 @@ pub use operator::{Arrow, BinaryOp, Builtin, Comparison, Quantifier, UnaryOp, pr
 pub use points::{Passage, Point, Points, Tour};
 pub use print::Printer;
 pub use source::{FileId, Place, SourceFile, Sources, Span};
+pub use step::{Hints, Stepper, initial_states_with, outcomes_with};
 pub use types::Type;
 pub use value::{Name, Set, State, Value};

@@ -5,7 +5,8 @@ pub mod explore;
 pub mod prove;
 pub mod reach;
 mod route;
+pub mod store;
 
 pub use constants::{Chosen, choose_constants};
-pub use reach::{find_route, initial_states_with, outcomes_with};
+pub use reach::find_route;
 pub use route::{Expected, Route, is_carried};

@@ -21,13 +21,12 @@ mod term;
 mod unrolling;
 mod word;
 
-use std::collections::BTreeMap;
-
 pub use calls::{CallSolver, Condition, explain_call};
 pub use circuit::{Circuit, Lit};
 pub use constants::propose_constants;
 pub use frame::has_product;
-use hil_model::{Expr, Model, SymbolId, Value};
+pub use hil_model::Hints;
+use hil_model::{Expr, Model, Value};
 pub use induction::Induction;
 pub use reachable::{Progress, Reachable};
 pub use refuter::{Claim, Refuter};
@@ -82,9 +81,6 @@ pub enum Validity {
     /// The conditions say why. Arguments may lie outside their ranges.
     Invalid,
 }
-
-/// Values for the symbols that a call takes or chooses. Those without an encoding are missing.
-pub type Hints = BTreeMap<SymbolId, Vec<Value>>;
 
 /// A state in which `None` is a variable that has no encoding, or lies outside the slice.
 pub type PartialState = Vec<Option<Value>>;

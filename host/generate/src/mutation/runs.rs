@@ -1,12 +1,12 @@
 //! Runs a suite against mutants, as if each were the controller.
 
-use hil_model::{Effect, Evaluator, Instance, Model, Operation, Outcome, State, Value};
+use hil_model::{Effect, Evaluator, Instance, Model, Operation, Outcome, State, Stepper, Value};
 use hil_suite::{Call, Suite, Test};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::Mutant;
-use crate::sequence::bounded_evaluator;
+use crate::tuning::quick_stepper;
 
 /// A hidden difference is followed through this many of the tests that make the call.
 const MAX_FOLLOWED: usize = 64;
@@ -26,7 +26,7 @@ type Uses = Vec<(usize, usize)>;
 
 pub struct MutantRuns<'a> {
     instance: &'a Instance,
-    evaluator: Evaluator<'a>,
+    stepper: Stepper<'a>,
     /// By variable.
     is_hidden: Vec<bool>,
     /// By operation.
@@ -46,7 +46,7 @@ impl<'a> MutantRuns<'a> {
         let is_hidden = (0..model.variables.len())
             .map(|it| suite.options.guidance.hidden.contains(&it))
             .collect();
-        MutantRuns { instance, evaluator: bounded_evaluator(instance), is_hidden, calls }
+        MutantRuns { instance, stepper: quick_stepper(instance), is_hidden, calls }
     }
 
     /// `Ok` if a test fails. Otherwise the tests at whose end the mutant is in a wrong hidden state.
@@ -59,12 +59,12 @@ impl<'a> MutantRuns<'a> {
             for (test, position) in uses {
                 let mut calls = suite.calls(&suite.tests[test]).skip(position).peekable();
                 let Some(first) = calls.next() else { continue };
-                let course = match self.step(first.before, first, Some(&mutated)) {
+                let divergence = match self.step(first.before, first, Some(&mutated)) {
                     Divergence::Hidden(wrong) => self.follow(wrong, calls, Some((index, &mutated))),
                     Divergence::Shown => Divergence::Shown,
                     Divergence::Same => break,
                 };
-                match course {
+                match divergence {
                     Divergence::Shown => return Ok(()),
                     Divergence::Hidden(wrong) => unnoticed.push((test, wrong)),
                     Divergence::Same => {}
@@ -79,14 +79,14 @@ impl<'a> MutantRuns<'a> {
         suite: &Suite,
         mutant: &Mutant,
     ) -> Result<(), Vec<(usize, State)>> {
-        let right = self.evaluator.initial_states().map_err(|_| Vec::new())?;
+        let right = self.stepper.evaluator.initial_states().map_err(|_| Vec::new())?;
         let model = Model {
             initialisation: mutant.action(&self.instance.model.initialisation),
             ..Model::clone(&self.instance.model)
         };
         let mut evaluator = Evaluator::new(&model);
         evaluator.load_constants(&self.instance.constants);
-        evaluator.breadth = self.evaluator.breadth;
+        evaluator.breadth = self.stepper.evaluator.breadth;
         let wrong = match evaluator.initial_states() {
             Ok(wrong) => wrong.values,
             Err(error) => return if error.is_limit() { Err(Vec::new()) } else { Ok(()) },
@@ -135,26 +135,23 @@ impl<'a> MutantRuns<'a> {
     /// Makes `call` from the state that the controller is really in.
     pub fn step(&mut self, state: &State, call: Call, mutated: Option<&Operation>) -> Divergence {
         let operation = &self.instance.model.operations[call.operation];
-        self.evaluator.load_state(state);
-        let (got, planned) =
-            match (self.evaluator.call(mutated.unwrap_or(operation), call.arguments), call.outcome)
-            {
-                (Ok(Effect::Allowed(got)), Some(planned)) if got.complete => (got.values, planned),
-                (Ok(Effect::Allowed(_)), Some(_))
-                | (Ok(Effect::Refused(_) | Effect::Unspecified(_)), None) => {
-                    return Divergence::Same;
-                }
-                // A crash that only a wrong state causes may be no crash in the controller.
-                (Err(error), _) if error.is_limit() || mutated.is_none() => {
-                    return Divergence::Same;
-                }
-                _ => return Divergence::Shown,
-            };
+        let effect = self.stepper.effect_of(state, mutated.unwrap_or(operation), call.arguments);
+        let (got, planned) = match (effect, call.outcome) {
+            (Ok(Effect::Allowed(got)), Some(planned)) if got.complete => (got.values, planned),
+            (Ok(Effect::Allowed(_)), Some(_))
+            | (Ok(Effect::Refused(_) | Effect::Unspecified(_)), None) => {
+                return Divergence::Same;
+            }
+            // A crash that only a wrong state causes may be no crash in the controller.
+            (Err(error), _) if error.is_limit() || mutated.is_none() => {
+                return Divergence::Same;
+            }
+            _ => return Divergence::Shown,
+        };
         if got.contains(planned) {
             return Divergence::Same;
         }
-        self.evaluator.load_state(call.before);
-        let allowed = match self.evaluator.call(operation, call.arguments) {
+        let allowed = match self.stepper.effect(call.before, call.operation, call.arguments) {
             Ok(Effect::Allowed(allowed)) if allowed.complete => allowed.values,
             _ => return Divergence::Same,
         };

@@ -5,7 +5,7 @@ use hil_model::{Evaluator, Expr, Instance, Operation, State, Value};
 use hil_search::Route;
 use rustc_hash::FxHashMap;
 
-use crate::sequence::bounded_evaluator;
+use crate::tuning::quick_stepper;
 
 pub struct Bodies<'a> {
     evaluator: Evaluator<'a>,
@@ -19,7 +19,7 @@ pub struct Bodies<'a> {
 impl<'a> Bodies<'a> {
     pub fn new(instance: &'a Instance, operation: &'a Operation) -> Self {
         Bodies {
-            evaluator: bounded_evaluator(instance),
+            evaluator: quick_stepper(instance).evaluator,
             operation,
             calls: Vec::new(),
             truths: FxHashMap::default(),

@@ -12,7 +12,7 @@ use hil_suite::{ID_DIGITS, Test, WRAP_MARK};
 use itertools::{Itertools, iproduct};
 
 use super::Planner;
-use crate::sequence::bounded_evaluator;
+use crate::tuning::quick_stepper;
 
 const WIDTHS: [u32; 3] = [8, 16, 32];
 /// The most valid calls that are taken from the guard, and from the operation's tests.
@@ -33,7 +33,7 @@ impl Planner<'_, '_> {
             return;
         };
         let (state, parameters) = (first.route.last_state(), &self.operation.parameters);
-        let mut evaluator = bounded_evaluator(self.instance);
+        let mut evaluator = quick_stepper(self.instance).evaluator;
         evaluator.load_state(state);
         let mut best = BTreeMap::new();
         for (is_idle, valid) in self.valid_calls(&mut evaluator, state, &first.route.arguments) {

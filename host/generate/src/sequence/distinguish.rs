@@ -1,4 +1,5 @@
-//! Finds calls after which a wrong hidden state shows, in a result or an observable variable.
+//! Finds distinguishing sequences: calls after which a wrong hidden state shows, in a result or an
+//! observable variable.
 //!
 //! The search is breadth-first, and keeps only a pair of states that has something new: a value of
 //! one variable, or at width 2 of two. That is enough to pass a login, or to run a counter down,
@@ -8,13 +9,15 @@ use std::collections::VecDeque;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use hil_model::{Instance, State, TraceStep, Value};
+use hil_model::{Instance, State, Stepper, TraceStep, Value};
+use hil_search::store::PathFinder;
 use hil_suite::Call;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::mover::{Mover, Way};
+use super::transition::Transition;
 use crate::mutation::{Divergence, MutantRuns};
+use crate::tuning::quick_stepper;
 
 /// A parameter with at most this many values is tried at each.
 const FEW_VALUES: u64 = 16;
@@ -22,40 +25,33 @@ const FEW_VALUES: u64 = 16;
 const SEARCHES: [(usize, usize, usize); 3] = [(1, 16, 120), (2, 8, 250), (1, 2_500, 3_000)];
 /// The states that all searches together may expand, at effort 1.
 const TOTAL_STATES: usize = 12_000;
-const RECIPES_KEPT: usize = 48;
-
-#[derive(Clone)]
-struct Node {
-    wrong: State,
-    depth: usize,
-    /// An earlier node, and the step from there, whose outcome is the right state.
-    arrival: Option<(usize, TraceStep)>,
-}
+const SEQUENCES_KEPT: usize = 48;
 
 pub struct Distinguisher<'a> {
     instance: &'a Instance,
     pub runs: MutantRuns<'a>,
-    mover: Mover<'a>,
-    pub ways: Vec<Way>,
+    stepper: Stepper<'a>,
+    pub transitions: Vec<Transition>,
     successors: FxHashMap<State, Rc<[TraceStep]>>,
     /// Sequences that have shown something, the latest first. Most show the next fault too.
-    recipes: VecDeque<Vec<TraceStep>>,
+    sequences: VecDeque<Vec<TraceStep>>,
     states_left: usize,
 }
 
 impl<'a> Distinguisher<'a> {
-    pub fn new(instance: &'a Instance, suite: &hil_suite::Suite, ways: &[usize]) -> Self {
-        let mut mover = Mover::new(instance);
-        let ways = ways.iter().map(|&class| mover.way(suite, class)).collect();
+    pub fn new(instance: &'a Instance, suite: &hil_suite::Suite, paths: &[usize]) -> Self {
+        let mut stepper = quick_stepper(instance);
+        let transitions =
+            paths.iter().map(|&class| Transition::new(&mut stepper, suite, class)).collect();
         let (runs, states_left) =
             (MutantRuns::new(instance, suite), TOTAL_STATES * suite.options.effort as usize);
         Distinguisher {
             instance,
             runs,
-            mover,
-            ways,
+            stepper,
+            transitions,
             successors: FxHashMap::default(),
-            recipes: VecDeque::new(),
+            sequences: VecDeque::new(),
             states_left,
         }
     }
@@ -66,10 +62,10 @@ impl<'a> Distinguisher<'a> {
 
     /// By what has worked before, or else in one step.
     pub fn recall(&mut self, right: &State, wrong: &State) -> Option<Vec<TraceStep>> {
-        let recipes = self.recipes.clone();
-        let known = recipes
+        let sequences = self.sequences.clone();
+        let known = sequences
             .iter()
-            .filter_map(|recipe| self.replay(recipe, right, wrong))
+            .filter_map(|sequence| self.replay(sequence, right, wrong))
             .min_by_key(Vec::len);
         known.or_else(|| self.search(right, wrong, (1, 1, 1)))
     }
@@ -81,7 +77,7 @@ impl<'a> Distinguisher<'a> {
         })
     }
 
-    fn course(&mut self, right: &State, wrong: &State, step: &TraceStep) -> Divergence {
+    fn divergence(&mut self, right: &State, wrong: &State, step: &TraceStep) -> Divergence {
         let call = Call {
             before: right,
             operation: step.operation,
@@ -91,19 +87,19 @@ impl<'a> Distinguisher<'a> {
         self.runs.step(wrong, call, None)
     }
 
-    /// The calls of `recipe` that are valid here and do something, if they show the fault.
+    /// The calls of `sequence` that are valid here and do something, if they show the fault.
     fn replay(
         &mut self,
-        recipe: &[TraceStep],
+        sequence: &[TraceStep],
         right: &State,
         wrong: &State,
     ) -> Option<Vec<TraceStep>> {
         let (mut right, mut wrong, mut steps) = (right.clone(), wrong.clone(), Vec::new());
-        for known in recipe {
-            let Some(step) = self.mover.step(&right, known.operation, &known.arguments) else {
+        for known in sequence {
+            let Some(step) = self.stepper.step(&right, known.operation, &known.arguments) else {
                 continue;
             };
-            match self.course(&right, &wrong, &step) {
+            match self.divergence(&right, &wrong, &step) {
                 Divergence::Shown => return Some([steps, vec![step]].concat()),
                 Divergence::Hidden(next) if (&next, &step.outcome.state) == (&wrong, &right) => {}
                 Divergence::Hidden(next) => {
@@ -124,35 +120,24 @@ impl<'a> Distinguisher<'a> {
     ) -> Option<Vec<TraceStep>> {
         let mut seen = FxHashSet::default();
         is_new(&mut seen, right, wrong, width);
-        let mut nodes = vec![Node { wrong: wrong.clone(), depth: 0, arrival: None }];
-        for index in 0..max_states {
-            let Node { wrong, depth, arrival } =
-                nodes.get(index).filter(|it| it.depth < max_steps)?.clone();
-            let right = arrival.map_or(right.clone(), |it| it.1.outcome.state);
+        let mut finder = PathFinder::new((right.clone(), wrong.clone()));
+        for _ in 0..max_states {
+            let node = finder.pop().filter(|&it| finder.depth(it) < max_steps)?;
+            let (right, wrong) = finder.state(node).clone();
             if max_steps > 1 {
                 self.states_left = self.states_left.checked_sub(1)?;
             }
             for step in self.successors(&right).iter() {
-                match self.course(&right, &wrong, step) {
+                let after = &step.outcome.state;
+                match self.divergence(&right, &wrong, step) {
                     Divergence::Shown => {
-                        let way = std::iter::successors(nodes[index].arrival.as_ref(), |it| {
-                            nodes[it.0].arrival.as_ref()
-                        });
-                        let mut steps =
-                            [step].into_iter().chain(way.map(|it| &it.1)).cloned().collect_vec();
-                        steps.reverse();
-                        self.recipes.push_front(steps.clone());
-                        self.recipes.truncate(RECIPES_KEPT);
+                        let steps = finder.steps_through(node, step);
+                        self.sequences.push_front(steps.clone());
+                        self.sequences.truncate(SEQUENCES_KEPT);
                         return Some(steps);
                     }
-                    Divergence::Hidden(next)
-                        if is_new(&mut seen, &step.outcome.state, &next, width) =>
-                    {
-                        nodes.push(Node {
-                            wrong: next,
-                            depth: depth + 1,
-                            arrival: Some((index, step.clone())),
-                        });
+                    Divergence::Hidden(next) if is_new(&mut seen, after, &next, width) => {
+                        finder.push(node, step.clone(), (after.clone(), next));
                     }
                     _ => {}
                 }
@@ -161,14 +146,14 @@ impl<'a> Distinguisher<'a> {
         None
     }
 
-    /// For each way, each combination of its narrow arguments, with the wide ones at both ends.
+    /// For each transition, each combination of its narrow arguments, with the wide ones at both ends.
     fn successors(&mut self, state: &State) -> Rc<[TraceStep]> {
         if let Some(known) = self.successors.get(state) {
             return known.clone();
         }
         let mut steps = Vec::new();
-        for way in &self.ways {
-            let parameters = &self.instance.model.operations[way.operation].parameters;
+        for transition in &self.transitions {
+            let parameters = &self.instance.model.operations[transition.operation].parameters;
             let narrow = |arguments: &Vec<Value>| {
                 let is_narrow = |it: &(_, &Value)| {
                     self.instance.domain(it.0).count().is_some_and(|count| count <= FEW_VALUES)
@@ -181,17 +166,16 @@ impl<'a> Distinguisher<'a> {
                     .map(|it| it.1.clone())
                     .collect_vec()
             };
-            let all = self
-                .mover
-                .arguments(state, way)
+            let all = transition
+                .arguments(&mut self.stepper, state)
                 .into_iter()
                 .sorted_by_cached_key(|it| (narrow(it), it.clone()))
                 .collect_vec();
             for alike in all.chunk_by(|a, b| narrow(a) == narrow(b)) {
                 let ends = [&alike[0], &alike[alike.len() - 1]].into_iter().dedup();
-                steps.extend(
-                    ends.filter_map(|arguments| self.mover.step(state, way.operation, arguments)),
-                );
+                steps.extend(ends.filter_map(|arguments| {
+                    self.stepper.step(state, transition.operation, arguments)
+                }));
             }
         }
         self.successors.entry(state.clone()).or_insert(steps.into()).clone()

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::distinguish::Distinguisher;
 use crate::mutation::{Divergence, mutants_of_model};
 
-/// A longer sequence is added once for each way through an operation, not to each of its tests.
+/// A longer sequence is added once for each transition, not to each of its tests.
 const SHORT: usize = 4;
 /// How many tests are tried for one fault, before it counts as one that cannot be shown.
 const ATTEMPTS: usize = 3;
@@ -21,20 +21,22 @@ struct Identifier<'s, 'a> {
     distinguisher: Distinguisher<'a>,
 }
 
-pub fn identify(instance: &Instance, suite: &mut Suite, ways: &[usize]) {
+pub fn identify(instance: &Instance, suite: &mut Suite, paths: &[usize]) {
     let hidden = suite.options.guidance.hidden.clone();
     if hidden.is_empty() {
         return;
     }
     let mut identifier =
-        Identifier { distinguisher: Distinguisher::new(instance, suite, ways), suite };
+        Identifier { distinguisher: Distinguisher::new(instance, suite, paths), suite };
 
     let (mut unshown, mut staying) = (Vec::new(), Vec::new());
-    for (way, &variable) in (0..ways.len()).cartesian_product(&hidden) {
-        let tests = identifier.distinguisher.ways[way].tests.clone();
+    for (transition, &variable) in (0..paths.len()).cartesian_product(&hidden) {
+        let tests = identifier.distinguisher.transitions[transition].tests.clone();
         match identifier.show_stale(&tests, variable) {
             Some(true) => {}
-            Some(false) => unshown.push((identifier.distinguisher.ways[way].operation, variable)),
+            Some(false) => {
+                unshown.push((identifier.distinguisher.transitions[transition].operation, variable))
+            }
             None => staying.push((tests, variable)),
         }
     }

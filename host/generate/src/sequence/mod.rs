@@ -1,91 +1,59 @@
 //! Tests that are sequences rather than single calls. They are built from the tests of the classes.
 
+mod automaton;
 mod distinguish;
 mod identify;
-mod mover;
 mod scenarios;
 mod staying;
-mod transitions;
+mod trace;
+mod transition;
 
-use hil_model::{Diagnostic, Instance, State, TraceStep};
+use hil_model::{Diagnostic, Instance, Stepper};
+use hil_search::Route;
 use hil_search::reach::Reach;
-use hil_search::{Expected, Route};
 use hil_suite::{Strategy, Suite, Test};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 pub use self::identify::identify;
-pub use self::mover::bounded_evaluator;
-use self::mover::{Mover, Way};
+use self::trace::Trace;
+use self::transition::Transition;
 use crate::strategy::Subject;
-
-/// Valid steps from an initial state.
-#[derive(Clone)]
-struct Trail {
-    start: State,
-    steps: Vec<TraceStep>,
-}
-
-impl Trail {
-    /// The preamble of a test, and its body if that is valid.
-    fn of(route: &Route, operation: usize) -> Trail {
-        let body = route.outcome().map(|it| TraceStep {
-            operation,
-            arguments: route.arguments.clone(),
-            outcome: it.clone(),
-        });
-        Trail {
-            start: route.start.clone(),
-            steps: route.preamble.iter().cloned().chain(body).collect(),
-        }
-    }
-
-    fn state(&self) -> &State {
-        self.steps.last().map_or(&self.start, |step| &step.outcome.state)
-    }
-
-    fn then(&self, body: TraceStep) -> Route {
-        Route {
-            start: self.start.clone(),
-            preamble: self.steps.clone(),
-            arguments: body.arguments,
-            expected: Expected::Outcome(body.outcome),
-        }
-    }
-}
+use crate::tuning::quick_stepper;
 
 struct Sequencer<'s, 'a> {
     instance: &'a Instance,
     suite: &'s mut Suite,
-    mover: Mover<'a>,
-    ways: Vec<Way>,
-    /// A short trail to each state in which a test of a class ends, shortest first.
-    trails: Vec<Trail>,
+    stepper: Stepper<'a>,
+    transitions: Vec<Transition>,
+    /// A short trace to each state in which a test of a class ends, shortest first.
+    traces: Vec<Trace>,
     ids: FxHashSet<String>,
 }
 
-/// `ways` are the classes of the ways through the operations.
+/// `paths` are the classes of the paths through the operations.
 pub fn add_sequences<'a>(
     suite: &mut Suite,
     reach: &mut Reach<'a>,
     subjects: &[Subject<'a>],
-    ways: &[usize],
+    paths: &[usize],
 ) -> Result<(), Diagnostic> {
     let instance = reach.instance();
-    let mut mover = Mover::new(instance);
-    let ways = ways.iter().map(|&class| mover.way(suite, class)).collect();
-    let trails =
-        suite.tests.iter().map(|test| Trail::of(&test.route, suite.classes[test.class].operation));
+    let mut stepper = quick_stepper(instance);
+    let transitions =
+        paths.iter().map(|&class| Transition::new(&mut stepper, suite, class)).collect();
+    let traces =
+        suite.tests.iter().map(|test| Trace::of(&test.route, suite.classes[test.class].operation));
     let starts =
-        suite.tests.first().map(|it| Trail { start: it.route.start.clone(), steps: Vec::new() });
-    let trails = starts
+        suite.tests.first().map(|it| Trace { start: it.route.start.clone(), steps: Vec::new() });
+    let traces = starts
         .into_iter()
-        .chain(trails)
+        .chain(traces)
         .sorted_by_key(|it| it.steps.len())
         .unique_by(|it| it.state().clone());
-    let trails = trails.filter(|trail| mover.is_certain(trail)).collect();
+    let traces = traces.filter(|trace| trace.is_certain(&mut stepper)).collect();
     let ids = suite.tests.iter().map(|test| test.id.clone()).collect();
-    let mut sequencer = Sequencer { instance, suite, mover, ways, trails, ids };
+    let mut sequencer = Sequencer { instance, suite, stepper, transitions, traces, ids };
     sequencer.add_scenarios()?;
     sequencer.add_staying();
     sequencer.add_transitions();
@@ -94,9 +62,12 @@ pub fn add_sequences<'a>(
 }
 
 impl Sequencer<'_, '_> {
-    /// The indices of the ways whose operations use `strategy`.
-    fn ways_for(&self, strategy: Strategy) -> Vec<usize> {
-        self.ways.iter().positions(|way| self.suite.options.uses(strategy, way.operation)).collect()
+    /// The indices of the transitions whose operations use `strategy`.
+    fn transitions_for(&self, strategy: Strategy) -> Vec<usize> {
+        self.transitions
+            .iter()
+            .positions(|transition| self.suite.options.uses(strategy, transition.operation))
+            .collect()
     }
 
     fn add(&mut self, class: usize, route: Route, essential: usize, aim: String) {

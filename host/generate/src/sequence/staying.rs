@@ -1,4 +1,4 @@
-//! Tests each way through an operation while the variables that it leaves alone hold other values.
+//! Tests each transition while the variables that it leaves alone hold other values.
 //! A controller that wrongly clears one of them passes every test in which it is clear already.
 
 use std::cmp::Reverse;
@@ -9,11 +9,12 @@ use hil_search::Route;
 use hil_suite::Strategy;
 use itertools::Itertools;
 
-use super::{Sequencer, Trail};
+use super::Sequencer;
+use super::trace::Trace;
 
-const MAX_TESTS_PER_WAY: usize = 4;
+const MAX_TESTS_PER_TRANSITION: usize = 4;
 const CANDIDATES: usize = 12;
-/// Longer trails count up to something, which is too dear for this.
+/// Longer traces count up to something, which is too dear for this.
 const MAX_STEPS: usize = 24;
 
 fn differences(left: &State, right: &State) -> FixedBitSet {
@@ -24,12 +25,15 @@ fn differences(left: &State, right: &State) -> FixedBitSet {
 
 impl Sequencer<'_, '_> {
     pub(super) fn add_staying(&mut self) {
-        let Some(start) = self.trails.first().map(|it| it.start.clone()) else { return };
-        let short = self.trails.iter().take_while(|it| it.steps.len() <= MAX_STEPS);
+        let Some(start) = self.traces.first().map(|it| it.start.clone()) else { return };
+        let short = self.traces.iter().take_while(|it| it.steps.len() <= MAX_STEPS);
         let moved = short.map(|it| differences(&start, it.state())).collect_vec();
-        for index in self.ways_for(Strategy::Effects) {
-            let routes =
-                self.ways[index].tests.iter().map(|&it| &self.suite.tests[it].route).collect_vec();
+        for index in self.transitions_for(Strategy::Effects) {
+            let routes = self.transitions[index]
+                .tests
+                .iter()
+                .map(|&it| &self.suite.tests[it].route)
+                .collect_vec();
             let Some(own) = routes
                 .iter()
                 .copied()
@@ -49,15 +53,15 @@ impl Sequencer<'_, '_> {
                 });
             }
             let own_moved = differences(&start, own.last_state());
-            for _ in 0..MAX_TESTS_PER_WAY {
+            for _ in 0..MAX_TESTS_PER_TRANSITION {
                 let promise = |it: &FixedBitSet| (it ^ &own_moved).intersection_count(&untried);
                 let ranked = moved.iter().map(promise).enumerate().filter(|it| it.1 > 0);
                 let best = ranked
-                    .k_smallest_by_key(CANDIDATES, |&(trail, promise)| (Reverse(promise), trail));
+                    .k_smallest_by_key(CANDIDATES, |&(trace, promise)| (Reverse(promise), trace));
                 let gain =
                     |route: &Route| &differences(own.last_state(), route.last_state()) & &untried;
                 let routes = best
-                    .filter_map(|(trail, _)| self.take_way_after(trail, index, &own))
+                    .filter_map(|(trace, _)| self.take_transition_after(trace, index, &own))
                     .collect_vec();
                 let Some(route) = routes
                     .into_iter()
@@ -73,7 +77,7 @@ impl Sequencer<'_, '_> {
                     .join(", ");
                 untried.difference_with(&gained);
                 self.add(
-                    self.ways[index].class,
+                    self.transitions[index].class,
                     route,
                     0,
                     format!("what must stay does so at another value: {names}"),
@@ -82,19 +86,26 @@ impl Sequencer<'_, '_> {
         }
     }
 
-    /// Takes a way at the end of a trail, after as much of `own`'s preamble as is needed.
-    fn take_way_after(&mut self, trail: usize, way: usize, own: &Route) -> Option<Route> {
-        let (mut trail, mut rest): (Trail, _) = (self.trails[trail].clone(), own.preamble.iter());
+    /// Takes a transition at the end of a trace, after as much of `own`'s preamble as is needed.
+    fn take_transition_after(
+        &mut self,
+        trace: usize,
+        transition: usize,
+        own: &Route,
+    ) -> Option<Route> {
+        let (mut trace, mut rest): (Trace, _) = (self.traces[trace].clone(), own.preamble.iter());
         loop {
-            if let Some(body) = self.mover.member(trail.state(), &self.ways[way]) {
-                return Some(trail.then(body));
+            if let Some(body) =
+                self.transitions[transition].member(&mut self.stepper, trace.state())
+            {
+                return Some(trace.then(body));
             }
             let step = rest.find_map(|it| {
-                self.mover
-                    .step(trail.state(), it.operation, &it.arguments)
-                    .filter(|it| it.outcome.state != *trail.state())
+                self.stepper
+                    .step(trace.state(), it.operation, &it.arguments)
+                    .filter(|it| it.outcome.state != *trace.state())
             })?;
-            trail.steps.push(step);
+            trace.steps.push(step);
         }
     }
 }

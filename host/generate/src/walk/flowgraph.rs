@@ -3,7 +3,7 @@
 mod node;
 
 use hil_model::{
-    Comparison, Effect, Evaluator, Expr, Instance, Outcome, Span, State, TraceStep, Value,
+    Comparison, Evaluator, Expr, Instance, Outcome, Span, State, Stepper, TraceStep, Value,
 };
 use hil_solver::{Budget, CallSolver, Goal, Validity};
 use itertools::Itertools;
@@ -64,7 +64,7 @@ pub struct Flowgraph<'a> {
     pub work_left: u64,
     /// The first call that would have broken the invariant. No walk makes such a call.
     pub breach: Option<Breach<'a>>,
-    evaluator: Evaluator<'a>,
+    stepper: Stepper<'a>,
     nodes: Vec<Node<'a>>,
     /// With the number of questions that it has been asked.
     solver: Option<(CallSolver<'a>, usize)>,
@@ -74,8 +74,6 @@ pub struct Flowgraph<'a> {
 
 impl<'a> Flowgraph<'a> {
     pub fn new(instance: &'a Instance, random: Random) -> Self {
-        let mut evaluator = instance.evaluator();
-        (evaluator.breadth, evaluator.work_limit) = (BREADTH, CALL_WORK);
         let nodes = instance.model.operations.iter().map(|it| Node::new(instance, it)).collect();
         Flowgraph {
             odds: vec![Odds::default(); instance.model.operations.len()],
@@ -83,7 +81,7 @@ impl<'a> Flowgraph<'a> {
             random,
             work_left: u64::MAX,
             breach: None,
-            evaluator,
+            stepper: Stepper::new(instance, BREADTH).with_work_limit(CALL_WORK),
             nodes,
             solver: None,
             closed: FxHashSet::default(),
@@ -96,21 +94,15 @@ impl<'a> Flowgraph<'a> {
 
     /// Charges what has been evaluated, and `extra`.
     pub fn charge(&mut self, extra: u64) {
-        self.work_left = self.work_left.saturating_sub(self.evaluator.take_steps() + extra);
+        self.work_left = self.work_left.saturating_sub(self.stepper.evaluator.take_steps() + extra);
     }
 
     /// `None` if the call is invalid or ill defined, or leads where no controller need follow.
     pub fn edge(&mut self, state: &State, operation: usize, arguments: &[Value]) -> Option<Edge> {
-        self.evaluator.load_state(state);
-        let effect = self.evaluator.call(&self.instance.model.operations[operation], arguments);
+        let outcomes = self.stepper.outcomes(state, operation, arguments);
         self.charge(1 + state.len() as u64);
-        let Ok(Effect::Allowed(outcomes)) = effect else { return None };
-        let own = &self.instance.model.operations[operation];
-        if !outcomes.values.iter().all(|it| self.instance.has_room_for(own, arguments, it)) {
-            return None;
-        }
-        let is_certain =
-            outcomes.complete && outcomes.values.iter().map(|it| &it.state).all_equal();
+        let outcomes = outcomes?;
+        let is_certain = outcomes.is_deterministic();
         let (before, after) = outcomes.values.split_at(self.random.below(outcomes.values.len()));
         let mut candidates = after.iter().chain(before).take(OUTCOMES_TRIED);
         let outcome = candidates.find(|it| self.is_sound(state, operation, arguments, it))?.clone();
@@ -120,7 +112,7 @@ impl<'a> Flowgraph<'a> {
         })
     }
 
-    /// Whether its numbers fit a binding, and it breaks no clause that held before.
+    /// Whether it breaks no clause that held before, and even hidden numbers stay within 64 bits.
     fn is_sound(
         &mut self,
         before: &State,
@@ -132,8 +124,8 @@ impl<'a> Flowgraph<'a> {
             return false;
         }
         let mut is_false = |state: &State, clause: &Expr| {
-            self.evaluator.load_state(state);
-            self.evaluator.refutes(clause)
+            self.stepper.evaluator.load_state(state);
+            self.stepper.evaluator.refutes(clause)
         };
         let broken = self.nodes[operation].clauses.iter().find(|(clause, variables)| {
             variables.iter().any(|&index| before[index] != outcome.state[index])
@@ -153,9 +145,9 @@ impl<'a> Flowgraph<'a> {
             return self.edge(state, operation, &[]);
         }
         let inputs = &self.instance.model.operations[operation].inputs;
-        self.evaluator.load_state(state);
+        self.stepper.evaluator.load_state(state);
         let mut on_state = inputs.closed().iter().map(|&index| &inputs.conjuncts()[index]);
-        if on_state.any(|condition| self.evaluator.holds(condition) == Ok(false)) {
+        if on_state.any(|condition| self.stepper.evaluator.holds(condition) == Ok(false)) {
             self.charge(1);
             return None;
         }
@@ -190,8 +182,9 @@ impl<'a> Flowgraph<'a> {
 
     /// Arguments that meet the guard, and whether those are all.
     pub fn list_arguments(&mut self, state: &State, operation: usize) -> (Vec<Vec<Value>>, bool) {
-        self.evaluator.load_state(state);
-        let found = self.evaluator.solutions(&self.instance.model.operations[operation].inputs);
+        self.stepper.evaluator.load_state(state);
+        let found =
+            self.stepper.evaluator.solutions(&self.instance.model.operations[operation].inputs);
         self.charge(1);
         found.map_or((Vec::new(), false), |found| (found.values, found.complete))
     }
@@ -254,10 +247,8 @@ impl<'a> Flowgraph<'a> {
 
     /// Loads a call, so that the evaluator can be asked about it.
     pub fn inspect(&mut self, before: &State, step: &TraceStep) -> &mut Evaluator<'a> {
-        self.evaluator.load_state(before);
-        let operation = &self.instance.model.operations[step.operation];
-        self.evaluator.load(&operation.parameters, &step.arguments);
-        &mut self.evaluator
+        self.stepper.load_call(before, step.operation, &step.arguments);
+        &mut self.stepper.evaluator
     }
 
     pub fn branch(&mut self, before: &State, step: &TraceStep) -> Branch {

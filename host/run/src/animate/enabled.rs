@@ -1,7 +1,6 @@
 //! Some of the calls that an operation allows in a state.
 
-use hil_model::{Effect, EvalResult, Found, Instance, Value};
-use hil_search::outcomes_with;
+use hil_model::{Effect, EvalResult, Found, Instance, Value, outcomes_with};
 use hil_solver::{Answer, Budget, CallSolver, Goal, Hints, Validity};
 
 /// The most values that are tried for one parameter or choice, so that the prompt stays quick.

@@ -1,7 +1,8 @@
-//! What a call, or the initialisation, may lead to.
+//! What a call, or the initialisation, may lead to. Here `max_sizes` plays no part.
 
-use hil_model::{Effect, EvalResult, Found, Instance, Outcome, State, Value};
-use hil_search::outcomes_with;
+use hil_model::{
+    Effect, EvalResult, Found, Instance, Outcome, State, Stepper, Value, initial_states_with,
+};
 use hil_solver::{Budget, CallSolver, Hints};
 
 use crate::animate::enabled::{BREADTH, SOLVER_WORK, witness};
@@ -57,17 +58,15 @@ impl Move<'_> {
     }
 
     fn with(self, instance: &Instance, hints: &Hints) -> EvalResult<Effect> {
-        let mut evaluator = instance.evaluator();
-        evaluator.breadth = BREADTH;
+        let mut stepper = Stepper::new(instance, BREADTH);
         let Move::Call { before, operation, arguments } = self else {
-            if !hints.is_empty() {
-                (evaluator.hints, evaluator.breadth) = (hints.clone(), 1);
-            }
-            let Found { values, complete } = evaluator.initial_states()?;
+            let Found { values, complete } = match hints.is_empty() {
+                true => stepper.evaluator.initial_states(),
+                false => initial_states_with(&stepper.evaluator, hints),
+            }?;
             let values = values.into_iter().map(|state| Outcome { state, results: Vec::new() });
             return Ok(Effect::Allowed(Found { values: values.collect(), complete }));
         };
-        evaluator.load_state(before);
-        outcomes_with(&mut evaluator, &instance.model.operations[operation], arguments, hints)
+        stepper.effect_with(before, operation, arguments, hints)
     }
 }

@@ -6,8 +6,8 @@ use hil_bind::{Answer, Interface, Observation};
 use hil_link::Watch;
 use hil_model::{
     Effect, EvalResult, Evaluator, Found, Instance, Outcome, Role, Span, State, Value,
+    initial_states_with, outcomes_with,
 };
-use hil_search::{initial_states_with, outcomes_with};
 use hil_solver::{Budget, CallSolver, Hints};
 use itertools::Itertools;
 

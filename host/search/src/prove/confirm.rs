@@ -1,10 +1,11 @@
 //! The evaluator's part: it confirms counter-examples, and decides what is small enough to list.
 
-use hil_model::{Effect, EvalResult, Evaluator, Expr, Found, Instance, Problem, State, Value};
+use hil_model::{
+    Effect, EvalResult, Evaluator, Expr, Found, Instance, Problem, State, Value, outcomes_with,
+};
 use hil_solver::{Answer, Claim, Hints, PartialState};
 use itertools::Itertools;
 
-use crate::outcomes_with;
 use crate::prove::{CounterExample, Fault};
 
 /// The most states, and the most values of one parameter or choice, that are tried one by one.

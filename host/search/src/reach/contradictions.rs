@@ -21,7 +21,7 @@ impl Reach<'_> {
             return true;
         }
         let (_, conditions) = self.within_invariant(goal);
-        self.stepper.solver(goal.operation).solve(&conditions, budget) == Answer::Impossible
+        self.context.solver(goal.operation).solve(&conditions, budget) == Answer::Impossible
             && !self.is_met_regardless(goal)
     }
 
@@ -29,7 +29,7 @@ impl Reach<'_> {
     pub fn clash(&mut self, goal: &Goal) -> Option<Vec<Option<Expr>>> {
         let (clauses, conditions) = self.within_invariant(goal);
         let mut budget = Budget(QUERY_WORK / 10 * self.budgets.effort);
-        let solver = self.stepper.solver(goal.operation);
+        let solver = self.context.solver(goal.operation);
         if !solver.solve(&conditions, &mut budget).is_impossible() {
             let all = || goal.conditions.iter().cloned().map(Some).chain([None]).collect();
             return self.overflows(goal).then(all);
@@ -44,20 +44,20 @@ impl Reach<'_> {
     }
 
     fn overflows(&self, goal: &Goal) -> bool {
-        self.stepper.has_product[goal.operation]
-            && !self.stepper.is_stranded(goal)
+        self.context.has_product[goal.operation]
+            && !self.context.is_stranded(goal)
             && always_overflows(self.instance(), goal)
     }
 
     fn is_met_regardless(&mut self, goal: &Goal) -> bool {
-        self.stepper.is_stranded(goal) && self.find(goal, Depth::Glance).route().is_some()
+        self.context.is_stranded(goal) && self.find(goal, Depth::Glance).route().is_some()
     }
 
     /// The clauses of the invariant that bear on the goal. Then, as the solver knows them, the
     /// goal's conditions, those clauses, and the validity of the call.
     fn within_invariant(&mut self, goal: &Goal) -> (Vec<usize>, Vec<Condition>) {
-        let clauses = self.stepper.uses.clauses_on(self.stepper.uses.deciding(goal));
-        let solver = self.stepper.solver(goal.operation);
+        let clauses = self.context.uses.clauses_on(self.context.uses.deciding(goal));
+        let solver = self.context.solver(goal.operation);
         let mut conditions = solver.conditions(goal);
         let validity = conditions.pop();
         conditions

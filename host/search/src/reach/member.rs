@@ -11,8 +11,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::QUERY_WORK;
+use super::context::{Context, Move};
 use super::graph::{Arguments, GaugeId, Graph};
-use super::stepper::{Move, Stepper};
 use crate::Expected;
 
 /// How often the solver may propose again after the evaluator has rejected its proposal.
@@ -65,8 +65,8 @@ impl Refuted {
 }
 
 impl<'g> Target<'g> {
-    pub fn new(stepper: &Stepper, graph: &mut Graph, goal: &'g Goal) -> Self {
-        let (instance, model) = (stepper.instance, &stepper.instance.model);
+    pub fn new(context: &Context, graph: &mut Graph, goal: &'g Goal) -> Self {
+        let (instance, model) = (context.instance, &context.instance.model);
         let operation = &model.operations[goal.operation];
         // A valid call meets the guard, whose typing clauses a class leaves out.
         let guard = operation.inputs.conjuncts().iter().filter(|_| goal.call != Validity::Invalid);
@@ -84,14 +84,14 @@ impl<'g> Target<'g> {
         on_arguments.extend(operation.parameters.iter().filter_map(passable));
         let on_arguments = Expr::and(on_arguments, operation.span);
 
-        let decisive = stepper.uses.deciding(goal);
-        let columns = [&stepper.uses.variables_in(&on_arguments), &decisive];
+        let decisive = context.uses.deciding(goal);
+        let columns = [&context.uses.variables_in(&on_arguments), &decisive];
         Target {
             goal,
             refuted: columns.map(|variables| Refuted::new(graph.table.columns_of(variables))),
             on_state: on_state
                 .into_iter()
-                .map(|it| (it.clone(), graph.gauge(stepper, &it, None)))
+                .map(|it| (it.clone(), graph.gauge(context, &it, None)))
                 .unique_by(|(_, gauge)| *gauge)
                 .collect(),
             arguments: Binder::new(operation.parameters.clone(), &on_arguments),
@@ -100,8 +100,8 @@ impl<'g> Target<'g> {
     }
 
     /// Measures the conditions that tie the state to parameters with few values, as `tries(key) = 0` does.
-    pub fn argument_gauge(&self, stepper: &Stepper, graph: &mut Graph) -> Option<GaugeId> {
-        let (instance, mut count) = (stepper.instance, 1);
+    pub fn argument_gauge(&self, context: &Context, graph: &mut Graph) -> Option<GaugeId> {
+        let (instance, mut count) = (context.instance, 1);
         let (mut narrow, mut values, mut wide) = (Vec::new(), Vec::new(), Vec::new());
         for &parameter in self.arguments.symbols() {
             match instance.domain(parameter).values(MAX_STEERED / count).filter(|it| !it.is_empty())
@@ -119,27 +119,27 @@ impl<'g> Target<'g> {
             conjuncts.filter(|it| !mentions(it, |symbol| wide.contains(&symbol))).cloned();
         let predicate = Expr::and(steered, self.arguments.predicate().span());
         let arguments: Arguments = (narrow, values.into_iter().multi_cartesian_product().collect());
-        let is_about_state = !stepper.uses.variables_in(&predicate).is_empty();
-        is_about_state.then(|| graph.gauge(stepper, &predicate, Some(arguments)))
+        let is_about_state = !context.uses.variables_in(&predicate).is_empty();
+        is_about_state.then(|| graph.gauge(context, &predicate, Some(arguments)))
     }
 
     /// Tries the evaluator, and the solver where that cannot try every argument.
     pub fn member_at(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         graph: &mut Graph,
         node: usize,
         budget: &mut Budget,
     ) -> Answer<Member> {
         if (matches!(self.goal.call, Validity::Breaking(_)) && graph.is_safe(node))
             || self.refuted.iter_mut().any(|refuted| refuted.covers(graph.row(node)))
-            || !self.on_state.iter().all(|&(_, gauge)| graph.holds_at(stepper, gauge, node))
+            || !self.on_state.iter().all(|&(_, gauge)| graph.holds_at(context, gauge, node))
         {
-            stepper.charge(0, budget);
+            context.charge(0, budget);
             return Answer::Impossible;
         }
-        let (instance, state) = (stepper.instance, graph.state(node));
-        let (answer, has_no_arguments) = self.decide(stepper, &state, graph.sound[node], budget);
+        let (instance, state) = (context.instance, graph.state(node));
+        let (answer, has_no_arguments) = self.decide(context, &state, graph.sound[node], budget);
         // Any variable can make a state too wide for the interface, not only a decisive one.
         if answer.is_impossible() && instance.carries(&instance.model.variables, &state) {
             self.refuted[usize::from(!has_no_arguments)].add();
@@ -150,29 +150,29 @@ impl<'g> Target<'g> {
     /// Also says whether no arguments meet the conditions on them.
     fn decide(
         &self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         state: &State,
         is_sound: bool,
         budget: &mut Budget,
     ) -> (Answer<Member>, bool) {
-        stepper.evaluator.load_state(state);
-        let candidates = stepper.evaluator.solutions(&self.arguments);
+        context.stepper.evaluator.load_state(state);
+        let candidates = context.stepper.evaluator.solutions(&self.arguments);
         let mut candidates = candidates.unwrap_or(Found { values: Vec::new(), complete: false });
-        candidates.complete &= !self.may_be_clipped(stepper);
+        candidates.complete &= !self.may_be_clipped(context);
         let has_no_arguments = candidates.complete && candidates.values.is_empty();
-        let mut answer = self.enumerate(stepper, state, candidates);
-        stepper.charge(2, budget);
+        let mut answer = self.enumerate(context, state, candidates);
+        context.charge(2, budget);
         if matches!(answer, Answer::OutOfBudget) {
             answer = budget.lend(QUERY_WORK, |budget| {
-                self.solve(stepper, state, is_sound, &mut || false, budget)
+                self.solve(context, state, is_sound, &mut || false, budget)
             });
         }
         (answer, has_no_arguments)
     }
 
     /// Whether an invalid call could pass, inside a set or a pair, integers that were not tried.
-    fn may_be_clipped(&self, stepper: &Stepper) -> bool {
-        let model = &stepper.instance.model;
+    fn may_be_clipped(&self, context: &Context) -> bool {
+        let model = &context.instance.model;
         let is_open =
             |ty: &Type| *ty != Type::Int && hil_model::Domain::of_type(ty, model).count().is_none();
         self.goal.call == Validity::Invalid
@@ -182,25 +182,25 @@ impl<'g> Target<'g> {
     /// Any of the members at `node`.
     pub fn random_member(
         &self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         graph: &Graph,
         node: usize,
         rng: &mut Rng,
         budget: &mut Budget,
     ) -> Option<Member> {
         let state = graph.state(node);
-        let drawn = self.solve(stepper, &state, graph.sound[node], &mut || rng.bool(), budget);
+        let drawn = self.solve(context, &state, graph.sound[node], &mut || rng.bool(), budget);
         drawn.found().or_else(|| {
-            stepper.evaluator.load_state(&state);
-            let mut candidates = stepper.evaluator.solutions(&self.arguments).ok()?;
+            context.stepper.evaluator.load_state(&state);
+            let mut candidates = context.stepper.evaluator.solutions(&self.arguments).ok()?;
             candidates.values.sort_by_cached_key(|_| rng.u64(..));
-            self.enumerate(stepper, &state, candidates).found()
+            self.enumerate(context, &state, candidates).found()
         })
     }
 
     fn enumerate(
         &self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         state: &State,
         candidates: Found<Vec<Value>>,
     ) -> Answer<Member> {
@@ -208,12 +208,12 @@ impl<'g> Target<'g> {
         let mut members = Vec::new();
         for arguments in candidates.values {
             match self.confirm(
-                stepper,
+                context,
                 state,
                 Move { operation: self.goal.operation, arguments, hints: None },
             ) {
                 Answer::Found(member)
-                    if members.len() == COMPARED || self.is_sound(stepper, &member) =>
+                    if members.len() == COMPARED || self.is_sound(context, &member) =>
                 {
                     return Answer::Found(member);
                 }
@@ -228,10 +228,10 @@ impl<'g> Target<'g> {
         )
     }
 
-    fn is_sound(&self, stepper: &mut Stepper, member: &Member) -> bool {
+    fn is_sound(&self, context: &mut Context, member: &Member) -> bool {
         match (&self.goal.call, &member.expected) {
             (Validity::Valid, Expected::Outcome(outcome)) => {
-                stepper.keeps(&outcome.state, self.goal.operation)
+                context.keeps(&outcome.state, self.goal.operation)
             }
             _ => true,
         }
@@ -239,30 +239,30 @@ impl<'g> Target<'g> {
 
     fn solve(
         &self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         state: &State,
         is_sound: bool,
         coin: Coin,
         budget: &mut Budget,
     ) -> Answer<Member> {
         // The operation's own solver is much quicker to ask, where it can hold the state.
-        let usual = stepper.solver(self.goal.operation);
+        let usual = context.solver(self.goal.operation);
         let fits = is_sound && self.decisive.iter().all(|&variable| usual.encodes(variable));
-        let mut own = (!fits).then(|| CallSolver::in_state(stepper.instance, state));
+        let mut own = (!fits).then(|| CallSolver::in_state(context.instance, state));
         let mut rejected: Vec<Hints> = Vec::new();
         while rejected.len() < PROPOSALS {
-            let solver = own.as_mut().unwrap_or_else(|| stepper.solver(self.goal.operation));
+            let solver = own.as_mut().unwrap_or_else(|| context.solver(self.goal.operation));
             let hints = match solver.steered_witness(self.goal, state, &rejected, coin, budget) {
                 Answer::Found(hints) => hints,
                 Answer::Impossible if rejected.is_empty() => return Answer::Impossible,
                 _ => break,
             };
             let Some(call) =
-                hinted_call(stepper, state, self.goal.operation, &self.arguments, &hints)
+                hinted_call(context, state, self.goal.operation, &self.arguments, &hints)
             else {
                 break;
             };
-            if let Answer::Found(member) = self.confirm(stepper, state, call) {
+            if let Answer::Found(member) = self.confirm(context, state, call) {
                 return Answer::Found(member);
             }
             rejected.push(hints);
@@ -271,8 +271,8 @@ impl<'g> Target<'g> {
     }
 
     /// Has the evaluator check that `call` is a member in `state`.
-    pub fn confirm(&self, stepper: &mut Stepper, state: &State, call: Move) -> Answer<Member> {
-        let instance = stepper.instance;
+    pub fn confirm(&self, context: &mut Context, state: &State, call: Move) -> Answer<Member> {
+        let instance = context.instance;
         let operation = &instance.model.operations[call.operation];
         let parameters = &operation.parameters;
         // A step that breaks the invariant is a fault of the model, whether or not a test could make it.
@@ -283,23 +283,23 @@ impl<'g> Target<'g> {
         if !is_carried || !parameters.iter().zip(&call.arguments).all(has_room) {
             return Answer::Impossible;
         }
-        stepper.evaluator.load_state(state);
-        stepper.evaluator.load(parameters, &call.arguments);
+        context.stepper.evaluator.load_state(state);
+        context.stepper.evaluator.load(parameters, &call.arguments);
         let usual = std::mem::replace(
-            &mut stepper.evaluator.hints,
+            &mut context.stepper.evaluator.hints,
             call.hints.as_deref().cloned().unwrap_or_default(),
         );
         let failure = self
             .goal
             .conditions
             .iter()
-            .map(|it| stepper.evaluator.holds(it))
+            .map(|it| context.stepper.evaluator.holds(it))
             .find(|holds| *holds != Ok(true));
-        stepper.evaluator.hints = usual;
+        context.stepper.evaluator.hints = usual;
         let effect = match failure {
             Some(Err(error)) => Err(error),
             Some(Ok(_)) => return Answer::Impossible,
-            None => stepper.call(&call),
+            None => context.call(&call),
         };
         let expected = match (effect, &self.goal.call) {
             (Err(error), _) if error.is_limit() => return Answer::OutOfBudget,
@@ -311,7 +311,7 @@ impl<'g> Target<'g> {
             (Ok(Effect::Allowed(outcomes)), wanted) => {
                 let is_wanted = |it: &Outcome| match wanted {
                     Validity::Valid => instance.carries_outcome(operation, it),
-                    Validity::Breaking(clause) => stepper.truth(&it.state, clause) == Some(false),
+                    Validity::Breaking(clause) => context.truth(&it.state, clause) == Some(false),
                     Validity::Invalid => false,
                 };
                 match outcomes.values.into_iter().find(is_wanted) {
@@ -334,7 +334,7 @@ fn mentions(expr: &Expr, is_wanted: impl Fn(SymbolId) -> bool) -> bool {
 
 /// The call that the solver proposes. Arguments that it has no encoding for come from `inputs`.
 pub fn hinted_call(
-    stepper: &mut Stepper,
+    context: &mut Context,
     state: &State,
     operation: usize,
     inputs: &Binder,
@@ -343,10 +343,10 @@ pub fn hinted_call(
     let hinted =
         inputs.symbols().iter().map(|symbol| hints.get(symbol)?.first().cloned()).collect_vec();
     let arguments = hinted.iter().cloned().collect::<Option<Vec<Value>>>().or_else(|| {
-        stepper.evaluator.load_state(state);
-        let usual = std::mem::replace(&mut stepper.evaluator.hints, hints.clone());
-        let all = stepper.evaluator.solutions(inputs);
-        stepper.evaluator.hints = usual;
+        context.stepper.evaluator.load_state(state);
+        let usual = std::mem::replace(&mut context.stepper.evaluator.hints, hints.clone());
+        let all = context.stepper.evaluator.solutions(inputs);
+        context.stepper.evaluator.hints = usual;
         let agrees = |arguments: &Vec<Value>| {
             arguments
                 .iter()

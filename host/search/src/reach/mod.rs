@@ -12,6 +12,7 @@
 //! | Induction (the solver) | some ways | for slices of any size |
 
 mod budgets;
+mod context;
 mod contradictions;
 mod graph;
 mod guided;
@@ -21,7 +22,6 @@ mod regions;
 mod searcher;
 mod slice;
 mod starts;
-mod stepper;
 mod survey;
 mod unbounded;
 
@@ -33,12 +33,10 @@ use hil_solver::{Budget, CallSolver, Goal, Validity};
 use itertools::Itertools;
 
 use self::budgets::Budgets;
+use self::context::Context;
 use self::regions::{Region, Regions};
 use self::searcher::Searcher;
 use self::starts::Starts;
-pub use self::starts::initial_states_with;
-use self::stepper::Stepper;
-pub use self::stepper::outcomes_with;
 pub use self::survey::Survey;
 pub use self::unbounded::{Doubt, Review};
 use crate::Route;
@@ -81,7 +79,7 @@ pub enum Depth {
 }
 
 pub struct Reach<'a> {
-    stepper: Stepper<'a>,
+    context: Context<'a>,
     starts: Starts,
     regions: Regions,
     searchers: BTreeMap<Rc<Region>, Searcher<'a>>,
@@ -104,10 +102,10 @@ pub fn member_at(instance: &Instance, state: &State, goal: &Goal) -> Option<Rout
 
 impl<'a> Reach<'a> {
     fn new(instance: &'a Instance, starts: Starts, effort: u32) -> Self {
-        let (stepper, operations) = (Stepper::new(instance), instance.model.operations.len());
+        let (context, operations) = (Context::new(instance), instance.model.operations.len());
         Reach {
-            regions: Regions::new(&stepper.uses),
-            stepper,
+            regions: Regions::new(&context.uses),
+            context,
             starts,
             searchers: BTreeMap::new(),
             budgets: Budgets::new(effort, operations),
@@ -122,7 +120,7 @@ impl<'a> Reach<'a> {
     }
 
     pub fn instance(&self) -> &'a Instance {
-        self.stepper.instance
+        self.context.instance
     }
 
     pub fn warn(&mut self, warning: Diagnostic) {
@@ -131,7 +129,7 @@ impl<'a> Reach<'a> {
 
     /// The ill-defined expressions that searches have met, then the rest.
     pub fn into_warnings(self) -> Vec<Diagnostic> {
-        [self.stepper.into_warnings(), self.warnings].concat()
+        [self.context.into_warnings(), self.warnings].concat()
     }
 
     /// Makes exploration go first, since only it can follow a model through states that break the invariant.
@@ -145,20 +143,20 @@ impl<'a> Reach<'a> {
         if self.clash(&goal).is_none() && self.find(&goal, Depth::Full).route().is_some() {
             return;
         }
-        self.stepper.stranded.grow_and_insert(operation);
+        self.context.stranded.grow_and_insert(operation);
         let is_found = [FAULTY_EXPLORATION, STRANDED_EXPLORATION].into_iter().any(|work| {
             let region = self.nearest(&goal);
-            let (searcher, stepper, starts, budgets) = self.parts(region);
-            searcher.explore_up_to(stepper, work * budgets.effort, &mut budgets.stock);
-            searcher.attempt(stepper, starts, &goal).scan().and_then(Search::route).is_some()
+            let (searcher, context, starts, budgets) = self.parts(region);
+            searcher.explore_up_to(context, work * budgets.effort, &mut budgets.stock);
+            searcher.attempt(context, starts, &goal).scan().and_then(Search::route).is_some()
         });
-        self.stepper.stranded.set(operation, is_found);
+        self.context.stranded.set(operation, is_found);
     }
 
     /// Whether every initial state satisfies `clause`, if that can be told.
     pub fn holds_at_start(&mut self, clause: &Expr) -> Option<bool> {
         let Found { values, complete } = &self.starts.states;
-        let truths = values.iter().map(|state| self.stepper.truth(state, clause)).collect_vec();
+        let truths = values.iter().map(|state| self.context.truth(state, clause)).collect_vec();
         if truths.contains(&Some(false)) {
             self.expects_broken_states = true;
             return Some(false);
@@ -173,7 +171,7 @@ impl<'a> Reach<'a> {
 
     /// Where to look, smallest first. Only a whole slice shows whether a way breaks the invariant.
     fn ladder(&mut self, goal: &Goal) -> Vec<Rc<Region>> {
-        let mut ladder = self.regions.ladder(&self.stepper.uses, goal);
+        let mut ladder = self.regions.ladder(&self.context.uses, goal);
         ladder.split_off(if self.expects_broken_states { ladder.len() - 1 } else { 0 })
     }
 
@@ -184,21 +182,21 @@ impl<'a> Reach<'a> {
     fn parts(
         &mut self,
         region: Rc<Region>,
-    ) -> (&mut Searcher<'a>, &mut Stepper<'a>, &Starts, &mut Budgets) {
-        let Reach { stepper, starts, searchers, budgets, .. } = self;
+    ) -> (&mut Searcher<'a>, &mut Context<'a>, &Starts, &mut Budgets) {
+        let Reach { context, starts, searchers, budgets, .. } = self;
         let searcher =
-            searchers.entry(region).or_insert_with_key(|it| Searcher::new(stepper, it, starts));
+            searchers.entry(region).or_insert_with_key(|it| Searcher::new(context, it, starts));
         if self.expects_broken_states {
             let work = FAULTY_EXPLORATION * budgets.effort;
-            searcher.explore_up_to(stepper, work, &mut budgets.stock);
+            searcher.explore_up_to(context, work, &mut budgets.stock);
         }
-        (searcher, stepper, starts, budgets)
+        (searcher, context, starts, budgets)
     }
 
     /// Whether a way to the goal is known, or quickly found.
     pub fn is_near(&mut self, goal: &Goal) -> bool {
         let region = self.nearest(goal);
-        let known = (!self.stepper.is_stranded(goal) && !self.starts.are_none())
+        let known = (!self.context.is_stranded(goal) && !self.starts.are_none())
             .then(|| self.parts(region).0.knows(goal));
         known.flatten().unwrap_or_else(|| self.find(goal, Depth::Glance).route().is_some())
     }
@@ -212,8 +210,8 @@ impl<'a> Reach<'a> {
         let rungs = if depth == Depth::Full { ladder.len() } else { 1 + depth as usize };
         for (rung, region) in ladder.iter().enumerate().take(rungs) {
             let depth = if rung + 1 < ladder.len() { depth.min(Depth::Shallow) } else { depth };
-            let (searcher, stepper, starts, budgets) = self.parts(region.clone());
-            match searcher.find(stepper, starts, goal, depth, budgets) {
+            let (searcher, context, starts, budgets) = self.parts(region.clone());
+            match searcher.find(context, starts, goal, depth, budgets) {
                 Search::Unknown => {}
                 decided => return decided,
             }
@@ -229,8 +227,8 @@ impl<'a> Reach<'a> {
         budget: &mut Budget,
     ) -> Option<Route> {
         let region = self.nearest(goal);
-        let (searcher, stepper, starts, _) = self.parts(region);
-        searcher.attempt(stepper, starts, goal).shorter_than(steps, budget)
+        let (searcher, context, starts, _) = self.parts(region);
+        searcher.attempt(context, starts, goal).shorter_than(steps, budget)
     }
 
     /// A member of `goal` that is drawn at random, and has other arguments or another state than
@@ -238,7 +236,7 @@ impl<'a> Reach<'a> {
     pub fn another(&mut self, goal: &Goal, known: &[Route], seed: u64) -> Option<Route> {
         self.ladder(goal).into_iter().find_map(|region| {
             let searcher = self.searchers.get_mut(&region)?;
-            searcher.attempt(&mut self.stepper, &self.starts, goal).another(known, seed)
+            searcher.attempt(&mut self.context, &self.starts, goal).another(known, seed)
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The states in which ways begin.
 
-use hil_model::{ActionKind, Diagnostic, EvalResult, Evaluator, Found, Instance, State};
-use hil_solver::{Budget, CallSolver, Hints, ProposedPath};
+use hil_model::{ActionKind, Diagnostic, Found, Instance, State, initial_states_with};
+use hil_solver::{Budget, CallSolver, ProposedPath};
 
 use super::QUERY_WORK;
 
@@ -13,13 +13,6 @@ pub struct Starts {
     pub states: Found<State>,
     /// Otherwise ways begin at one given state.
     are_initial: bool,
-}
-
-/// The initial states that the hinted choices give, and a few others.
-pub fn initial_states_with(evaluator: &Evaluator, hints: &Hints) -> EvalResult<Found<State>> {
-    let mut evaluator = evaluator.clone();
-    (evaluator.hints, evaluator.breadth) = (hints.clone(), 1);
-    evaluator.initial_states()
 }
 
 impl Starts {

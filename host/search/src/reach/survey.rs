@@ -3,22 +3,22 @@
 use hil_model::{Expr, Instance, TraceStep};
 use hil_solver::{Budget, Slice};
 
+use super::context::Context;
 use super::graph::{Graph, Measure};
 use super::starts::Starts;
-use super::stepper::Stepper;
 
 pub struct Survey<'a> {
-    stepper: Stepper<'a>,
+    context: Context<'a>,
     graph: Graph,
 }
 
 impl<'a> Survey<'a> {
     /// `None` if there is no initial state.
     pub fn new(instance: &'a Instance) -> Option<Self> {
-        let (whole, mut stepper) = (Slice::whole(&instance.model), Stepper::new(instance));
+        let (whole, mut context) = (Slice::whole(&instance.model), Context::new(instance));
         let starts = Starts::initial(instance).ok().filter(|it| !it.are_none())?;
-        let graph = Graph::new(&mut stepper, &whole, &starts.states, Measure::Length);
-        Some(Survey { stepper, graph })
+        let graph = Graph::new(&mut context, &whole, &starts.states, Measure::Length);
+        Some(Survey { context, graph })
     }
 
     /// Stops early once it has seen `enough`.
@@ -26,7 +26,7 @@ impl<'a> Survey<'a> {
         const STRETCH: u64 = 1_000;
         for _ in 0..budget.0.div_ceil(STRETCH) {
             if !enough(self) {
-                budget.lend(STRETCH, |budget| self.graph.explore(&mut self.stepper, budget));
+                budget.lend(STRETCH, |budget| self.graph.explore(&mut self.context, budget));
             }
         }
     }
@@ -42,18 +42,18 @@ impl<'a> Survey<'a> {
     /// The shortest way that was seen to a state in which no operation has an outcome.
     pub fn deadlock(&mut self) -> Option<Vec<TraceStep>> {
         let node = self.graph.dead.ones().min_by_key(|&node| self.graph.cost(node))?;
-        Some(self.graph.trace(&mut self.stepper, node)?.1)
+        Some(self.graph.trace(&mut self.context, node)?.1)
     }
 
     /// The shortest way that was seen on which `clause` is among the first to break.
     pub fn breach(&mut self, clause: &Expr) -> Option<Vec<TraceStep>> {
-        let Survey { stepper, graph } = self;
-        let (gauge, sound) = (graph.gauge(stepper, clause, None), graph.sound.clone());
+        let Survey { context, graph } = self;
+        let (gauge, sound) = (graph.gauge(context, clause, None), graph.sound.clone());
         let mut broken: Vec<usize> =
-            sound.zeroes().filter(|&node| !graph.holds_at(stepper, gauge, node)).collect();
+            sound.zeroes().filter(|&node| !graph.holds_at(context, gauge, node)).collect();
         broken.sort_by_key(|&node| graph.cost(node));
-        let is_first = |&node: &usize| graph.way_back(node).all(|(from, _)| sound[*from]);
+        let is_first = |&node: &usize| graph.nodes.path_back(node).all(|(from, _)| sound[*from]);
         let node = broken.into_iter().find(is_first)?;
-        Some(graph.trace(stepper, node)?.1)
+        Some(graph.trace(context, node)?.1)
     }
 }

@@ -132,7 +132,7 @@ impl<'a> Stop<'a> {
         let (mut is_doubtful, mut cost) = (false, self.damage);
         for (&index, &wanted) in self.goal.variables.iter().zip(&self.goal.values) {
             if here[index] != wanted {
-                is_doubtful = is_doubtful || !space.variables[index].may_go(here[index], wanted);
+                is_doubtful = is_doubtful || !space.may_go(index, here[index], wanted);
                 cost += steps_between(space, index, here[index], wanted);
             }
         }

@@ -7,8 +7,10 @@
 mod distance;
 mod entry;
 mod itinerary;
+mod postamble;
 mod space;
-mod way;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
@@ -16,15 +18,16 @@ use std::sync::Arc;
 
 use hil_model::State;
 use hil_search::Expected;
+use hil_search::store::Row;
 use hil_suite::Test;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use self::entry::{Goal, Stop};
 pub use self::itinerary::Stage;
+use self::postamble::PostambleFinder;
 pub use self::space::History;
 use self::space::{Id, Move, Space};
-use self::way::Finder;
 use crate::runner::Runner;
 use crate::runner::trial::{Intent, Role, plan};
 
@@ -60,7 +63,7 @@ type Waiting = FxHashMap<Arc<[usize]>, FxHashMap<Vec<Id>, Vec<usize>>>;
 
 pub struct Planner<'a> {
     space: Space<'a>,
-    finder: Finder,
+    finder: PostambleFinder,
     /// Tests with the same first calls are neighbours here.
     stops: Vec<Stop<'a>>,
     pending: BTreeSet<usize>,
@@ -87,7 +90,7 @@ impl<'a> Planner<'a> {
                 waiting.entry(stop.moves[stop.latest]).or_default().entry(variables).or_default();
             tests.entry(values).or_default().push(index);
         }
-        let finder = Finder::new(&space, stops.len());
+        let finder = PostambleFinder::new(&space, stops.len());
         Planner { space, finder, pending: (0..stops.len()).collect(), stops, last: 0, waiting }
     }
 
@@ -151,7 +154,7 @@ impl<'a> Planner<'a> {
         let (stop, space) = (&self.stops[test], &mut self.space);
         let entries = stop.entries(position.history)?;
         let joined = stop.join(space, &position.state, entries.clone());
-        let detour = |entry: usize, finder: &mut Finder, space: &mut Space| {
+        let detour = |entry: usize, finder: &mut PostambleFinder, space: &mut Space| {
             let goal = stop.goal_at(space, entry);
             Some((finder.find(space, here, &goal, &stop.moves[..entry], stop.moves.len())?, entry))
         };
@@ -165,7 +168,7 @@ impl<'a> Planner<'a> {
                 .or(along)
                 .or_else(|| (first < last).then(|| detour(first, &mut self.finder, space))?),
         }?;
-        let step = |(call, state): &(Move, Vec<Id>)| Intent {
+        let step = |(call, state): &(Move, Row)| Intent {
             stimulus: Some(space.call(*call).clone()),
             planned: Some(space.expand(state)),
             role: Role::Way,

@@ -1,7 +1,8 @@
 //! The model as the planner sees it: values and calls are numbers, and effects are remembered.
 
 use hil_bind::Interface;
-use hil_model::{Effect, Evaluator, Instance, State, SymbolId, Value};
+use hil_model::{Found, Instance, State, Stepper, SymbolId, Value};
+use hil_search::store::{Row, Table};
 use hil_suite::Suite;
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -38,8 +39,8 @@ pub struct Footprint {
 #[derive(Default)]
 pub struct Variable {
     pub is_hidden: bool,
-    /// Each value, with the fewest steps from a reset in which it was reached.
-    pub values: IndexMap<Value, usize, FxBuildHasher>,
+    /// By value, the fewest steps from a reset in which it was reached.
+    depths: Vec<usize>,
     rises: bool,
     falls: bool,
     /// The calls that were seen to give it each value.
@@ -51,22 +52,18 @@ impl Variable {
         self.rises |= rank(after) > rank(before);
         self.falls |= rank(after) < rank(before);
     }
-
-    /// Whether it has ever been seen to go in that direction.
-    pub fn may_go(&self, from: Id, to: Id) -> bool {
-        let rank = |id: Id| self.values.get_index(id as usize).map(|(value, _)| rank(value));
-        (self.rises || rank(to) <= rank(from)) && (self.falls || rank(to) >= rank(from))
-    }
 }
 
+/// Only a call with one outcome is of use, and a few tries show that there are more.
+const BREADTH: usize = 64;
 /// More calls that give a variable one value would seldom give a new way.
 const MAX_PRODUCERS: usize = 4;
 /// Of the calls of one operation.
 const MAX_BORROWED: usize = 4;
 
 pub struct Space<'a> {
-    instance: &'a Instance,
-    evaluator: Evaluator<'a>,
+    stepper: Stepper<'a>,
+    table: Table,
     pub variables: Vec<Variable>,
     /// By the index of the operation.
     pub footprints: Vec<Footprint>,
@@ -85,12 +82,9 @@ impl<'a> Space<'a> {
             is_hidden: !interface.observable().contains(&index),
             ..Variable::default()
         };
-        let mut evaluator = instance.evaluator();
-        // Only a call with one outcome is of use, and a few tries show that there are more.
-        evaluator.breadth = 64;
         let mut space = Space {
-            instance,
-            evaluator,
+            stepper: Stepper::new(instance, BREADTH),
+            table: Table::whole(model),
             variables: (0..model.variables.len()).map(variable).collect(),
             footprints: Vec::new(),
             calls: IndexMap::default(),
@@ -113,7 +107,8 @@ impl<'a> Space<'a> {
 
     /// The indices of those of `symbols` that are variables, in order.
     pub fn indices(&self, symbols: std::collections::BTreeSet<SymbolId>) -> Vec<usize> {
-        self.instance
+        self.stepper
+            .instance
             .model
             .variables
             .iter()
@@ -148,31 +143,38 @@ impl<'a> Space<'a> {
 
     /// `depth` is taken if the value is new.
     fn id(&mut self, variable: usize, value: &Value, depth: usize) -> Id {
-        let values = &mut self.variables[variable].values;
-        values.get_index_of(value).unwrap_or_else(|| values.insert_full(value.clone(), depth).0)
-            as Id
+        let (id, depths) =
+            (self.table.number(variable, value), &mut self.variables[variable].depths);
+        depths.extend((id as usize == depths.len()).then_some(depth));
+        id
     }
 
     pub fn value(&self, variable: usize, id: Id) -> &Value {
-        self.variables[variable].values.get_index(id as usize).expect("an id is an index").0
+        self.table.numbered(variable, id)
     }
 
     pub fn depth(&self, variable: usize, id: Id) -> usize {
-        self.variables[variable].values[id as usize]
+        self.variables[variable].depths[id as usize]
     }
 
-    pub fn compact(&mut self, state: &[Value]) -> Vec<Id> {
+    /// Whether the variable has ever been seen to move in that direction.
+    pub fn may_go(&self, variable: usize, from: Id, to: Id) -> bool {
+        let Variable { rises, falls, .. } = self.variables[variable];
+        let [from, to] = [from, to].map(|id| rank(self.value(variable, id)));
+        (rises || to <= from) && (falls || to >= from)
+    }
+
+    pub fn compact(&mut self, state: &[Value]) -> Row {
         state.iter().enumerate().map(|(variable, value)| self.id(variable, value, 0)).collect()
     }
 
     pub fn expand(&self, state: &[Id]) -> State {
-        state.iter().enumerate().map(|(variable, &id)| self.value(variable, id).clone()).collect()
+        self.table.state(state)
     }
 
     /// A value that has never come up matches none that has.
     pub fn project(&self, state: &[Value], variables: &[usize]) -> Vec<Id> {
-        let id = |&index: &usize| self.variables[index].values.get_index_of(&state[index]);
-        variables.iter().map(|index| id(index).map_or(Id::MAX, |id| id as Id)).collect()
+        variables.iter().map(|&it| self.table.find(it, &state[it]).unwrap_or(Id::MAX)).collect()
     }
 
     /// Learns from a valid step that is the `depth`th of a test.
@@ -186,7 +188,7 @@ impl<'a> Space<'a> {
             }
             let id = self.id(index, &after[index], depth);
             let variable = &mut self.variables[index];
-            variable.values[id as usize] = variable.values[id as usize].min(depth);
+            variable.depths[id as usize] = variable.depths[id as usize].min(depth);
             variable.see(&before[index], &after[index]);
             let producers = variable.producers.entry(id).or_default();
             if producers.len() < MAX_PRODUCERS && !producers.contains(&call) {
@@ -225,8 +227,8 @@ impl<'a> Space<'a> {
         *self.histories.entry(key).or_insert(new)
     }
 
-    /// The state after `call`, if that is valid, has one outcome, and changes something.
-    pub fn apply(&mut self, state: &[Id], call: Move) -> Option<Vec<Id>> {
+    /// The state after `call`, if a test may make it, it has one outcome, and it changes something.
+    pub fn apply(&mut self, state: &[Id], call: Move) -> Option<Row> {
         let operation = self.call(call).0;
         self.key.clear();
         self.key.push(call);
@@ -235,7 +237,7 @@ impl<'a> Space<'a> {
             let effect = self.evaluate(state, call);
             self.effects.insert(self.key.clone(), effect);
         }
-        let (written, mut after) = (self.effects[&self.key].as_ref()?, state.to_vec());
+        let (written, mut after) = (self.effects[&self.key].as_ref()?, Row::from(state));
         self.footprints[operation]
             .writes
             .iter()
@@ -246,21 +248,17 @@ impl<'a> Space<'a> {
 
     fn evaluate(&mut self, state: &[Id], call: Move) -> Option<Vec<Id>> {
         let (before, (operation, arguments)) = (self.expand(state), self.call(call).clone());
-        self.evaluator.load_state(&before);
-        let effect = self.evaluator.call(&self.instance.model.operations[operation], &arguments);
-        let Ok(Effect::Allowed(outcomes)) = effect else { return None };
-        let after = outcomes.values.iter().map(|outcome| &outcome.state).all_equal_value().ok()?;
+        let outcomes = self.stepper.outcomes(&before, operation, &arguments);
+        let after = outcomes.filter(Found::is_deterministic)?.values.swap_remove(0).state;
         let written = self.footprints[operation].writes.clone().into_iter();
         let id = |index: usize| {
             self.variables[index].see(&before[index], &after[index]);
             self.id(index, &after[index], self.depth(index, state[index]) + 1)
         };
-        (outcomes.complete && *after != before).then(|| written.map(id).collect())
+        (after != before).then(|| written.map(id).collect())
     }
 
     pub fn keeps_invariant(&mut self, state: &[Id]) -> bool {
-        let state = self.expand(state);
-        self.evaluator.load_state(&state);
-        matches!(self.evaluator.broken_clause(), Ok(None))
+        self.stepper.keeps_invariant(&self.table.state(state))
     }
 }

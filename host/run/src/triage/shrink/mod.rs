@@ -12,7 +12,7 @@ use hil_link::RigError;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use self::shortcuts::Shortcuts;
+use self::shortcuts::{Shortcuts, has_room_for};
 use crate::runner::{Call, Followed, ShrinkEnding, Shrunk, TestResult, Verdict};
 use crate::triage::causes::symptoms;
 use crate::triage::{Player, Script};
@@ -92,7 +92,10 @@ impl Shrinker<'_, '_, '_> {
         }
         let hash =
             std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::new().hash_one(&calls);
-        if size(&calls) >= size(&self.best.calls) || !self.tried.insert(hash) {
+        if size(&calls) >= size(&self.best.calls)
+            || !has_room_for(self.player.instance, &self.best, &calls)
+            || !self.tried.insert(hash)
+        {
             return Ok(false);
         }
         let script = Script { calls, may_end_invalid: self.best.ends_invalid, ..Script::default() };

@@ -1,18 +1,20 @@
 //! Other ways to a failing call, which the model says are shorter.
 
-use hil_model::{Effect, Evaluator, Expr, Instance, State, Value};
+use hil_model::{Effect, Expr, Instance, State, Stepper, Value};
 use hil_search::find_route;
+use hil_search::store::PathFinder;
 use hil_suite::{Class, Kind};
-use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::runner::{Call, Followed};
 
 /// Limits on the search: arguments for each operation, calls of the model, and ways to try on the target.
 const MAX_ARGUMENTS: usize = 32;
 const MAX_EVALUATED: usize = 200_000;
-const MAX_WAYS: usize = 1_000;
+const MAX_PATHS: usize = 1_000;
+/// The most states that are followed where the model leaves a choice.
+const MAX_FOLLOWED: usize = 64;
 
 pub struct Shortcuts<'a> {
     instance: &'a Instance,
@@ -24,6 +26,29 @@ pub struct Shortcuts<'a> {
     kind: Kind,
     /// The indices of the variables that its operation reads or writes.
     relevant: Vec<usize>,
+}
+
+/// Whether `calls` keep within `max_sizes`, from the start of `walk`. Leaving out a call that
+/// empties a queue could overfill it, and the failure that follows would be no fault.
+pub fn has_room_for(instance: &Instance, walk: &Followed, calls: &[Call]) -> bool {
+    let Some(start) = walk.states().next().filter(|_| instance.has_max_sizes()) else {
+        return true;
+    };
+    let (mut stepper, mut states) = (Stepper::new(instance, MAX_FOLLOWED), vec![start.clone()]);
+    for (operation, arguments) in calls {
+        let mut next = Vec::new();
+        for state in states {
+            let effect = stepper.effect(&state, *operation, arguments);
+            match effect.map(|it| stepper.within_room(*operation, arguments, it)) {
+                Ok(Effect::Allowed(outcomes)) if outcomes.values.is_empty() => return false,
+                Ok(Effect::Allowed(it)) => next.extend(it.values.into_iter().map(|it| it.state)),
+                // The player leaves such a call out.
+                _ => next.push(state),
+            }
+        }
+        states = next.into_iter().unique().take(MAX_FOLLOWED).collect();
+    }
+    true
 }
 
 impl<'a> Shortcuts<'a> {
@@ -61,42 +86,36 @@ impl<'a> Shortcuts<'a> {
         Some(preamble.map(|it| (it.operation, it.arguments)).chain([self.last.clone()]).collect())
     }
 
-    /// Shortest first, one for each way in which the operation can be called within fewer steps.
+    /// Shortest first, one for each call of the operation, in each state, that takes fewer steps.
     pub fn shorter(&self) -> Vec<Vec<Call>> {
-        let (alphabet, mut evaluator) = (self.alphabet(), self.instance.evaluator());
-        evaluator.breadth = 1;
+        let (alphabet, mut stepper) = (self.alphabet(), Stepper::new(self.instance, 1));
         let own = alphabet.iter().filter(|call| call.0 == self.last.0);
         let endings = [&self.last].into_iter().chain(own).unique().collect_vec();
-        let mut ways: IndexMap<State, Vec<Call>, FxBuildHasher> = IndexMap::default();
-        ways.insert(self.start.clone(), Vec::new());
+        let mut finder = PathFinder::new(self.start.clone());
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        for index in 0..MAX_EVALUATED / alphabet.len() {
-            let Some((state, way)) = ways.get_index(index).filter(|_| found.len() < MAX_WAYS)
-            else {
-                break;
-            };
-            let (state, way) = (state.clone(), way.clone());
-            let extended = |call: &Call| [&way[..], std::slice::from_ref(call)].concat();
+        for _ in 0..MAX_EVALUATED / alphabet.len() {
+            let Some(node) = finder.pop().filter(|_| found.len() < MAX_PATHS) else { break };
+            let state = finder.state(node).clone();
             if seen.insert(self.relevant_values(&state)) {
-                let is_as_meant = |call: &&&Call| {
-                    self.after(&mut evaluator, &state, call).is_some() == (self.kind == Kind::Valid)
-                };
-                found.extend(endings.iter().filter(is_as_meant).map(|call| extended(call)));
+                let endings = endings.iter().filter(|it| self.may_end(&mut stepper, &state, it));
+                let path = |last| finder.steps_through(node, last).into_iter().cloned().collect();
+                found.extend(endings.map(path));
             }
-            for call in alphabet.iter().filter(|_| way.len() + 2 < self.calls.len()) {
-                if let Some(next) = self.after(&mut evaluator, &state, call) {
-                    ways.entry(next).or_insert_with(|| extended(call));
+            let is_short = finder.depth(node) + 2 < self.calls.len();
+            for call in alphabet.iter().filter(|_| is_short) {
+                if let Some(mut outcomes) = stepper.outcomes(&state, call.0, &call.1) {
+                    finder.push(node, call, outcomes.values.swap_remove(0).state);
                 }
             }
         }
         found
     }
 
-    fn after(&self, evaluator: &mut Evaluator, state: &State, call: &Call) -> Option<State> {
-        evaluator.load_state(state);
-        match evaluator.call(&self.instance.model.operations[call.0], &call.1).ok()? {
-            Effect::Allowed(outcomes) => outcomes.values.into_iter().next().map(|it| it.state),
-            Effect::Refused(_) | Effect::Unspecified(_) => None,
+    /// Whether `call` is valid or invalid in `state`, as the failing call was.
+    fn may_end(&self, stepper: &mut Stepper, state: &State, call: &Call) -> bool {
+        match self.kind {
+            Kind::Valid => stepper.outcomes(state, call.0, &call.1).is_some(),
+            _ => !matches!(stepper.effect(state, call.0, &call.1), Ok(Effect::Allowed(_))),
         }
     }
 

@@ -10,7 +10,7 @@ use hil_solver::Budget;
 use itertools::Itertools;
 
 use super::{BROKEN_COST, Edge, Graph, Step};
-use crate::reach::stepper::Stepper;
+use crate::reach::context::Context;
 
 /// Exploration stops when nodes and edges take about this many bytes.
 const MAX_BYTES: usize = 160 << 20;
@@ -38,7 +38,7 @@ impl Graph {
         self.len() * node_bytes + self.edge_count * EDGE_BYTES >= MAX_BYTES
     }
 
-    pub fn explore(&mut self, stepper: &mut Stepper, budget: &mut Budget) {
+    pub fn explore(&mut self, context: &mut Context, budget: &mut Budget) {
         while !self.is_full()
             && !budget.is_spent()
             && let Some(Reverse(visit)) = self.frontier.pop()
@@ -47,10 +47,10 @@ impl Graph {
             if visit.cost > self.cost(node) {
                 continue;
             }
-            match self.nodes[node].edges.clone() {
-                _ if visit.is_second_look => self.look_again(stepper, node, budget),
+            match self.edges[node].clone() {
+                _ if visit.is_second_look => self.look_again(context, node, budget),
                 Some(edges) => edges.iter().for_each(|edge| self.relax(node, edge)),
-                None => drop(self.expand(stepper, node, budget)),
+                None => drop(self.expand(context, node, budget)),
             }
             if !self.listed[node] && self.is_listable {
                 self.frontier.push(Reverse(Visit { is_second_look: true, ..visit }));
@@ -61,43 +61,43 @@ impl Graph {
     /// The edges from `node` to other nodes, as far as a first look finds them.
     pub fn expand(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         node: usize,
         budget: &mut Budget,
     ) -> Rc<[Edge]> {
-        if let Some(known) = &self.nodes[node].edges {
+        if let Some(known) = &self.edges[node] {
             budget.spend(1 + known.len() as u64 / 8);
             return known.clone();
         }
         let (row, mut steps, mut is_complete) = (self.row(node).clone(), Vec::new(), true);
         for caller in 0..self.callers.len() {
-            if !self.sample(stepper, &row, caller, &mut steps) {
+            if !self.sample(context, &row, caller, &mut steps) {
                 is_complete = false;
                 // Knowing early that the states cannot all be listed saves the work of trying.
                 if !std::mem::replace(&mut self.callers[caller].is_sampled, true)
                     && self.is_listable
                 {
-                    self.is_listable = self.list(stepper, &row, caller, &mut Vec::new());
+                    self.is_listable = self.list(context, &row, caller, &mut Vec::new());
                 }
             }
         }
-        self.record(stepper, node, steps, is_complete, budget)
+        self.record(context, node, steps, is_complete, budget)
     }
 
-    fn look_again(&mut self, stepper: &mut Stepper, node: usize, budget: &mut Budget) {
+    fn look_again(&mut self, context: &mut Context, node: usize, budget: &mut Budget) {
         let (row, mut steps) = (self.row(node).clone(), Vec::new());
         for caller in 0..self.callers.len() {
             if self.listed[node] || !self.is_listable {
                 return;
             }
-            self.is_listable = self.list(stepper, &row, caller, &mut steps);
+            self.is_listable = self.list(context, &row, caller, &mut steps);
         }
-        self.record(stepper, node, steps, self.is_listable, budget);
+        self.record(context, node, steps, self.is_listable, budget);
     }
 
     fn record(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         node: usize,
         steps: Vec<Step>,
         is_complete: bool,
@@ -105,15 +105,15 @@ impl Graph {
     ) -> Rc<[Edge]> {
         self.listed.set(node, is_complete);
         self.dead.set(node, is_complete && steps.is_empty());
-        stepper.charge(1 + (self.callers.len() / 16 + steps.len() / 2) as u64, budget);
+        context.charge(1 + (self.callers.len() / 16 + steps.len() / 2) as u64, budget);
         let mut edges =
-            steps.into_iter().map(|step| self.add_edge(stepper, node, step)).collect_vec();
+            steps.into_iter().map(|step| self.add_edge(context, node, step)).collect_vec();
         edges.sort_by_key(|edge| (edge.to, !edge.is_certain));
         edges.dedup_by_key(|edge| edge.to);
         edges.retain(|edge| edge.to as usize != node);
-        stepper.charge(0, budget);
+        context.charge(0, budget);
         self.edge_count += edges.len();
-        self.nodes[node].edges.insert(edges.into()).clone()
+        self.edges[node].insert(edges.into()).clone()
     }
 
     /// Whether some operation has more calls than searches try.
@@ -140,7 +140,7 @@ impl Graph {
 
     /// Whether no step from `node` can break the invariant.
     pub fn is_safe(&self, node: usize) -> bool {
-        let edges = self.nodes[node].edges.iter().flat_map(|edges| edges.iter());
+        let edges = self.edges[node].iter().flat_map(|edges| edges.iter());
         self.listed[node] && self.sound[node] && edges.clone().all(|it| self.sound[it.to as usize])
     }
 

@@ -5,8 +5,9 @@ use hil_model::Expr;
 
 use super::Graph;
 use super::distance::{Arguments, gap};
-use super::table::Memo;
-use crate::reach::stepper::Stepper;
+use super::memo::Memo;
+use crate::reach::context::Context;
+use crate::store::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GaugeId(usize);
@@ -25,7 +26,7 @@ impl Graph {
     /// A gauge for a predicate over the state, or for one over `arguments` too.
     pub fn gauge(
         &mut self,
-        stepper: &Stepper,
+        context: &Context,
         predicate: &Expr,
         arguments: Option<Arguments>,
     ) -> GaugeId {
@@ -34,7 +35,7 @@ impl Graph {
         entry.or_insert_with(|| Gauge {
             predicate: predicate.clone(),
             arguments,
-            gaps: Memo::new(self.table.columns_of(&stepper.uses.variables_in(predicate))),
+            gaps: Memo::new(self.table.columns_of(&context.uses.variables_in(predicate))),
             satisfying: FixedBitSet::new(),
             truths: Vec::new(),
         });
@@ -47,38 +48,35 @@ impl Graph {
     }
 
     /// 0 if the predicate may hold, and otherwise how far it is from that.
-    pub fn gap(&mut self, stepper: &mut Stepper, gauge: GaugeId, row: &[u32]) -> u32 {
-        self.gauges[gauge.0].read(stepper, &self.table, row)
+    pub fn gap(&mut self, context: &mut Context, gauge: GaugeId, row: &[u32]) -> u32 {
+        self.gauges[gauge.0].read(context, &self.table, row)
     }
 
-    pub fn holds_at(&mut self, stepper: &mut Stepper, gauge: GaugeId, node: usize) -> bool {
-        let (row, _) = self.nodes.get_index(node).expect("nodes are never removed");
-        self.gauges[gauge.0].read(stepper, &self.table, row) == 0
+    pub fn holds_at(&mut self, context: &mut Context, gauge: GaugeId, node: usize) -> bool {
+        self.gauges[gauge.0].read(context, &self.table, self.nodes.state(node)) == 0
     }
 
     /// The nodes in which the predicate may hold, if it is cheap to tell that for all of them.
-    pub fn satisfying(&mut self, stepper: &mut Stepper, gauge: GaugeId) -> Option<&FixedBitSet> {
+    pub fn satisfying(&mut self, context: &mut Context, gauge: GaugeId) -> Option<&FixedBitSet> {
         let gauge = &mut self.gauges[gauge.0];
         if gauge.gaps.columns.len() > 1 || gauge.arguments.is_some() {
             return None;
         }
         let known = gauge.satisfying.len();
-        gauge.satisfying.grow(self.nodes.len());
+        gauge.satisfying.grow(self.nodes.size());
         let Some(&column) = gauge.gaps.columns.first() else {
-            let holds = gauge.read(stepper, &self.table, &[]) == 0;
+            let holds = gauge.read(context, &self.table, &[]) == 0;
             gauge.satisfying.set_range(.., holds);
             return Some(&gauge.satisfying);
         };
         let values = &mut self.by_column[column];
-        values.extend(self.nodes.as_slice()[values.len()..].keys().map(|row| row[column]));
+        values.extend((values.len()..self.nodes.size()).map(|node| self.nodes.state(node)[column]));
         for (node, &value) in values.iter().enumerate().skip(known) {
             if gauge.truths.len() <= value as usize {
                 gauge.truths.resize(value as usize + 1, None);
             }
-            let holds = gauge.truths[value as usize].unwrap_or_else(|| {
-                let (row, _) = self.nodes.get_index(node).expect("nodes are never removed");
-                gauge.read(stepper, &self.table, row) == 0
-            });
+            let holds = gauge.truths[value as usize]
+                .unwrap_or_else(|| gauge.read(context, &self.table, self.nodes.state(node)) == 0);
             gauge.truths[value as usize] = Some(holds);
             gauge.satisfying.set(node, holds);
         }
@@ -87,10 +85,10 @@ impl Graph {
 }
 
 impl Gauge {
-    fn read(&mut self, stepper: &mut Stepper, table: &super::Table, row: &[u32]) -> u32 {
+    fn read(&mut self, context: &mut Context, table: &Table, row: &[u32]) -> u32 {
         self.gaps.get(row, |columns| {
-            table.load(&mut stepper.evaluator, row, columns);
-            gap(&mut stepper.evaluator, &self.predicate, self.arguments.as_ref())
+            table.load(&mut context.stepper.evaluator, row, columns);
+            gap(&mut context.stepper.evaluator, &self.predicate, self.arguments.as_ref())
         })
     }
 }

@@ -3,8 +3,8 @@
 mod distance;
 mod explore;
 mod gauges;
+mod memo;
 mod steps;
-mod table;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -22,8 +22,8 @@ use self::gauges::Gauge;
 pub use self::gauges::GaugeId;
 use self::steps::Caller;
 pub use self::steps::Step;
-pub use self::table::{Row, Table};
-use super::stepper::{Move, Stepper};
+use super::context::{Context, Move};
+use crate::store::{Row, Table, Tree};
 
 /// A step costs 1. One whose outcome the controller may choose is worth a long detour to avoid,
 /// and a state that breaks the invariant any detour at all.
@@ -36,12 +36,6 @@ pub enum Measure {
     /// As a preamble: within the invariant, then without choices, then short.
     Preamble,
     Length,
-}
-
-struct Node {
-    parent: Option<(usize, Rc<Move>)>,
-    /// Once it is expanded.
-    edges: Option<Rc<[Edge]>>,
 }
 
 #[derive(Clone)]
@@ -62,7 +56,9 @@ pub struct Graph {
     gauges: IndexMap<Expr, Gauge, FxBuildHasher>,
     /// For each column, the clauses of the invariant that mention it.
     clauses: Vec<Vec<GaugeId>>,
-    nodes: IndexMap<Row, Node, FxBuildHasher>,
+    pub nodes: Tree<Row, Rc<Move>>,
+    /// By node, once it is expanded.
+    edges: Vec<Option<Rc<[Edge]>>>,
     /// The rows again, column by column, as far as gauges have needed them.
     by_column: Vec<Vec<u32>>,
     costs: Vec<u64>,
@@ -83,23 +79,24 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(
-        stepper: &mut Stepper,
+        context: &mut Context,
         slice: &Slice,
         starts: &Found<State>,
         measure: Measure,
     ) -> Graph {
-        let model = &stepper.instance.model;
+        let model = &context.instance.model;
         let table = Table::new(model, &slice.variables, starts.values[0].clone());
-        stepper.evaluator.load_state(&starts.values[0]);
+        context.stepper.evaluator.load_state(&starts.values[0]);
         let mut graph = Graph {
             slice: slice.clone(),
             measure,
             breadth: if measure == Measure::Length { 512 } else { 32 },
-            callers: slice.operations.iter().map(|&it| Caller::new(stepper, &table, it)).collect(),
+            callers: slice.operations.iter().map(|&it| Caller::new(context, &table, it)).collect(),
             table,
             gauges: IndexMap::default(),
             clauses: vec![Vec::new(); slice.variables.len()],
-            nodes: IndexMap::default(),
+            nodes: Tree::default(),
+            edges: Vec::new(),
             by_column: vec![Vec::new(); slice.variables.len()],
             costs: Vec::new(),
             edge_count: 0,
@@ -112,21 +109,21 @@ impl Graph {
             is_listable: starts.complete,
         };
         for &clause in &slice.invariant {
-            let gauge = graph.gauge(stepper, &model.invariant[clause], None);
+            let gauge = graph.gauge(context, &model.invariant[clause], None);
             graph.columns(gauge).to_vec().into_iter().for_each(|it| graph.clauses[it].push(gauge));
         }
         for start in &starts.values {
-            graph.add_start(stepper, start);
+            graph.add_start(context, start);
         }
         graph
     }
 
     pub fn len(&self) -> usize {
-        self.nodes.len()
+        self.nodes.size()
     }
 
     pub fn row(&self, node: usize) -> &Row {
-        self.nodes.get_index(node).expect("nodes are never removed").0
+        self.nodes.state(node)
     }
 
     pub fn state(&self, node: usize) -> State {
@@ -137,28 +134,28 @@ impl Graph {
         self.costs[node]
     }
 
-    pub fn add_start(&mut self, stepper: &mut Stepper, state: &State) -> usize {
+    pub fn add_start(&mut self, context: &mut Context, state: &State) -> usize {
         let row = self.table.row(state);
-        let node = self.node(stepper, row, None);
+        let node = self.node(context, row, None);
         self.starts.entry(node).or_insert_with(|| state.clone());
         self.offer(node, 0, None);
         node
     }
 
-    pub fn add_step(&mut self, stepper: &mut Stepper, from: usize, step: Step) -> usize {
-        self.add_edge(stepper, from, step).to as usize
+    pub fn add_step(&mut self, context: &mut Context, from: usize, step: Step) -> usize {
+        self.add_edge(context, from, step).to as usize
     }
 
-    fn add_edge(&mut self, stepper: &mut Stepper, from: usize, step: Step) -> Edge {
+    fn add_edge(&mut self, context: &mut Context, from: usize, step: Step) -> Edge {
         let Step { call, row, is_certain } = step;
-        let edge = Edge { call, to: self.node(stepper, row, Some(from)) as u32, is_certain };
+        let edge = Edge { call, to: self.node(context, row, Some(from)) as u32, is_certain };
         self.relax(from, &edge);
         edge
     }
 
     /// Finds or makes the node. Of the invariant, only what differs from a sound neighbour is checked.
-    fn node(&mut self, stepper: &mut Stepper, row: Row, neighbour: Option<usize>) -> usize {
-        if let Some(known) = self.nodes.get_index_of(&row) {
+    fn node(&mut self, context: &mut Context, row: Row, neighbour: Option<usize>) -> usize {
+        if let Some(known) = self.nodes.find(&row) {
             return known;
         }
         let before = neighbour.filter(|&it| self.sound[it]).map(|it| self.row(it));
@@ -167,8 +164,9 @@ impl Graph {
         let mut clauses: Vec<GaugeId> = changed.flat_map(|it| &self.clauses[it]).copied().collect();
         clauses.sort_unstable();
         clauses.dedup();
-        let is_sound = clauses.into_iter().all(|clause| self.gap(stepper, clause, &row) == 0);
-        let (node, _) = self.nodes.insert_full(row, Node { parent: None, edges: None });
+        let is_sound = clauses.into_iter().all(|clause| self.gap(context, clause, &row) == 0);
+        let (node, _) = self.nodes.add(row, None);
+        self.edges.push(None);
         self.costs.push(u64::MAX);
         for nodes in [&mut self.sound, &mut self.listed, &mut self.dead] {
             nodes.grow(node + 1);
@@ -189,28 +187,24 @@ impl Graph {
         let cost = cost.saturating_add(if is_plain { 0 } else { BROKEN_COST }).min(u64::MAX - 1);
         if cost < self.costs[node] {
             self.costs[node] = cost;
-            self.nodes[node].parent = parent.map(|(from, call)| (from, call.clone()));
+            self.nodes.set_parent(node, parent.map(|(from, call)| (from, call.clone())));
             self.frontier.push(Reverse(Visit::first(node, cost)));
         }
     }
 
-    /// Each call on the way to `node`, with the node in which it is made.
-    pub fn way_to(&self, node: usize) -> Vec<(usize, Rc<Move>)> {
-        let mut way: Vec<_> = self.way_back(node).cloned().collect();
-        way.reverse();
-        way
-    }
-
-    /// As [`way_to`](Self::way_to), the last call first.
-    pub fn way_back(&self, node: usize) -> impl Iterator<Item = &(usize, Rc<Move>)> {
-        let parent = |node: usize| self.nodes[node].parent.as_ref();
-        std::iter::successors(parent(node), move |(from, _)| parent(*from))
+    /// Each call on the path to `node`, with the node in which it is made.
+    pub fn path_to(&self, node: usize) -> Vec<(usize, Rc<Move>)> {
+        let mut path: Vec<_> = self.nodes.path_back(node).cloned().collect();
+        path.reverse();
+        path
     }
 
     /// The calls from `from` to `to`, if the way to the one leads through the other.
     pub fn calls_between(&self, from: usize, to: usize) -> Option<Vec<Rc<Move>>> {
         let mut calls = Vec::new();
-        for (node, call) in self.way_back(to).take_while(|it| self.cost(it.0) >= self.cost(from)) {
+        for (node, call) in
+            self.nodes.path_back(to).take_while(|it| self.cost(it.0) >= self.cost(from))
+        {
             calls.push(call.clone());
             if *node == from {
                 return Some(calls.into_iter().rev().collect());
@@ -222,20 +216,20 @@ impl Graph {
     /// Makes `calls` from `node` on, as long as each is certain and keeps the invariant.
     pub fn repeat(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         node: usize,
         calls: &[Rc<Move>],
     ) -> Option<usize> {
         calls.iter().try_fold(node, |node, call| {
-            let step = self.steps(stepper, &self.row(node).clone(), call).pop()?;
-            let next = step.is_certain.then(|| self.add_step(stepper, node, step))?;
+            let step = self.steps(context, &self.row(node).clone(), call).pop()?;
+            let next = step.is_certain.then(|| self.add_step(context, node, step))?;
             self.sound[next].then_some(next)
         })
     }
 
     /// Replays the way to `node` on whole states. Nothing enters a suite without passing through here.
-    pub fn trace(&mut self, stepper: &mut Stepper, node: usize) -> Option<(State, Vec<TraceStep>)> {
-        let way = self.way_to(node);
+    pub fn trace(&mut self, context: &mut Context, node: usize) -> Option<(State, Vec<TraceStep>)> {
+        let way = self.path_to(node);
         let start = self.starts[&way.first().map_or(node, |first| first.0)].clone();
         let (mut state, mut trace) = (start.clone(), Vec::with_capacity(way.len()));
         let targets = way.iter().skip(1).map(|(from, _)| *from).chain([node]);
@@ -245,7 +239,7 @@ impl Graph {
                 Some((.., outcome)) => outcome.clone(),
                 None => {
                     let is_planned = |it: &Outcome| self.table.stands_for(self.row(to), &it.state);
-                    let outcome = stepper.outcome(&state, call, is_planned)?;
+                    let outcome = context.outcome(&state, call, is_planned)?;
                     self.replayed.insert(to, (state, call.clone(), outcome.clone()));
                     outcome
                 }

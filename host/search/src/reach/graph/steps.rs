@@ -7,8 +7,9 @@ use hil_solver::Hints;
 use itertools::Itertools;
 
 use super::Graph;
-use super::table::{Memo, Row, Table};
-use crate::reach::stepper::{FULL_BREADTH, Move, Stepper};
+use super::memo::Memo;
+use crate::reach::context::{Context, FULL_BREADTH, Move};
+use crate::store::{Row, Table};
 
 /// Where several parameters together have too many values, a sample is spread over this many.
 const SPREAD: usize = 1_024;
@@ -37,28 +38,28 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn new(stepper: &Stepper, table: &Table, operation: usize) -> Caller {
-        let access = &stepper.uses.operations[operation];
-        let own = &stepper.instance.model.operations[operation];
+    pub fn new(context: &Context, table: &Table, operation: usize) -> Caller {
+        let access = &context.uses.operations[operation];
+        let own = &context.instance.model.operations[operation];
         let (guard, written) = (own.inputs.predicate(), own.body.writes());
         Caller {
             operation,
             written: table.columns_of(&access.writes),
             used: table.columns_of(access.reads.iter().merge(&access.writes).dedup()),
-            calls: Memo::new(table.columns_of(&stepper.uses.variables_in(guard))),
+            calls: Memo::new(table.columns_of(&context.uses.variables_in(guard))),
             is_sampled: false,
             is_enabled: false,
-            may_overflow: written.iter().any(|&it| stepper.instance.may_overflow(it)),
+            may_overflow: written.iter().any(|&it| context.instance.may_overflow(it)),
         }
     }
 }
 
 /// The calls in the loaded state: all of them, or a sample of at most `breadth`.
-fn calls(stepper: &mut Stepper, operation: usize, breadth: usize) -> Found<Rc<Move>> {
-    let mut found = stepper.arguments(operation, breadth);
+fn calls(context: &mut Context, operation: usize, breadth: usize) -> Found<Rc<Move>> {
+    let mut found = context.arguments(operation, breadth);
     // Cut off like this, they would all have the same first argument.
     if found.values.len() > breadth && breadth < SPREAD {
-        found.values = spread(stepper.arguments(operation, SPREAD).values, breadth);
+        found.values = spread(context.arguments(operation, SPREAD).values, breadth);
     }
     let call = |arguments| Rc::new(Move { operation, arguments, hints: None });
     Found { values: found.values.into_iter().map(call).collect(), complete: found.complete }
@@ -85,28 +86,28 @@ impl Graph {
     }
 
     /// The steps of one call.
-    pub fn steps(&mut self, stepper: &mut Stepper, row: &[u32], call: &Rc<Move>) -> Vec<Step> {
+    pub fn steps(&mut self, context: &mut Context, row: &[u32], call: &Rc<Move>) -> Vec<Step> {
         let (caller, mut steps) = (self.caller(call.operation), Vec::new());
-        self.table.load(&mut stepper.evaluator, row, &self.callers[caller].used);
-        self.follow(stepper, row, caller, call, &mut steps);
+        self.table.load(&mut context.stepper.evaluator, row, &self.callers[caller].used);
+        self.follow(context, row, caller, call, &mut steps);
         steps
     }
 
     /// The steps of one operation. If it has too many to list, `hints` are among the arguments tried.
     pub fn steps_of(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         row: &[u32],
         operation: usize,
         hints: &Hints,
     ) -> Vec<Step> {
         let (caller, mut steps) = (self.caller(operation), Vec::new());
-        if !self.sample(stepper, row, caller, &mut steps) && !hints.is_empty() {
-            let usual = std::mem::replace(&mut stepper.evaluator.hints, hints.clone());
-            let hinted = calls(stepper, operation, self.breadth).values;
-            stepper.evaluator.hints = usual;
+        if !self.sample(context, row, caller, &mut steps) && !hints.is_empty() {
+            let usual = std::mem::replace(&mut context.stepper.evaluator.hints, hints.clone());
+            let hinted = calls(context, operation, self.breadth).values;
+            context.stepper.evaluator.hints = usual;
             for call in &hinted {
-                self.follow(stepper, row, caller, call, &mut steps);
+                self.follow(context, row, caller, call, &mut steps);
             }
         }
         steps
@@ -115,40 +116,40 @@ impl Graph {
     /// Adds the steps of a sample of the calls. Returns whether that is all of them.
     pub(super) fn sample(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         row: &[u32],
         caller: usize,
         into: &mut Vec<Step>,
     ) -> bool {
         let Caller { operation, used, calls: known, .. } = &mut self.callers[caller];
         let found = known.get(row, |columns| {
-            self.table.load(&mut stepper.evaluator, row, columns);
-            Rc::new(calls(stepper, *operation, self.breadth))
+            self.table.load(&mut context.stepper.evaluator, row, columns);
+            Rc::new(calls(context, *operation, self.breadth))
         });
         if !found.values.is_empty() || !found.complete {
-            self.table.load(&mut stepper.evaluator, row, used);
+            self.table.load(&mut context.stepper.evaluator, row, used);
         }
-        self.follow_all(stepper, row, caller, &found, into)
+        self.follow_all(context, row, caller, &found, into)
     }
 
     /// As [`sample`](Self::sample), with as many calls and outcomes as can be listed at all.
     pub(super) fn list(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         row: &[u32],
         caller: usize,
         into: &mut Vec<Step>,
     ) -> bool {
-        self.table.load(&mut stepper.evaluator, row, &self.callers[caller].used);
-        stepper.thoroughly(|stepper| {
-            let found = calls(stepper, self.callers[caller].operation, FULL_BREADTH);
-            found.complete && self.follow_all(stepper, row, caller, &found, into)
+        self.table.load(&mut context.stepper.evaluator, row, &self.callers[caller].used);
+        context.thoroughly(|context| {
+            let found = calls(context, self.callers[caller].operation, FULL_BREADTH);
+            found.complete && self.follow_all(context, row, caller, &found, into)
         })
     }
 
     fn follow_all(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         row: &[u32],
         caller: usize,
         calls: &Found<Rc<Move>>,
@@ -156,7 +157,7 @@ impl Graph {
     ) -> bool {
         let mut is_complete = calls.complete;
         for call in &calls.values {
-            is_complete &= self.follow(stepper, row, caller, call, into);
+            is_complete &= self.follow(context, row, caller, call, into);
         }
         is_complete
     }
@@ -164,24 +165,21 @@ impl Graph {
     /// Adds the steps of a call in the loaded state. Returns whether that is all of them.
     fn follow(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         row: &[u32],
         caller: usize,
         call: &Rc<Move>,
         into: &mut Vec<Step>,
     ) -> bool {
-        let (outcomes, caller) = (stepper.outcomes(call), &mut self.callers[caller]);
+        let (outcomes, caller) = (context.outcomes(call), &mut self.callers[caller]);
         let rows = outcomes.values.iter();
         let mut rows =
             rows.map(|it| self.table.row_after(row, &caller.written, &it.state)).collect_vec();
         rows.sort();
         rows.dedup();
         caller.is_enabled |= !rows.is_empty();
-        let (instance, own) =
-            (stepper.instance, &stepper.instance.model.operations[call.operation]);
-        let is_carried = instance.carries(&own.parameters, &call.arguments)
-            && (!caller.may_overflow
-                || outcomes.values.iter().all(|it| instance.carries_outcome(own, it)));
+        let at_risk = if caller.may_overflow { &outcomes.values[..] } else { &[] };
+        let is_carried = context.stepper.carries(call.operation, &call.arguments, at_risk);
         let is_certain = outcomes.complete && rows.len() == 1 && is_carried;
         into.extend(rows.into_iter().map(|row| Step { call: call.clone(), row, is_certain }));
         outcomes.complete

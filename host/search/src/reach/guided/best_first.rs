@@ -9,9 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::heuristic::{Heuristic, MISS};
 use super::novelty::Novelty;
+use crate::reach::context::Context;
 use crate::reach::graph::Graph;
 use crate::reach::member::{Member, Target};
-use crate::reach::stepper::Stepper;
 
 /// One expansion in this many goes to the nearest state, new or not.
 const PLAIN_TURN: usize = 4;
@@ -35,7 +35,7 @@ pub struct BestFirst {
 
 impl BestFirst {
     pub fn new(
-        stepper: &mut Stepper,
+        context: &mut Context,
         graph: &mut Graph,
         heuristic: Heuristic,
         seeds: &[usize],
@@ -47,13 +47,13 @@ impl BestFirst {
             novelty: Novelty::default(),
             queues: Default::default(),
         };
-        seeds.iter().for_each(|&seed| search.meet(stepper, graph, seed, None));
+        seeds.iter().for_each(|&seed| search.meet(context, graph, seed, None));
         search
     }
 
     pub fn advance(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         graph: &mut Graph,
         target: &mut Target,
         budget: &mut Budget,
@@ -65,15 +65,15 @@ impl BestFirst {
             if !self.expanded.insert(node) {
                 continue;
             }
-            if let Some(member) = target.member_at(stepper, graph, node, budget).found() {
+            if let Some(member) = target.member_at(context, graph, node, budget).found() {
                 return Some((node, member));
             }
-            if self.press_on(stepper, graph, node, budget) {
+            if self.press_on(context, graph, node, budget) {
                 continue;
             }
-            let edges = graph.expand(stepper, node, budget);
-            edges.iter().for_each(|edge| self.meet(stepper, graph, edge.to as usize, Some(node)));
-            stepper.charge(edges.len() as u64 / 2, budget);
+            let edges = graph.expand(context, node, budget);
+            edges.iter().for_each(|edge| self.meet(context, graph, edge.to as usize, Some(node)));
+            context.charge(edges.len() as u64 / 2, budget);
         }
         None
     }
@@ -82,7 +82,7 @@ impl BestFirst {
     /// nearer still. Returns whether it did, in which case the node will have another turn.
     fn press_on(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         graph: &mut Graph,
         node: usize,
         budget: &mut Budget,
@@ -96,28 +96,28 @@ impl BestFirst {
         let cycle = graph.calls_between(anchor, node).filter(|_| remoteness < before);
         let mut end = node;
         while let Some(cycle) = &cycle
-            && stepper.charge(2 * cycle.len() as u64, budget)
-            && let Some(next) = graph.repeat(stepper, end, cycle)
+            && context.charge(2 * cycle.len() as u64, budget)
+            && let Some(next) = graph.repeat(context, end, cycle)
         {
-            let nearer = self.heuristic.remoteness(stepper, graph, &graph.row(next).clone());
+            let nearer = self.heuristic.remoteness(context, graph, &graph.row(next).clone());
             if nearer >= remoteness {
                 break;
             }
             (end, remoteness) = (next, nearer);
         }
         if end != node {
-            self.meet(stepper, graph, end, None);
+            self.meet(context, graph, end, None);
             self.expanded.remove(&node);
             self.queues[1].push(Reverse((self.places[&node].remoteness, graph.cost(node), node)));
         }
         end != node
     }
 
-    fn meet(&mut self, stepper: &mut Stepper, graph: &mut Graph, node: usize, from: Option<usize>) {
+    fn meet(&mut self, context: &mut Context, graph: &mut Graph, node: usize, from: Option<usize>) {
         if !graph.sound[node] || self.places.contains_key(&node) {
             return;
         }
-        let remoteness = self.heuristic.remoteness(stepper, graph, &graph.row(node).clone());
+        let remoteness = self.heuristic.remoteness(context, graph, &graph.row(node).clone());
         let anchor = from.map_or(node, |from| self.places[&from].anchor);
         self.places.insert(node, Place { remoteness, anchor });
         let peer = from.filter(|from| self.places[from].remoteness == remoteness);

@@ -7,9 +7,9 @@ use hil_model::{Expr, ExprKind, Type, Value};
 use hil_solver::{Budget, Hints};
 use itertools::Itertools;
 
+use crate::reach::context::Context;
 use crate::reach::graph::{FAR, GaugeId, Graph, Step};
 use crate::reach::member::Target;
-use crate::reach::stepper::Stepper;
 
 /// A condition that is false outweighs any number's distance from its target.
 pub const MISS: u64 = 64 * FAR as u64;
@@ -37,46 +37,46 @@ struct Bearing {
 }
 
 impl Heuristic {
-    pub fn new(stepper: &mut Stepper, graph: &mut Graph, target: &Target) -> Heuristic {
+    pub fn new(context: &mut Context, graph: &mut Graph, target: &Target) -> Heuristic {
         let on_state = target.on_state.iter().map(|(it, gauge)| (Some(it.clone()), *gauge));
-        let on_arguments = target.argument_gauge(stepper, graph).map(|gauge| (None, gauge));
+        let on_arguments = target.argument_gauge(context, graph).map(|gauge| (None, gauge));
         let known = graph.len();
         let bearing = |(condition, gauge)| {
-            let rarity = graph.satisfying(stepper, gauge).map(|it| known / (it.count_ones(..) + 1));
+            let rarity = graph.satisfying(context, gauge).map(|it| known / (it.count_ones(..) + 1));
             let weight = rarity.map_or(USUAL_WEIGHT, |it| 1 + u64::from(it.max(1).ilog2()));
             Bearing { condition, gauge, weight }
         };
         let mut bearings = on_state.chain(on_arguments).map(bearing).collect_vec();
         bearings.sort_by_key(|bearing| Reverse(bearing.weight));
-        Heuristic { bearings, landmarks: landmarks(stepper, graph, target) }
+        Heuristic { bearings, landmarks: landmarks(context, graph, target) }
     }
 
     /// Known nodes to set out from: one that meets the hardest conditions, one that meets the
     /// easiest, in case those have to come first, and a start.
-    pub fn seeds(&self, stepper: &mut Stepper, graph: &mut Graph) -> Vec<usize> {
-        let hardest = self.nearest(stepper, graph, self.bearings.iter(), |cost| cost);
-        let easiest = self.nearest(stepper, graph, self.bearings.iter().rev(), |cost| cost);
+    pub fn seeds(&self, context: &mut Context, graph: &mut Graph) -> Vec<usize> {
+        let hardest = self.nearest(context, graph, self.bearings.iter(), |cost| cost);
+        let easiest = self.nearest(context, graph, self.bearings.iter().rev(), |cost| cost);
         hardest.into_iter().chain(easiest).chain(graph.sound.minimum()).unique().collect()
     }
 
     /// A node that is as near as any, and as deep as can be: counters that the goal does not
     /// mention may have to run out first.
-    pub fn deep_seed(&self, stepper: &mut Stepper, graph: &mut Graph) -> Option<usize> {
-        self.nearest(stepper, graph, self.bearings.iter(), |cost| u64::MAX - cost)
+    pub fn deep_seed(&self, context: &mut Context, graph: &mut Graph) -> Option<usize> {
+        self.nearest(context, graph, self.bearings.iter(), |cost| u64::MAX - cost)
     }
 
     /// The nearest of the nodes that meet as many of `bearings`, in order, as they can. Among
     /// equals, the one whose cost has the least `rank`.
     fn nearest<'b>(
         &self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         graph: &mut Graph,
         bearings: impl Iterator<Item = &'b Bearing>,
         rank: fn(u64) -> u64,
     ) -> Option<usize> {
         let mut nodes: FixedBitSet = graph.sound.clone();
         for bearing in bearings {
-            if let Some(meeting) = graph.satisfying(stepper, bearing.gauge)
+            if let Some(meeting) = graph.satisfying(context, bearing.gauge)
                 && !meeting.is_disjoint(&nodes)
             {
                 nodes.intersect_with(meeting);
@@ -85,12 +85,12 @@ impl Heuristic {
         let stride = nodes.count_ones(..).div_ceil(MAX_MEASURED).max(1);
         let first = nodes.ones().min_by_key(|&node| rank(graph.cost(node)));
         nodes.ones().step_by(stride).chain(first).min_by_key(|&node| {
-            (self.remoteness(stepper, graph, &graph.row(node).clone()), rank(graph.cost(node)))
+            (self.remoteness(context, graph, &graph.row(node).clone()), rank(graph.cost(node)))
         })
     }
 
-    pub fn remoteness(&self, stepper: &mut Stepper, graph: &mut Graph, row: &[u32]) -> u64 {
-        let missed = |bearing: &Bearing| match graph.gap(stepper, bearing.gauge, row) {
+    pub fn remoteness(&self, context: &mut Context, graph: &mut Graph, row: &[u32]) -> u64 {
+        let missed = |bearing: &Bearing| match graph.gap(context, bearing.gauge, row) {
             0 => 0,
             gap => bearing.weight * MISS + u64::from(gap),
         };
@@ -100,14 +100,14 @@ impl Heuristic {
     /// The conditions that hold in `node` and the hardest one that does not, if there is one.
     pub fn next_stage(
         &self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         graph: &mut Graph,
         node: usize,
     ) -> Option<Vec<Expr>> {
         let conditions =
             self.bearings.iter().filter_map(|it| Some((it.condition.clone()?, it.gauge)));
         let (met, missed): (Vec<_>, Vec<_>) =
-            conditions.partition(|&(_, gauge)| graph.holds_at(stepper, gauge, node));
+            conditions.partition(|&(_, gauge)| graph.holds_at(context, gauge, node));
         let next = missed.into_iter().next()?;
         Some(met.into_iter().chain([next]).map(|(condition, _)| condition).collect())
     }
@@ -115,26 +115,26 @@ impl Heuristic {
     /// Takes certain steps for as long as one leads nearer the goal.
     pub fn descend(
         &self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         graph: &mut Graph,
         mut node: usize,
         budget: &mut Budget,
     ) -> usize {
-        let mut remaining = self.remoteness(stepper, graph, &graph.row(node).clone());
+        let mut remaining = self.remoteness(context, graph, &graph.row(node).clone());
         while remaining > 0
             && !budget.is_spent()
-            && let Some((left, step)) = self.best_step(stepper, graph, node, remaining, budget)
+            && let Some((left, step)) = self.best_step(context, graph, node, remaining, budget)
         {
             let (call, is_counting) = ([step.call.clone()], remaining - left < MISS / 2);
-            let next = graph.add_step(stepper, node, step);
+            let next = graph.add_step(context, node, step);
             if !graph.sound[next] {
                 break;
             }
             (node, remaining) = (next, left);
             while is_counting
-                && stepper.charge(2, budget)
-                && let Some(next) = graph.repeat(stepper, node, &call)
-                && let left = self.remoteness(stepper, graph, &graph.row(next).clone())
+                && context.charge(2, budget)
+                && let Some(next) = graph.repeat(context, node, &call)
+                && let left = self.remoteness(context, graph, &graph.row(next).clone())
                 && left < remaining
             {
                 (node, remaining) = (next, left);
@@ -146,22 +146,22 @@ impl Heuristic {
     /// The first that meets a further condition, or else the one that gets nearest to that.
     fn best_step(
         &self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         graph: &mut Graph,
         node: usize,
         remaining: u64,
         budget: &mut Budget,
     ) -> Option<(u64, Step)> {
         let row = graph.row(node).clone();
-        let missed = self.bearings.iter().filter(|it| graph.gap(stepper, it.gauge, &row) > 0);
+        let missed = self.bearings.iter().filter(|it| graph.gap(context, it.gauge, &row) > 0);
         let missed = missed.collect_vec().into_iter();
         let writers = missed.flat_map(|it| graph.writers(graph.columns(it.gauge))).unique();
         let mut best: Option<(u64, Step)> = None;
         for operation in writers.collect_vec() {
-            let steps = graph.steps_of(stepper, &row, operation, &self.landmarks);
-            stepper.charge(1 + steps.len() as u64, budget);
+            let steps = graph.steps_of(context, &row, operation, &self.landmarks);
+            context.charge(1 + steps.len() as u64, budget);
             for step in steps.into_iter().filter(|step| step.is_certain && step.row != row) {
-                let left = self.remoteness(stepper, graph, &step.row);
+                let left = self.remoteness(context, graph, &step.row);
                 if left < best.as_ref().map_or(remaining, |best| best.0) {
                     best = Some((left, step));
                 }
@@ -175,8 +175,8 @@ impl Heuristic {
 }
 
 /// The numbers that the goal mentions and their neighbours, as candidates for integer parameters.
-fn landmarks(stepper: &Stepper, graph: &Graph, target: &Target) -> Hints {
-    let model = &stepper.instance.model;
+fn landmarks(context: &Context, graph: &Graph, target: &Target) -> Hints {
+    let model = &context.instance.model;
     let mut numbers = Vec::new();
     for (condition, _) in &target.on_state {
         condition.walk(&mut |part| {

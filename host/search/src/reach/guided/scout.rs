@@ -14,8 +14,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::novelty::Novelty;
+use crate::reach::context::{Context, Move};
 use crate::reach::graph::Graph;
-use crate::reach::stepper::{Move, Stepper};
 
 /// What one counter may take before the next has its turn. Some never end.
 const TURN_WORK: u64 = 1_000;
@@ -42,12 +42,12 @@ struct Counter {
 }
 
 impl Scout {
-    pub fn new(stepper: &Stepper, graph: &Graph) -> Scout {
-        let model = &stepper.instance.model;
+    pub fn new(context: &Context, graph: &Graph) -> Scout {
+        let model = &context.instance.model;
         let mut counters = VecDeque::new();
         for (column, variable) in graph.slice.variables.iter().enumerate() {
             let mut accesses =
-                graph.slice.operations.iter().map(|&it| &stepper.uses.operations[it]);
+                graph.slice.operations.iter().map(|&it| &context.uses.operations[it]);
             if !accesses.any(|it| it.reads.contains(variable) && it.writes.contains(variable)) {
                 continue;
             }
@@ -61,12 +61,12 @@ impl Scout {
         Scout { counters }
     }
 
-    pub fn advance(&mut self, stepper: &mut Stepper, graph: &mut Graph, budget: &mut Budget) {
+    pub fn advance(&mut self, context: &mut Context, graph: &mut Graph, budget: &mut Budget) {
         let mut idle = 0;
         while idle < self.counters.len() && !budget.is_spent() && !graph.is_full() {
             let counter = &mut self.counters[0];
             let steps = budget.lend(TURN_WORK, |budget| {
-                std::iter::from_fn(|| counter.step(stepper, graph, budget)).count()
+                std::iter::from_fn(|| counter.step(context, graph, budget)).count()
             });
             idle = if steps == 0 { idle + 1 } else { 0 };
             self.counters.rotate_left(1);
@@ -93,7 +93,7 @@ impl Counter {
     /// `None` if there is nothing to do, or no budget to do it with.
     fn step(
         &mut self,
-        stepper: &mut Stepper,
+        context: &mut Context,
         graph: &mut Graph,
         budget: &mut Budget,
     ) -> Option<()> {
@@ -102,20 +102,20 @@ impl Counter {
         }
         self.catch_up(graph);
         if let Some(cycle) = self.cycle.take() {
-            graph.repeat(stepper, self.latest, &cycle);
-            stepper.charge(2 * cycle.len() as u64, budget);
+            graph.repeat(context, self.latest, &cycle);
+            context.charge(2 * cycle.len() as u64, budget);
         } else if let Some(node) = self.nearby.pop_front() {
             if node == self.latest {
                 self.novelty = Novelty::default();
                 self.novelty.note(graph, 0, node, None);
             }
             let next =
-                graph.expand(stepper, node, budget).iter().map(|it| it.to as usize).collect_vec();
+                graph.expand(context, node, budget).iter().map(|it| it.to as usize).collect_vec();
             let is_new =
                 |&it: &usize| graph.sound[it] && self.novelty.note(graph, 0, it, Some(node));
             self.nearby.extend(next.into_iter().filter(is_new));
         } else {
-            graph.expand(stepper, self.passed.pop()?, budget);
+            graph.expand(context, self.passed.pop()?, budget);
         }
         Some(())
     }

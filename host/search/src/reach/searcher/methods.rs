@@ -5,11 +5,11 @@ use hil_solver::{Answer, Budget, Goal, Validity, Wanted};
 
 use super::DIAGRAM_QUERY_WORK;
 use super::solvers::Solvers;
+use crate::reach::context::Context;
 use crate::reach::graph::Graph;
 use crate::reach::guided::{BestFirst, Heuristic, Scout};
 use crate::reach::member::{Member, Target};
 use crate::reach::starts::Starts;
-use crate::reach::stepper::Stepper;
 use crate::reach::{Proof, Search};
 
 const UNROLLING_DEPTHS: [usize; 6] = [0, 1, 3, 7, 15, 31];
@@ -23,7 +23,7 @@ const FINAL_SCAN_WORK: u64 = 2_000_000;
 pub struct Attempt<'s, 'a> {
     pub(super) graph: &'s mut Graph,
     pub(super) solvers: &'s mut Solvers<'a>,
-    pub(super) stepper: &'s mut Stepper<'a>,
+    pub(super) context: &'s mut Context<'a>,
     pub(super) starts: &'s Starts,
     pub(super) target: Target<'s>,
     /// The nodes that are known to have no member.
@@ -42,15 +42,15 @@ impl<'s, 'a> Attempt<'s, 'a> {
     pub(super) fn new(
         graph: &'s mut Graph,
         solvers: &'s mut Solvers<'a>,
-        stepper: &'s mut Stepper<'a>,
+        context: &'s mut Context<'a>,
         starts: &'s Starts,
         goal: &'s Goal,
     ) -> Self {
         Attempt {
-            target: Target::new(stepper, graph, goal),
+            target: Target::new(context, graph, goal),
             graph,
             solvers,
-            stepper,
+            context,
             starts,
             dismissed: FixedBitSet::new(),
             depths: UNROLLING_DEPTHS.into(),
@@ -74,13 +74,13 @@ impl<'s, 'a> Attempt<'s, 'a> {
     }
 
     pub(super) fn explore(&mut self, budget: &mut Budget) -> Option<Search> {
-        self.graph.explore(self.stepper, budget);
+        self.graph.explore(self.context, budget);
         self.scan()
     }
 
     pub(super) fn scout(&mut self, scout: &mut Scout, budget: &mut Budget) -> Option<Search> {
         let known = Some(self.graph.len()).filter(|_| !self.graph.is_exhausted())?;
-        scout.advance(self.stepper, self.graph, budget);
+        scout.advance(self.context, self.graph, budget);
         if self.graph.len() == known {
             return None;
         }
@@ -99,11 +99,11 @@ impl<'s, 'a> Attempt<'s, 'a> {
     /// The nodes that are not ruled out by what is cheap to tell for all of them at once.
     pub(super) fn candidates(&mut self) -> FixedBitSet {
         let mut candidates = self.graph.sound.clone();
-        if self.stepper.is_stranded(self.target.goal) {
+        if self.context.is_stranded(self.target.goal) {
             candidates.insert_range(..);
         }
         for (_, gauge) in &self.target.on_state {
-            if let Some(satisfying) = self.graph.satisfying(self.stepper, *gauge) {
+            if let Some(satisfying) = self.graph.satisfying(self.context, *gauge) {
                 candidates.intersect_with(satisfying);
             }
         }
@@ -128,13 +128,13 @@ impl<'s, 'a> Attempt<'s, 'a> {
         let mut candidates = self.candidates();
         self.dismissed.grow(self.graph.len());
         candidates.difference_with(&self.dismissed);
-        self.stepper.evaluator.take_steps();
+        self.context.stepper.evaluator.take_steps();
         let (mut best, mut is_conclusive): (Option<(usize, Member)>, _) = (None, true);
         for node in candidates.ones() {
             if best.as_ref().is_some_and(|best| self.graph.cost(best.0) <= self.graph.cost(node)) {
                 continue;
             }
-            match self.target.member_at(self.stepper, self.graph, node, &mut budget) {
+            match self.target.member_at(self.context, self.graph, node, &mut budget) {
                 Answer::Found(member) => best = Some((node, member)),
                 Answer::Impossible => self.dismissed.insert(node),
                 Answer::OutOfBudget => is_conclusive = false,
@@ -172,15 +172,15 @@ impl<'s, 'a> Attempt<'s, 'a> {
         if self.graph.is_exhausted() {
             return None;
         }
-        let heuristic = Heuristic::new(self.stepper, self.graph, &self.target);
-        let seeds = heuristic.seeds(self.stepper, self.graph);
+        let heuristic = Heuristic::new(self.context, self.graph, &self.target);
+        let seeds = heuristic.seeds(self.context, self.graph);
         Some((heuristic, seeds))
     }
 
     fn descend(&mut self, budget: &mut Budget) -> Option<Search> {
         let (heuristic, seeds) = self.heuristic()?;
         seeds.into_iter().find_map(|seed| {
-            let end = heuristic.descend(self.stepper, self.graph, seed, budget);
+            let end = heuristic.descend(self.context, self.graph, seed, budget);
             self.arrive(end)
         })
     }
@@ -190,8 +190,8 @@ impl<'s, 'a> Attempt<'s, 'a> {
         let (heuristic, seeds) = self.heuristic()?;
         let mut node = *seeds.first()?;
         loop {
-            node = heuristic.descend(self.stepper, self.graph, node, budget);
-            let goal = match heuristic.next_stage(self.stepper, self.graph, node) {
+            node = heuristic.descend(self.context, self.graph, node, budget);
+            let goal = match heuristic.next_stage(self.context, self.graph, node) {
                 Some(conditions) => {
                     Goal { conditions, call: Validity::Invalid, ..self.target.goal.clone() }
                 }
@@ -211,14 +211,14 @@ impl<'s, 'a> Attempt<'s, 'a> {
     fn guide(&mut self, budget: &mut Budget) -> Option<Search> {
         if self.guides.is_empty() {
             let (heuristic, seeds) = self.heuristic()?;
-            let deep = heuristic.deep_seed(self.stepper, self.graph).filter(|&it| {
+            let deep = heuristic.deep_seed(self.context, self.graph).filter(|&it| {
                 seeds.iter().all(|&seed| {
                     self.graph.cost(seed).saturating_add(MUCH_DEEPER) < self.graph.cost(it)
                 })
             });
             for seeds in [seeds].into_iter().chain(deep.map(|it| vec![it])) {
                 self.guides.push(BestFirst::new(
-                    self.stepper,
+                    self.context,
                     self.graph,
                     heuristic.clone(),
                     &seeds,
@@ -227,7 +227,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
         }
         let share = budget.0 / self.guides.len() as u64;
         let (node, member) = self.guides.iter_mut().find_map(|guide| {
-            budget.lend(share, |it| guide.advance(self.stepper, self.graph, &mut self.target, it))
+            budget.lend(share, |it| guide.advance(self.context, self.graph, &mut self.target, it))
         })?;
         self.finish(node, member)
     }

@@ -12,11 +12,11 @@ use hil_solver::{Answer, Budget, Goal};
 pub use self::methods::Attempt;
 use self::solvers::Solvers;
 use super::budgets::Budgets;
+use super::context::Context;
 use super::graph::{Graph, Measure};
 use super::guided::Scout;
 use super::regions::Region;
 use super::starts::Starts;
-use super::stepper::Stepper;
 use super::{Depth, Search};
 
 /// Exploration before the first goal. It exhausts small slices, and so finds their shortest ways.
@@ -47,13 +47,13 @@ pub struct Searcher<'a> {
 }
 
 impl<'a> Searcher<'a> {
-    pub fn new(stepper: &mut Stepper<'a>, region: &Rc<Region>, starts: &Starts) -> Self {
-        let mut graph = Graph::new(stepper, &region.slice, &starts.states, Measure::Preamble);
+    pub fn new(context: &mut Context<'a>, region: &Rc<Region>, starts: &Starts) -> Self {
+        let mut graph = Graph::new(context, &region.slice, &starts.states, Measure::Preamble);
         graph.is_listable &= region.boundary.is_empty();
-        graph.explore(stepper, &mut Budget(FIRST_EXPLORATION));
+        graph.explore(context, &mut Budget(FIRST_EXPLORATION));
         Searcher {
-            solvers: Solvers::new(stepper.instance, region, starts.given().cloned()),
-            scout: Scout::new(stepper, &graph),
+            solvers: Solvers::new(context.instance, region, starts.given().cloned()),
+            scout: Scout::new(context, &graph),
             graph,
             spent: HEAD_START,
             invested: [0; 3],
@@ -71,33 +71,33 @@ impl<'a> Searcher<'a> {
     }
 
     /// Goes on until exploration has had `total` work in all.
-    pub fn explore_up_to(&mut self, stepper: &mut Stepper, total: u64, stock: &mut Budget) {
+    pub fn explore_up_to(&mut self, context: &mut Context, total: u64, stock: &mut Budget) {
         let invested = &mut self.invested[Investment::Exploration as usize];
         let due = total.saturating_sub(*invested);
         *invested += due;
-        stock.lend(due, |budget| self.graph.explore(stepper, budget));
+        stock.lend(due, |budget| self.graph.explore(context, budget));
     }
 
     pub fn attempt<'s>(
         &'s mut self,
-        stepper: &'s mut Stepper<'a>,
+        context: &'s mut Context<'a>,
         starts: &'s Starts,
         goal: &'s Goal,
     ) -> Attempt<'s, 'a> {
-        Attempt::new(&mut self.graph, &mut self.solvers, stepper, starts, goal)
+        Attempt::new(&mut self.graph, &mut self.solvers, context, starts, goal)
     }
 
     /// Looks at what is known, then gives the methods ever longer turns.
     pub fn find(
         &mut self,
-        stepper: &mut Stepper<'a>,
+        context: &mut Context<'a>,
         starts: &Starts,
         goal: &Goal,
         depth: Depth,
         budgets: &mut Budgets,
     ) -> Search {
         let Searcher { graph, solvers, scout, spent, invested } = self;
-        let mut attempt = Attempt::new(graph, solvers, stepper, starts, goal);
+        let mut attempt = Attempt::new(graph, solvers, context, starts, goal);
         let (granted, glance) = (budgets.share(depth), budgets.share(Depth::Glance));
         let (mut budget, effort) = (granted, budgets.effort);
         let mut invest = |attempt: &mut Attempt, pace: u64| {

@@ -6,11 +6,12 @@ use hil_solver::{Answer, Budget, ProposedPath, Validity, Wanted};
 use itertools::Itertools;
 
 use super::Attempt;
-use crate::reach::graph::{Row, Step};
+use crate::reach::context::Move;
+use crate::reach::graph::Step;
 use crate::reach::guided::Heuristic;
 use crate::reach::member::{Member, hinted_call};
-use crate::reach::stepper::Move;
 use crate::reach::{QUERY_WORK, Search};
+use crate::store::Row;
 use crate::{Route, is_carried};
 
 /// Dropping steps from a way takes quadratic time, so of a longer one only the end is tried.
@@ -43,8 +44,8 @@ impl Attempt<'_, '_> {
     }
 
     fn replay_from_start(&mut self, path: &ProposedPath) -> Option<usize> {
-        let start = self.starts.of(self.stepper.instance, path)?;
-        let from = self.graph.add_start(self.stepper, &start);
+        let start = self.starts.of(self.context.instance, path)?;
+        let from = self.graph.add_start(self.context, &start);
         self.replay(from, path)
     }
 
@@ -52,21 +53,21 @@ impl Attempt<'_, '_> {
     pub(super) fn replay(&mut self, from: usize, path: &ProposedPath) -> Option<usize> {
         path.steps.iter().try_fold(from, |node, proposed| {
             let (operation, row) = (proposed.operation, self.graph.row(node).clone());
-            let inputs = &self.stepper.instance.model.operations[operation].inputs;
+            let inputs = &self.context.instance.model.operations[operation].inputs;
             let state = self.graph.state(node);
-            let call = hinted_call(self.stepper, &state, operation, inputs, &proposed.hints);
+            let call = hinted_call(self.context, &state, operation, inputs, &proposed.hints);
             let mut steps = Vec::new();
             if let Some(call) = call {
-                steps = self.graph.steps(self.stepper, &row, &Rc::new(call));
+                steps = self.graph.steps(self.context, &row, &Rc::new(call));
             }
             // Arguments are proposed blindly where they depend on a variable that the solver left out.
             if steps.is_empty() {
-                steps = self.graph.steps_of(self.stepper, &row, operation, &proposed.hints);
+                steps = self.graph.steps_of(self.context, &row, operation, &proposed.hints);
             }
             let misses =
                 |it: &Step| self.graph.table.misses(&it.row, |at| proposed.state[at].as_ref());
             let step = steps.into_iter().min_by_key(misses)?;
-            Some(self.graph.add_step(self.stepper, node, step))
+            Some(self.graph.add_step(self.context, node, step))
         })
     }
 
@@ -79,7 +80,7 @@ impl Attempt<'_, '_> {
     fn member_at(&mut self, node: usize) -> Option<Member> {
         let budget = &mut Budget(QUERY_WORK);
         self.graph.sound[node]
-            .then(|| self.target.member_at(self.stepper, self.graph, node, budget).found())?
+            .then(|| self.target.member_at(self.context, self.graph, node, budget).found())?
     }
 
     pub(super) fn finish(&mut self, node: usize, member: Member) -> Option<Search> {
@@ -92,16 +93,16 @@ impl Attempt<'_, '_> {
 
     /// A cheaper member than that at `node`, if the way there goes round and round.
     fn shortcut(&mut self, node: usize) -> Option<(usize, Member)> {
-        let way = Some(self.graph.way_to(node)).filter(|_| !self.graph.is_exhausted())?;
+        let way = Some(self.graph.path_to(node)).filter(|_| !self.graph.is_exhausted())?;
         let repeats = way.iter().counts_by(|(_, call)| call.operation).into_values().max();
         if repeats? < SUSPICIOUS_REPEATS {
             return None;
         }
-        let heuristic = Heuristic::new(self.stepper, self.graph, &self.target);
+        let heuristic = Heuristic::new(self.context, self.graph, &self.target);
         let downhill =
-            heuristic.descend(self.stepper, self.graph, way[0].0, &mut Budget(SHORTCUT_WORK / 8));
+            heuristic.descend(self.context, self.graph, way[0].0, &mut Budget(SHORTCUT_WORK / 8));
         let mut best = self.cheaper(downhill, node);
-        let steps = best.as_ref().map_or(way.len(), |best| self.graph.way_to(best.0).len());
+        let steps = best.as_ref().map_or(way.len(), |best| self.graph.path_to(best.0).len());
         if self.graph.is_sampled() {
             let budget = &mut Budget(SHORTCUT_WORK);
             let mut depths = SHORTCUT_DEPTHS.into_iter().filter(|depth| depth * 2 <= steps);
@@ -120,7 +121,7 @@ impl Attempt<'_, '_> {
 
     /// Leaves out each step without which `last` is still a member at the end.
     fn drop_steps(&mut self, mut node: usize, last: &Move) -> usize {
-        let mut way = self.graph.way_to(node);
+        let mut way = self.graph.path_to(node);
         let first = if way.len() > MAX_SHORTENED { way.len() - SHORTENED_END } else { 0 };
         for dropped in (first..way.len()).rev() {
             let cost = self.graph.cost(node);
@@ -128,7 +129,7 @@ impl Attempt<'_, '_> {
                 && let Some(end) = self.redo(&way[dropped..], node, last)
                 && self.graph.cost(end) < cost
             {
-                (node, way) = (end, self.graph.way_to(end));
+                (node, way) = (end, self.graph.path_to(end));
             }
         }
         node
@@ -139,36 +140,36 @@ impl Attempt<'_, '_> {
         let (mut row, mut steps): (Row, _) = (self.graph.row(way[0].0).clone(), Vec::new());
         let planned = way.iter().skip(2).map(|(from, _)| *from).chain([end]);
         for ((_, call), planned) in way[1..].iter().zip(planned) {
-            let outcomes = self.graph.steps(self.stepper, &row, call).into_iter();
+            let outcomes = self.graph.steps(self.context, &row, call).into_iter();
             let planned = self.graph.row(planned);
             let misses = |step: &Step| step.row.iter().zip(planned).filter(|(a, b)| a != b).count();
             let step = outcomes.min_by_key(misses)?;
             row.clone_from(&step.row);
             steps.push(step);
         }
-        if self.target.on_state.iter().any(|it| self.graph.gap(self.stepper, it.1, &row) > 0) {
+        if self.target.on_state.iter().any(|it| self.graph.gap(self.context, it.1, &row) > 0) {
             return None;
         }
-        self.target.confirm(self.stepper, &self.graph.table.state(&row), last.clone()).found()?;
+        self.target.confirm(self.context, &self.graph.table.state(&row), last.clone()).found()?;
         Some(
             steps
                 .into_iter()
-                .fold(way[0].0, |node, it| self.graph.add_step(self.stepper, node, it)),
+                .fold(way[0].0, |node, it| self.graph.add_step(self.context, node, it)),
         )
     }
 
     /// The evaluator's own account of the way to `node` and of `call` there.
     pub(super) fn route(&mut self, node: usize, call: Move) -> Option<Route> {
-        let (start, preamble) = self.graph.trace(self.stepper, node)?;
+        let (start, preamble) = self.graph.trace(self.context, node)?;
         let is_for_a_test = !matches!(self.target.goal.call, Validity::Breaking(_));
-        if is_for_a_test && !preamble.iter().all(|step| is_carried(self.stepper.instance, step)) {
+        if is_for_a_test && !preamble.iter().all(|step| is_carried(self.context.instance, step)) {
             return None;
         }
         let state = preamble.last().map_or(&start, |step| &step.outcome.state);
-        let Member { call, expected } = self.target.confirm(self.stepper, state, call).found()?;
+        let Member { call, expected } = self.target.confirm(self.context, state, call).found()?;
         // It took a search to make this call, and later goals may need its effect.
         if self.graph.slice.operations.contains(&call.operation) && !self.graph.is_exhausted() {
-            self.graph.repeat(self.stepper, node, &[Rc::new(call.clone())]);
+            self.graph.repeat(self.context, node, &[Rc::new(call.clone())]);
         }
         Some(Route { start, preamble, arguments: call.arguments, expected })
     }

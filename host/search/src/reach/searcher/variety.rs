@@ -36,7 +36,7 @@ impl Attempt<'_, '_> {
         let base = self.random_node(rng, budget)?;
         let strayed = budget.lend(budget.0 / 2, |budget| self.stray(base, rng, budget));
         strayed.into_iter().chain([base]).find_map(|node| {
-            let member = self.target.random_member(self.stepper, self.graph, node, rng, budget)?;
+            let member = self.target.random_member(self.context, self.graph, node, rng, budget)?;
             self.route(node, member.call)
         })
     }
@@ -49,7 +49,7 @@ impl Attempt<'_, '_> {
         let mut nodes = candidates.ones().filter(|&it| self.graph.cost(it) <= limit).collect_vec();
         while !nodes.is_empty() && !budget.is_spent() {
             let node = nodes.swap_remove(below(rng, nodes.len()));
-            if self.target.member_at(self.stepper, self.graph, node, budget).found().is_some() {
+            if self.target.member_at(self.context, self.graph, node, budget).found().is_some() {
                 return Some(node);
             }
         }

@@ -1,12 +1,12 @@
-//! The evaluator as searches use it: with a limit on breadth, and its work counted.
+//! What all searches of an instance share: the stepper with its work counted, and the solvers.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
 use hil_model::{
-    Diagnostic, Effect, EvalError, EvalResult, Evaluator, Expr, Found, Instance, Operation,
-    Outcome, Problem, Severity, Span, Value,
+    Diagnostic, Effect, EvalError, EvalResult, Evaluator, Expr, Found, Instance, Outcome, Problem,
+    Severity, Span, Stepper, Value, outcomes_with,
 };
 use hil_solver::{Budget, CallSolver, Goal, Hints, Validity, has_product};
 use itertools::Itertools;
@@ -33,9 +33,9 @@ pub struct Move {
     pub hints: Option<Rc<Hints>>,
 }
 
-pub struct Stepper<'a> {
+pub struct Context<'a> {
     pub instance: &'a Instance,
-    pub evaluator: Evaluator<'a>,
+    pub stepper: Stepper<'a>,
     pub uses: Dependencies,
     /// The operations that are enabled only where the model has broken its invariant.
     pub stranded: FixedBitSet,
@@ -49,46 +49,11 @@ pub struct Stepper<'a> {
     ill_defined: BTreeMap<Span, Diagnostic>,
 }
 
-/// Calls an operation in the loaded state, trying `hints` where there are too many choices to try all.
-pub fn outcomes_with(
-    evaluator: &mut Evaluator,
-    operation: &Operation,
-    arguments: &[Value],
-    hints: &Hints,
-) -> EvalResult<Effect> {
-    let usual = std::mem::replace(&mut evaluator.hints, hints.clone());
-    let mut effect = evaluator.call(operation, arguments);
-    // Choices that are each few, but many together, are cut off before the hinted ones come up.
-    if !hints.is_empty()
-        && !matches!(
-            effect,
-            Ok(Effect::Allowed(Found { complete: true, .. })
-                | Effect::Refused(_)
-                | Effect::Unspecified(_))
-        )
-    {
-        let breadth = std::mem::replace(&mut evaluator.breadth, 1);
-        effect = match (evaluator.call(operation, arguments), effect) {
-            (Ok(Effect::Allowed(hinted)), Ok(Effect::Allowed(mut sample))) => {
-                sample.values.extend(hinted.values);
-                Ok(Effect::Allowed(sample))
-            }
-            (Ok(hinted), Err(_)) => Ok(hinted),
-            (_, effect) => effect,
-        };
-        evaluator.breadth = breadth;
-    }
-    evaluator.hints = usual;
-    effect
-}
-
-impl<'a> Stepper<'a> {
+impl<'a> Context<'a> {
     pub fn new(instance: &'a Instance) -> Self {
-        let mut evaluator = instance.evaluator();
-        (evaluator.breadth, evaluator.work_limit) = (BREADTH, CALL_WORK);
-        Stepper {
+        Context {
             instance,
-            evaluator,
+            stepper: Stepper::new(instance, BREADTH).with_work_limit(CALL_WORK),
             uses: Dependencies::of(&instance.model),
             stranded: FixedBitSet::new(),
             has_product: (instance.model.operations.iter())
@@ -118,18 +83,16 @@ impl<'a> Stepper<'a> {
 
     /// Runs `task` with as many choices tried as can be listed at all.
     pub fn thoroughly<T>(&mut self, task: impl FnOnce(&mut Self) -> T) -> T {
-        let usual = std::mem::replace(&mut self.evaluator.breadth, FULL_BREADTH);
+        let usual = std::mem::replace(&mut self.stepper.evaluator.breadth, FULL_BREADTH);
         let result = task(self);
-        self.evaluator.breadth = usual;
+        self.stepper.evaluator.breadth = usual;
         result
     }
 
     /// The arguments that the guard of `operation` allows in the loaded state, or a sample of them.
     pub fn arguments(&mut self, operation: usize, breadth: usize) -> Found<Vec<Value>> {
         let operation = &self.instance.model.operations[operation];
-        let usual = std::mem::replace(&mut self.evaluator.breadth, breadth);
-        let found = self.evaluator.solutions(&operation.inputs);
-        self.evaluator.breadth = usual;
+        let found = self.stepper.solutions(&operation.inputs, breadth);
         // An ill-defined guard ends the enumeration, and so may hide good arguments.
         found.unwrap_or_else(|error| Found {
             values: Vec::new(),
@@ -139,31 +102,31 @@ impl<'a> Stepper<'a> {
 
     /// Charges what has been evaluated, and `extra`. Returns whether any budget is left.
     pub fn charge(&mut self, extra: u64, budget: &mut Budget) -> bool {
-        budget.spend(extra + self.evaluator.take_steps() / STEPS_PER_WORK)
+        budget.spend(extra + self.stepper.evaluator.take_steps() / STEPS_PER_WORK)
     }
 
     /// `None` if it takes too much to tell. What is ill defined does not hold.
     pub fn truth(&mut self, state: &[Value], predicate: &Expr) -> Option<bool> {
-        self.evaluator.load_state(state);
-        self.evaluator
+        self.stepper.evaluator.load_state(state);
+        self.stepper
+            .evaluator
             .holds(predicate)
             .map_or_else(|error| (!error.is_limit()).then_some(false), Some)
     }
 
     /// Whether `state` keeps the clauses of the invariant that `operation` could break.
     pub fn keeps(&mut self, state: &[Value], operation: usize) -> bool {
-        self.evaluator.load_state(state);
+        self.stepper.evaluator.load_state(state);
         let writes = &self.uses.operations[operation].writes;
         let clauses = self.instance.model.invariant.iter().zip(&self.uses.clauses);
-        clauses
-            .filter(|(_, variables)| variables.iter().any(|it| writes.contains(it)))
-            .all(|(it, _)| self.evaluator.holds(it).unwrap_or_else(|error| error.is_limit()))
+        clauses.filter(|(_, variables)| variables.iter().any(|it| writes.contains(it))).all(
+            |(it, _)| self.stepper.evaluator.holds(it).unwrap_or_else(|error| error.is_limit()),
+        )
     }
 
-    /// The effect of a call in the loaded state, less the outcomes that the controller has no room
-    /// for, which may be all. An ill-defined call is noted, to be warned of.
+    /// The effect of a call in the loaded state, [`within_room`](Stepper::within_room). An
+    /// ill-defined call is noted, to be warned of.
     pub fn call(&mut self, call: &Move) -> EvalResult<Effect> {
-        let operation = &self.instance.model.operations[call.operation];
         let mut effect = match self.is_narrowed[call.operation] {
             Some(true) => self.thoroughly(|this| this.patiently(call)),
             _ => self.patiently(call),
@@ -179,9 +142,7 @@ impl<'a> Stepper<'a> {
             self.is_narrowed[call.operation] = Some(is_narrowed);
             effect = if is_narrowed { whole } else { effect };
         }
-        if let Ok(Effect::Allowed(outcomes)) = &mut effect {
-            outcomes.values.retain(|it| self.instance.has_room_for(operation, &call.arguments, it));
-        }
+        let effect = effect.map(|it| self.stepper.within_room(call.operation, &call.arguments, it));
         effect.inspect_err(|error| self.note(error, call))
     }
 
@@ -192,13 +153,13 @@ impl<'a> Stepper<'a> {
             Some(hints) => outcomes_with(evaluator, operation, &call.arguments, hints),
             None => evaluator.call(operation, &call.arguments),
         };
-        let mut effect = attempt(&mut self.evaluator);
+        let mut effect = attempt(&mut self.stepper.evaluator);
         if self.long_calls < MAX_LONG_CALLS
             && effect.as_ref().is_err_and(|error| *error.problem() == Problem::OutOfWork)
         {
-            self.evaluator.work_limit = LONG_CALL_WORK;
-            effect = attempt(&mut self.evaluator);
-            self.evaluator.work_limit = CALL_WORK;
+            self.stepper.evaluator.work_limit = LONG_CALL_WORK;
+            effect = attempt(&mut self.stepper.evaluator);
+            self.stepper.evaluator.work_limit = CALL_WORK;
             self.long_calls += if effect.is_ok() { 1 } else { MAX_LONG_CALLS };
         }
         effect
@@ -211,7 +172,7 @@ impl<'a> Stepper<'a> {
         call: &Move,
         is_wanted: impl Fn(&Outcome) -> bool,
     ) -> Option<Outcome> {
-        self.evaluator.load_state(state);
+        self.stepper.evaluator.load_state(state);
         let find = |this: &mut Self| this.outcomes(call).values.into_iter().find(&is_wanted);
         find(self).or_else(|| self.thoroughly(find))
     }
@@ -233,7 +194,8 @@ impl<'a> Stepper<'a> {
         let (model, printer) = (&self.instance.model, self.instance.model.printer());
         let reads = model.operations[call.operation].body.reads();
         let value = |&variable| {
-            let value = self.evaluator.evaluate(&Expr::symbol(variable, error.span())).ok()?;
+            let value =
+                self.stepper.evaluator.evaluate(&Expr::symbol(variable, error.span())).ok()?;
             Some(format!("{} = {}", printer.name(variable), printer.value(&value)))
         };
         let state = model

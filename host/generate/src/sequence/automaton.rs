@@ -1,5 +1,5 @@
-//! The automaton that the classes induce (Dick and Faivre). Its transitions are the ways through
-//! the operations, and its states are the sets of ways that are open together.
+//! The automaton that the classes induce (Dick and Faivre). Its transitions are the paths through
+//! the operations, and its states are the sets of transitions that are enabled together.
 
 use std::collections::VecDeque;
 
@@ -10,7 +10,8 @@ use hil_suite::Strategy;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Sequencer, Trail};
+use super::Sequencer;
+use super::trace::Trace;
 use crate::partition::read;
 use crate::strategy::Subject;
 
@@ -18,9 +19,12 @@ use crate::strategy::Subject;
 const MAX_STATES: usize = 512;
 
 impl Sequencer<'_, '_> {
-    /// For each way, a call that takes it.
-    fn open_ways(&mut self, state: &State) -> Vec<Option<TraceStep>> {
-        self.ways.iter().map(|way| self.mover.member(state, way)).collect()
+    /// For each transition, a call that takes it.
+    fn enabled_transitions(&mut self, state: &State) -> Vec<Option<TraceStep>> {
+        self.transitions
+            .iter()
+            .map(|transition| transition.member(&mut self.stepper, state))
+            .collect()
     }
 
     /// Whether an operation has room for one more test by `strategy`.
@@ -42,36 +46,38 @@ impl Sequencer<'_, '_> {
     }
 
     pub(super) fn add_transitions(&mut self) {
-        let wanted = self.ways_for(Strategy::Transitions);
+        let wanted = self.transitions_for(Strategy::Transitions);
         let Some(&first) = wanted.first() else { return };
         let (mut states, mut added) = (FxHashSet::default(), FxHashMap::default());
-        let mut pending: VecDeque<Trail> = self.trails.iter().cloned().collect();
+        let mut pending: VecDeque<Trace> = self.traces.iter().cloned().collect();
         let mut visited: FxHashSet<State> = pending.iter().map(|it| it.state().clone()).collect();
-        while let Some(trail) = pending.pop_front() {
-            let open = self.open_ways(trail.state());
+        while let Some(trace) = pending.pop_front() {
+            let open = self.enabled_transitions(trace.state());
             if !states.insert(open.iter().map(Option::is_some).collect_vec()) {
                 continue;
             }
             if states.len() > MAX_STATES {
-                return self.omit(self.ways[first].operation, format!("the automaton has more than {MAX_STATES} states; the transitions of the rest are left out"));
+                return self.omit(self.transitions[first].operation, format!("the automaton has more than {MAX_STATES} states; the transitions of the rest are left out"));
             }
-            for (way, step) in
-                open.into_iter().enumerate().filter_map(|(way, step)| Some((way, step?)))
+            for (transition, step) in open
+                .into_iter()
+                .enumerate()
+                .filter_map(|(transition, step)| Some((transition, step?)))
             {
-                if wanted.contains(&way)
+                if wanted.contains(&transition)
                     && self.has_room(&mut added, step.operation, Strategy::Transitions)
                 {
                     let aim = format!("a transition from state {} of the automaton", states.len());
-                    self.add(self.ways[way].class, trail.then(step.clone()), 0, aim);
+                    self.add(self.transitions[transition].class, trace.then(step.clone()), 0, aim);
                 }
                 if !visited.contains(&step.outcome.state)
                     && let Some(step) =
-                        self.mover.step(trail.state(), step.operation, &step.arguments)
+                        self.stepper.step(trace.state(), step.operation, &step.arguments)
                 {
                     visited.insert(step.outcome.state.clone());
-                    pending.push_back(Trail {
-                        start: trail.start.clone(),
-                        steps: [&trail.steps[..], &[step]].concat(),
+                    pending.push_back(Trace {
+                        start: trace.start.clone(),
+                        steps: [&trace.steps[..], &[step]].concat(),
                     });
                 }
             }
@@ -79,7 +85,7 @@ impl Sequencer<'_, '_> {
     }
 
     pub(super) fn add_transition_pairs(&mut self, reach: &mut Reach, subjects: &[Subject]) {
-        let seconds = self.ways_for(Strategy::TransitionPairs);
+        let seconds = self.transitions_for(Strategy::TransitionPairs);
         let variables = |it: &Subject| {
             let (mut touched, writes) = (it.operation.body.reads(), it.operation.body.writes());
             touched.extend(&writes);
@@ -87,12 +93,13 @@ impl Sequencer<'_, '_> {
         };
         let accesses = subjects.iter().filter(|_| !seconds.is_empty()).map(variables).collect_vec();
         let mut added = FxHashMap::default();
-        for (first, &second) in (0..self.ways.len()).cartesian_product(&seconds) {
-            let [before, after] = [first, second].map(|it| self.ways[it].operation);
+        for (first, &second) in (0..self.transitions.len()).cartesian_product(&seconds) {
+            let [before, after] = [first, second].map(|it| self.transitions[it].operation);
             if accesses[before].0.is_disjoint(&accesses[after].1) {
                 continue;
             }
-            let known = self.ways[first].tests.iter().map(|&it| self.suite.tests[it].route.clone());
+            let known =
+                self.transitions[first].tests.iter().map(|&it| self.suite.tests[it].route.clone());
             let known = known.sorted_by_key(|it| it.preamble.len()).collect_vec();
             let route = known
                 .iter()
@@ -106,19 +113,25 @@ impl Sequencer<'_, '_> {
             {
                 let aim = format!(
                     "directly after a call in {}",
-                    self.suite.classes[self.ways[first].class].id
+                    self.suite.classes[self.transitions[first].class].id
                 );
-                self.add(self.ways[second].class, route, 1, aim);
+                self.add(self.transitions[second].class, route, 1, aim);
             }
         }
     }
 
-    fn directly_after(&mut self, route: &Route, operation: usize, way: usize) -> Option<Route> {
-        let body = self.mover.member(&route.outcome()?.state, &self.ways[way])?;
-        Some(Trail::of(route, operation).then(body))
+    fn directly_after(
+        &mut self,
+        route: &Route,
+        operation: usize,
+        transition: usize,
+    ) -> Option<Route> {
+        let body =
+            self.transitions[transition].member(&mut self.stepper, &route.outcome()?.state)?;
+        Some(Trace::of(route, operation).then(body))
     }
 
-    /// A call that takes the first way, and leaves the state that the second one needs.
+    /// A call that takes the first transition, and leaves the state that the second one needs.
     fn leading_to(
         &mut self,
         reach: &mut Reach,
@@ -126,7 +139,8 @@ impl Sequencer<'_, '_> {
         first: usize,
         second: usize,
     ) -> Option<Route> {
-        let [first, second] = [first, second].map(|it| &self.suite.classes[self.ways[it].class]);
+        let [first, second] =
+            [first, second].map(|it| &self.suite.classes[self.transitions[it].class]);
         let on_state = second.conditions.iter().filter(|it| {
             it.free_symbols().into_iter().all(|it| subject.model[it].role != Role::Parameter)
         });

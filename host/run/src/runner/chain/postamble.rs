@@ -1,18 +1,16 @@
 //! Searches for a postamble: valid calls with one outcome each, that lead to a goal.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
-use indexmap::IndexMap;
+use hil_search::store::{PathFinder, Row};
 use itertools::Itertools;
-use rustc_hash::FxBuildHasher;
 
 use super::distance::distance;
 use super::entry::Goal;
 use super::space::{Id, Move, Space};
 
 /// Each step, with the state after it.
-pub type Way = Vec<(Move, Vec<Id>)>;
+pub type Postamble = Vec<(Move, Row)>;
 
 /// The states that one search may expand, and how many more for each step of the test. A way much
 /// longer than the test's own costs more than a reset.
@@ -24,19 +22,19 @@ const CALLS_PER_OPERATION: usize = 12;
 const SPARE_CALLS: usize = 200_000;
 const SPARE_CALLS_PER_TEST: usize = 500;
 
-pub struct Finder {
+pub struct PostambleFinder {
     common: Vec<Move>,
     /// By the index of the operation.
     is_barred: Vec<bool>,
     spare_calls: usize,
 }
 
-impl Finder {
-    pub fn new(space: &Space, tests: usize) -> Finder {
+impl PostambleFinder {
+    pub fn new(space: &Space, tests: usize) -> PostambleFinder {
         let valid = space.moves().filter(|&it| space.uses(it) > 0);
         let ranked = valid.sorted_by_key(|&it| (space.call(it).0, Reverse(space.uses(it))));
         let by_operation = ranked.chunk_by(|&it| space.call(it).0);
-        Finder {
+        PostambleFinder {
             common: by_operation
                 .into_iter()
                 .flat_map(|(_, calls)| calls.take(CALLS_PER_OPERATION))
@@ -62,7 +60,7 @@ impl Finder {
         goal: &Goal,
         own: &[Move],
         length: usize,
-    ) -> Option<Way> {
+    ) -> Option<Postamble> {
         let wanted = || goal.variables.iter().zip(&goal.values);
         let producers = |(&index, id): (&usize, &Id)| space.variables[index].producers.get(id);
         let missing = wanted().filter(|&(&index, &id)| from[index] != id);
@@ -86,8 +84,8 @@ impl Finder {
         goal: &Goal,
         moves: &[Move],
         states: usize,
-    ) -> Option<Way> {
-        let remoteness = |space: &Space, state: &[Id]| -> u64 {
+    ) -> Option<Postamble> {
+        let estimate = |space: &Space, state: &[Id]| -> u64 {
             let missing =
                 goal.variables.iter().zip(&goal.values).filter(|&(&index, &id)| state[index] != id);
             missing
@@ -96,34 +94,21 @@ impl Finder {
                 })
                 .sum()
         };
-        // Each state, with the state and the move that it was reached by.
-        let mut reached = IndexMap::<Vec<Id>, (usize, Move), FxBuildHasher>::default();
-        reached.insert(from.to_vec(), (0, 0));
-        let mut open = BinaryHeap::from([Reverse((remoteness(space, from), 0))]);
+        let mut finder = PathFinder::<Row, Move>::new(from.into());
         let (allowed, mut tried) = (self.spare_calls.min(states * moves.len()), 0);
-        while let Some(Reverse((apart, node))) = open.pop() {
-            let state =
-                |node: usize| reached.get_index(node).expect("a node is an index").0.clone();
-            if apart == 0 {
-                let nodes = std::iter::successors(Some(node), |&node| Some(reached[node].0));
-                let mut way = nodes
-                    .take_while(|&node| node > 0)
-                    .map(|node| (reached[node].1, state(node)))
-                    .collect_vec();
-                way.reverse();
-                return Some(way);
+        while let Some(node) = finder.pop() {
+            let before = finder.state(node).clone();
+            if estimate(space, &before) == 0 {
+                let path = finder.path_to(node).into_iter();
+                return Some(path.map(|(&call, state)| (call, state.clone())).collect());
             }
             if tried >= allowed {
                 break;
             }
-            let before = state(node);
             tried += moves.len();
             for &call in moves {
-                if let Some(after) =
-                    space.apply(&before, call).filter(|it| !reached.contains_key(it))
-                {
-                    open.push(Reverse((remoteness(space, &after), reached.len())));
-                    reached.insert(after, (node, call));
+                if let Some(after) = space.apply(&before, call) {
+                    finder.push_estimated(node, call, after, |it| estimate(space, it));
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! States of a slice as rows of numbers, which are cheap to keep, hash and compare.
+//! States as rows of numbers, which are cheap to keep, hash and compare.
 
 use hil_model::{Evaluator, Model, State, SymbolId, Value};
 use indexmap::IndexSet;
@@ -14,7 +14,7 @@ struct Column {
     values: IndexSet<Value, FxBuildHasher>,
 }
 
-/// Has a column for each variable of a slice.
+/// Has a column for each variable of a slice, and numbers its values in the order they come up.
 pub struct Table {
     columns: Vec<Column>,
     /// Gives the variables outside the slice their values.
@@ -32,6 +32,12 @@ impl Table {
         Table { columns: variables.iter().map(column).collect(), blank }
     }
 
+    /// Has a column for every variable, at its index in a state.
+    pub fn whole(model: &Model) -> Table {
+        let variables: Vec<usize> = (0..model.variables.len()).collect();
+        Table::new(model, &variables, vec![Value::Bool(false); variables.len()].into())
+    }
+
     /// The columns of those of `variables` that have one.
     pub fn columns_of<'v>(&self, variables: impl IntoIterator<Item = &'v usize>) -> Vec<usize> {
         let column = |variable| self.columns.binary_search_by_key(variable, |it| it.variable).ok();
@@ -39,7 +45,20 @@ impl Table {
     }
 
     pub fn value(&self, row: &[u32], column: usize) -> &Value {
-        &self.columns[column].values[row[column] as usize]
+        self.numbered(column, row[column])
+    }
+
+    pub fn numbered(&self, column: usize, number: u32) -> &Value {
+        &self.columns[column].values[number as usize]
+    }
+
+    /// A new value gets the next number.
+    pub fn number(&mut self, column: usize, value: &Value) -> u32 {
+        self.columns[column].number(value)
+    }
+
+    pub fn find(&self, column: usize, value: &Value) -> Option<u32> {
+        self.columns[column].values.get_index_of(value).map(|it| it as u32)
     }
 
     /// Those that the variable with this index in a state has been seen with.
@@ -48,15 +67,16 @@ impl Table {
     }
 
     pub fn row(&mut self, state: &[Value]) -> Row {
-        self.columns.iter_mut().map(|column| column.number(state)).collect()
+        self.columns.iter_mut().map(|column| column.number(&state[column.variable])).collect()
     }
 
     /// `before`, with the `written` columns as they are in `state`.
     pub fn row_after(&mut self, before: &[u32], written: &[usize], state: &[Value]) -> Row {
         let mut row = Row::from(before);
         for &column in written {
-            if *self.value(before, column) != state[self.columns[column].variable] {
-                row[column] = self.columns[column].number(state);
+            let value = &state[self.columns[column].variable];
+            if self.value(before, column) != value {
+                row[column] = self.number(column, value);
             }
         }
         row
@@ -92,41 +112,8 @@ impl Table {
 }
 
 impl Column {
-    fn number(&mut self, state: &[Value]) -> u32 {
-        let value = &state[self.variable];
+    fn number(&mut self, value: &Value) -> u32 {
         let known = self.values.get_index_of(value);
         known.unwrap_or_else(|| self.values.insert_full(value.clone()).0) as u32
-    }
-}
-
-/// Remembers what depends on a few columns alone.
-pub struct Memo<T> {
-    pub columns: Vec<usize>,
-    known: rustc_hash::FxHashMap<[u32; Memo::<()>::MAX_COLUMNS], T>,
-}
-
-impl Memo<()> {
-    const MAX_COLUMNS: usize = 6;
-    const MAX_ENTRIES: usize = 1 << 13;
-}
-
-impl<T: Clone> Memo<T> {
-    pub fn new(columns: Vec<usize>) -> Self {
-        Memo { columns, known: Default::default() }
-    }
-
-    /// `compute` is given the columns.
-    pub fn get(&mut self, row: &[u32], compute: impl FnOnce(&[usize]) -> T) -> T {
-        if self.columns.len() > Memo::MAX_COLUMNS {
-            return compute(&self.columns);
-        }
-        let key = std::array::from_fn(|at| self.columns.get(at).map_or(0, |&column| row[column]));
-        self.known.get(&key).cloned().unwrap_or_else(|| {
-            let result = compute(&self.columns);
-            if self.known.len() < Memo::MAX_ENTRIES {
-                self.known.insert(key, result.clone());
-            }
-            result
-        })
     }
 }
