@@ -7,14 +7,8 @@ use hil_solver::{Budget, Goal, Validity};
 use hil_suite::ModelFault;
 use itertools::Itertools;
 
-/// The solver's work on all the one-step proofs together, of which each may take a share of the
-/// rest. The easy ones, which are nearly all, have a little more that is their own.
-const PROOF_WORK: u64 = 600_000;
-const PROOF_SHARES: u64 = 6;
-const OWN_PROOF_WORK: u64 = 3_000;
-const SURVEY_WORK: u64 = 150_000;
-/// Up to this length, the solver looks for a shorter trace, which may need just the right arguments.
-const MAX_UNROLLED: usize = 12;
+use crate::tuning::{MAX_UNROLLED, OWN_PROOF_WORK, PROOF_SHARES, PROOF_WORK, SURVEY_WORK};
+
 /// The most steps of a trace that a warning shows.
 const MAX_SHOWN: usize = 24;
 

@@ -11,16 +11,10 @@ use hil_solver::{Answer, Budget, propose_constants};
 use itertools::Itertools;
 
 use crate::reach::Survey;
-
-/// The solutions that are compared to pick one.
-const SAMPLE_LEN: usize = 200;
-/// Numbers and sizes near this are picked: room for "none, one, many", and still quick to fill.
-const ROOMY: i128 = 3;
-const SOLVER_WORK: u64 = 2_000_000;
-/// The work on exploring the model with all solutions, with one, and on setting one up.
-const COMPARING_WORK: u64 = 400_000;
-const SURVEY_WORK: u64 = 20_000;
-const SETUP_WORK: u64 = 1_000;
+use crate::tuning::{
+    COMPARING_WORK, CONSTANTS_COMPARED, CONSTANTS_SOLVER_WORK, ROOMY, SOLUTION_SETUP_WORK,
+    SOLUTION_SURVEY_WORK,
+};
 
 #[derive(Debug)]
 pub struct Chosen {
@@ -35,7 +29,7 @@ pub struct Chosen {
 pub fn choose_constants(model: Model, fixed: &[Expr]) -> Result<Chosen, Diagnostic> {
     let unsolved = Instance::new(Arc::new(model), Vec::new());
     let model = &unsolved.model;
-    let found = solve(&unsolved, fixed, SAMPLE_LEN);
+    let found = solve(&unsolved, fixed, CONSTANTS_COMPARED);
     let solutions = found.iter().flat_map(|found| &found.values);
     let Some(best) =
         most_testable(model, solutions.sorted_by_key(|values| cramp(values)).collect())
@@ -103,13 +97,13 @@ fn most_testable<'s>(
     for &values in solutions.iter().filter(|_| solutions.len() > 1) {
         let instance = Instance::new(model.clone(), values.clone());
         let enabled = Survey::new(&instance).map(|mut survey| {
-            budget.lend(SURVEY_WORK, |budget| survey.explore(budget, has_all));
+            budget.lend(SOLUTION_SURVEY_WORK, |budget| survey.explore(budget, has_all));
             survey.enabled_operations()
         });
         if enabled > best.0 {
             best = (enabled, values);
         }
-        if enabled == Some(model.operations.len()) || !budget.spend(SETUP_WORK) {
+        if enabled == Some(model.operations.len()) || !budget.spend(SOLUTION_SETUP_WORK) {
             break;
         }
     }
@@ -128,7 +122,7 @@ fn solve(
     if found.as_ref().is_ok_and(|found| found.complete || !found.values.is_empty()) {
         return found;
     }
-    let propose = |instance| propose_constants(instance, extra, &mut Budget(SOLVER_WORK));
+    let propose = |instance| propose_constants(instance, extra, &mut Budget(CONSTANTS_SOLVER_WORK));
     let proposal = match propose(unsolved) {
         Answer::Impossible => propose(unsolved.unbounded()),
         other => other,

@@ -6,6 +6,7 @@ pub mod prove;
 pub mod reach;
 mod route;
 pub mod store;
+pub mod tuning;
 
 pub use constants::{Chosen, choose_constants};
 pub use reach::find_route;

@@ -10,9 +10,7 @@ use hil_suite::{Class, Origin, Split, Suite};
 use itertools::Itertools;
 
 use crate::partition::logic::negation;
-
-/// Witnesses are first looked for among arguments this small, where products are still easy.
-const SMALL: i64 = 16;
+use crate::tuning::SMALL_ARGUMENT;
 
 /// Whether a set of calls is empty.
 pub enum Finding {
@@ -104,7 +102,8 @@ impl<'a> Inspector<'a> {
             .filter(|&&it| model[it].ty == Type::Int);
         let is_small = |&symbol: &hil_model::SymbolId| {
             let number = |it| Expr::int(it, model[symbol].span);
-            let range = number(-SMALL).binary(hil_model::BinaryOp::Interval, &number(SMALL));
+            let range = number(-SMALL_ARGUMENT)
+                .binary(hil_model::BinaryOp::Interval, &number(SMALL_ARGUMENT));
             Expr::symbol(symbol, model[symbol].span).compare(hil_model::Comparison::Member, &range)
         };
         Goal {

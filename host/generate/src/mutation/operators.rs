@@ -8,12 +8,7 @@ use hil_model::{
 use itertools::Itertools;
 
 use crate::partition::logic::shifted;
-
-/// A name is mistaken for this many others, those that are spelt most like it.
-const CONFUSED_NAMES: usize = 1;
-const CONFUSED_ELEMENTS: u32 = 3;
-/// A longer list is a table, whose entries are mutated one by one anyway.
-const MAX_THINNED: usize = 8;
+use crate::tuning::{CONFUSED_ELEMENTS, CONFUSED_NAMES, MAX_THINNED};
 
 pub struct Mutator<'a> {
     pub model: &'a Model,

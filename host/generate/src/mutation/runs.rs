@@ -6,10 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::Mutant;
-use crate::tuning::quick_stepper;
-
-/// A hidden difference is followed through this many of the tests that make the call.
-const MAX_FOLLOWED: usize = 64;
+use crate::tuning::{MAX_FOLLOWED, quick_stepper};
 
 /// What has become of a faulty controller after some steps.
 pub enum Divergence {

@@ -6,9 +6,7 @@ use hil_model::{
 use itertools::Itertools;
 
 use super::logic::{all, any, negation, simplified, with_truth};
-
-/// `card({a, b, …})` is spelt out as equalities for up to this many elements.
-const MAX_COUNTED: usize = 4;
+use crate::tuning::MAX_GROUPED;
 
 /// Says whether conjuncts can all hold at once. It may err towards yes.
 pub type Oracle<'a> = dyn FnMut(&[Expr]) -> bool + 'a;
@@ -142,7 +140,7 @@ fn spelt_out(
                     .holds(&Expr::int(count as i64, left.span()).compare(comparison, right))
                     == Ok(true)
             };
-            let groupings = (members.len() <= MAX_COUNTED).then(|| groupings(members))?;
+            let groupings = (members.len() <= MAX_GROUPED).then(|| groupings(members))?;
             Some(any(
                 groupings.into_iter().filter(|it| fits(it.0.len())).map(|it| all(it.1, left)),
                 left,

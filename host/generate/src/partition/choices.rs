@@ -7,13 +7,7 @@ use hil_model::{
 use itertools::Itertools;
 
 use super::{Body, Relevance, states_a_type};
-
-/// Sets up to these sizes get a choice for each element.
-const MAX_ENUMERATED: usize = 32;
-const MAX_INTERCHANGEABLE: usize = 4;
-const MAX_LISTED_INTEGERS: usize = 12;
-/// The far end of a wider variable is left alone: counting up to it would take too long.
-pub const MAX_COUNTED: u64 = 1_024;
+use crate::tuning::{MAX_COUNTED_STEPS, MAX_ENUMERATED, MAX_INTERCHANGEABLE, MAX_LISTED_INTEGERS};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Choice {
@@ -212,7 +206,8 @@ fn intervals(subject: &Expr, range: Range, is_free_to_choose: bool) -> Vec<Expr>
     let is = |comparison, number: i128| subject.compare(comparison, &Expr::int(number, span));
     let start = 0.max(range.min.unwrap_or(0)).min(range.max.unwrap_or(i128::MAX));
     let is_testable = |&end: &i128| {
-        Range::I64.contains(end) && (is_free_to_choose || end.abs_diff(start) <= MAX_COUNTED.into())
+        Range::I64.contains(end)
+            && (is_free_to_choose || end.abs_diff(start) <= MAX_COUNTED_STEPS.into())
     };
     let points = [range.min, Some(start), range.max]
         .into_iter()

@@ -11,7 +11,7 @@ mod site;
 use hil_model::{Builtin, Comparison, Expr, ExprKind, UnaryOp};
 
 pub use self::body::{Body, Branch, Demand};
-pub use self::choices::{Factor, MAX_COUNTED, factors};
+pub use self::choices::{Factor, factors};
 pub use self::invalid::{Negation, negations};
 pub use self::relevance::Relevance;
 pub use self::site::{Part, Site, Usage, read, shortest_of};

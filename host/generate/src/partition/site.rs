@@ -7,11 +7,7 @@ use hil_model::{Expr, ExprKind, SymbolId};
 use itertools::Itertools;
 
 use super::logic::{all, any, differ, is_predicate, negation, nodes, replaced, simplified};
-
-/// A value whose expression grows past this many nodes is forgotten: nobody could read its classes.
-pub(super) const MAX_NODES: usize = 300;
-/// Of the ways in which a difference can show, the shortest are kept, up to this many nodes.
-const MAX_EFFECT_NODES: usize = 60;
+use crate::tuning::{MAX_EFFECT_NODES, MAX_VALUE_NODES};
 
 /// The conditions that lead to a place in the body, and the symbols chosen on the way.
 #[derive(Clone, Default)]
@@ -59,7 +55,7 @@ pub fn read(values: &Values, expr: &Expr) -> Option<Expr> {
         return None;
     }
     let read = simplified(&expr.substitute(&|symbol| values.get(&symbol).cloned().flatten()));
-    (nodes(&read) <= MAX_NODES.max(2 * nodes(expr))).then_some(read)
+    (nodes(&read) <= MAX_VALUE_NODES.max(2 * nodes(expr))).then_some(read)
 }
 
 /// That one of these differences holds, or at least one of those that are short enough to read.
@@ -67,7 +63,7 @@ pub fn shortest_of(differences: Vec<Expr>, at: &Expr) -> Expr {
     let mut total = 0;
     let sized = differences.into_iter().filter(|it| !it.is_truth(false)).map(|it| (nodes(&it), it));
     let sized = sized.sorted_by_key(|it| it.0).collect_vec();
-    if sized.first().is_some_and(|shortest| shortest.0 > MAX_NODES) {
+    if sized.first().is_some_and(|shortest| shortest.0 > MAX_VALUE_NODES) {
         return Expr::truth(true, at.span());
     }
     let fits = |(size, _): &(usize, Expr)| {

@@ -12,11 +12,7 @@ use super::settle::Standing;
 use crate::covering::{Pick, Row, Uncovered, all_combinations};
 use crate::partition::{Factor, factors};
 use crate::strategy::{Child, Need};
-
-/// Pairs grow with the square of this.
-const MAX_FACTORS: usize = 48;
-/// A choice that takes more steps to reach is tested once, rather than with each of the others.
-const MAX_PAIRED_PREAMBLE: usize = 48;
+use crate::tuning::{MAX_FACTORS, MAX_PAIRED_PREAMBLE};
 
 /// The work on one template.
 struct Combiner<'c, 'p, 'a> {

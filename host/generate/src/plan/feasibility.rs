@@ -9,9 +9,7 @@ use itertools::Itertools;
 use super::Planner;
 use crate::covering::Pick;
 use crate::partition::Factor;
-
-/// The solver's work on combining one operation's choices. Beyond it, any combination is tried.
-const COMBINING_WORK: u64 = 3_000_000;
+use crate::tuning::COMBINING_WORK;
 
 pub(super) struct Feasibility<'a> {
     solver: CallSolver<'a>,

@@ -12,11 +12,9 @@ use hil_suite::{ID_DIGITS, Test, WRAP_MARK};
 use itertools::{Itertools, iproduct};
 
 use super::Planner;
-use crate::tuning::quick_stepper;
+use crate::tuning::{WRAPPED_CALLS, quick_stepper};
 
 const WIDTHS: [u32; 3] = [8, 16, 32];
-/// The most valid calls that are taken from the guard, and from the operation's tests.
-const SAMPLE_LEN: usize = 32;
 
 /// One integer in the arguments of a call.
 struct Part {
@@ -87,8 +85,8 @@ impl Planner<'_, '_> {
         let own = self.suite.tests.iter().filter(|it| {
             self.suite.classes[it.class].operation == self.index && it.route.outcome().is_some()
         });
-        let tested = own.map(|it| it.route.arguments.clone()).unique().take(SAMPLE_LEN);
-        let usual = std::mem::replace(&mut evaluator.breadth, SAMPLE_LEN);
+        let tested = own.map(|it| it.route.arguments.clone()).unique().take(WRAPPED_CALLS);
+        let usual = std::mem::replace(&mut evaluator.breadth, WRAPPED_CALLS);
         let sample = evaluator.solutions(&self.operation.inputs).map_or(Vec::new(), |it| it.values);
         evaluator.breadth = usual;
         let valid = |arguments: Vec<Value>| match evaluator.call(self.operation, &arguments) {

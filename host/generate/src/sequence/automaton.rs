@@ -14,9 +14,7 @@ use super::Sequencer;
 use super::trace::Trace;
 use crate::partition::read;
 use crate::strategy::Subject;
-
-/// The automaton is built up to this many states.
-const MAX_STATES: usize = 512;
+use crate::tuning::MAX_AUTOMATON_STATES;
 
 impl Sequencer<'_, '_> {
     /// For each transition, a call that takes it.
@@ -56,8 +54,8 @@ impl Sequencer<'_, '_> {
             if !states.insert(open.iter().map(Option::is_some).collect_vec()) {
                 continue;
             }
-            if states.len() > MAX_STATES {
-                return self.omit(self.transitions[first].operation, format!("the automaton has more than {MAX_STATES} states; the transitions of the rest are left out"));
+            if states.len() > MAX_AUTOMATON_STATES {
+                return self.omit(self.transitions[first].operation, format!("the automaton has more than {MAX_AUTOMATON_STATES} states; the transitions of the rest are left out"));
             }
             for (transition, step) in open
                 .into_iter()

@@ -17,15 +17,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::transition::Transition;
 use crate::mutation::{Divergence, MutantRuns};
-use crate::tuning::quick_stepper;
-
-/// A parameter with at most this many values is tried at each.
-const FEW_VALUES: u64 = 16;
-/// Each search: its width, the most steps in a sequence, and the most states to expand.
-const SEARCHES: [(usize, usize, usize); 3] = [(1, 16, 120), (2, 8, 250), (1, 2_500, 3_000)];
-/// The states that all searches together may expand, at effort 1.
-const TOTAL_STATES: usize = 12_000;
-const SEQUENCES_KEPT: usize = 48;
+use crate::tuning::{
+    DISTINGUISHING_SEARCHES, DISTINGUISHING_STATES, FEW_VALUES, SEQUENCES_KEPT, quick_stepper,
+};
 
 pub struct Distinguisher<'a> {
     instance: &'a Instance,
@@ -43,8 +37,10 @@ impl<'a> Distinguisher<'a> {
         let mut stepper = quick_stepper(instance);
         let transitions =
             paths.iter().map(|&class| Transition::new(&mut stepper, suite, class)).collect();
-        let (runs, states_left) =
-            (MutantRuns::new(instance, suite), TOTAL_STATES * suite.options.effort as usize);
+        let (runs, states_left) = (
+            MutantRuns::new(instance, suite),
+            DISTINGUISHING_STATES * suite.options.effort as usize,
+        );
         Distinguisher {
             instance,
             runs,
@@ -72,7 +68,7 @@ impl<'a> Distinguisher<'a> {
 
     pub fn find(&mut self, right: &State, wrong: &State) -> Option<Vec<TraceStep>> {
         self.recall(right, wrong).or_else(|| {
-            let mut searches = SEARCHES.into_iter();
+            let mut searches = DISTINGUISHING_SEARCHES.into_iter();
             searches.find_map(|limits| self.search(right, wrong, limits))
         })
     }

@@ -10,11 +10,7 @@ use itertools::Itertools;
 
 use super::distinguish::Distinguisher;
 use crate::mutation::{Divergence, mutants_of_model};
-
-/// A longer sequence is added once for each transition, not to each of its tests.
-const SHORT: usize = 4;
-/// How many tests are tried for one fault, before it counts as one that cannot be shown.
-const ATTEMPTS: usize = 3;
+use crate::tuning::{SHORT_SEQUENCE, TESTS_PER_FAULT};
 
 struct Identifier<'s, 'a> {
     suite: &'s mut Suite,
@@ -49,7 +45,7 @@ pub fn identify(instance: &Instance, suite: &mut Suite, paths: &[usize]) {
                 unnoticed.into_iter().sorted_by_key(|it| identifier.suite.tests[it.0].steps());
             let _ = shortest
                 .unique_by(|it| it.0)
-                .take(ATTEMPTS)
+                .take(TESTS_PER_FAULT)
                 .any(|(test, wrong)| identifier.extend(test, &wrong, true));
         }
     }
@@ -94,7 +90,7 @@ impl Identifier<'_, '_> {
             if *old == right[variable] {
                 continue;
             }
-            let insists = is_shown != Some(true) && failures < ATTEMPTS;
+            let insists = is_shown != Some(true) && failures < TESTS_PER_FAULT;
             let has_shown = self.show(index, with(right, variable, old), insists);
             failures += usize::from(insists && !has_shown);
             is_shown = is_shown.max(Some(has_shown));
@@ -118,7 +114,7 @@ impl Identifier<'_, '_> {
             let (rank, other) = common.iter().find_position(|it| **it != right[variable])?;
             Some((rank, self.suite.tests[index].steps(), index, with(right, variable, other)))
         });
-        let best = candidates.k_smallest(ATTEMPTS).collect_vec();
+        let best = candidates.k_smallest(TESTS_PER_FAULT).collect_vec();
         let _ = best.into_iter().any(|(.., index, wrong)| self.show(index, wrong, false));
     }
 
@@ -141,7 +137,10 @@ impl Identifier<'_, '_> {
         };
         let steps = match insists {
             true => self.distinguisher.find(right, wrong),
-            false => self.distinguisher.recall(right, wrong).filter(|steps| steps.len() <= SHORT),
+            false => self
+                .distinguisher
+                .recall(right, wrong)
+                .filter(|steps| steps.len() <= SHORT_SEQUENCE),
         };
         steps.map(|steps| test.identification.extend(steps)).is_some()
     }

@@ -11,11 +11,7 @@ use itertools::Itertools;
 
 use super::Sequencer;
 use super::trace::Trace;
-
-const MAX_TESTS_PER_TRANSITION: usize = 4;
-const CANDIDATES: usize = 12;
-/// Longer traces count up to something, which is too dear for this.
-const MAX_STEPS: usize = 24;
+use crate::tuning::{MAX_STAYING_STEPS, MAX_STAYING_TESTS, STAYING_CANDIDATES};
 
 fn differences(left: &State, right: &State) -> FixedBitSet {
     let mut set = FixedBitSet::with_capacity(left.len());
@@ -26,7 +22,7 @@ fn differences(left: &State, right: &State) -> FixedBitSet {
 impl Sequencer<'_, '_> {
     pub(super) fn add_staying(&mut self) {
         let Some(start) = self.traces.first().map(|it| it.start.clone()) else { return };
-        let short = self.traces.iter().take_while(|it| it.steps.len() <= MAX_STEPS);
+        let short = self.traces.iter().take_while(|it| it.steps.len() <= MAX_STAYING_STEPS);
         let moved = short.map(|it| differences(&start, it.state())).collect_vec();
         for index in self.transitions_for(Strategy::Effects) {
             let routes = self.transitions[index]
@@ -38,7 +34,7 @@ impl Sequencer<'_, '_> {
                 .iter()
                 .copied()
                 .min_by_key(|it| it.preamble.len())
-                .filter(|it| it.preamble.len() <= MAX_STEPS)
+                .filter(|it| it.preamble.len() <= MAX_STAYING_STEPS)
                 .cloned()
             else {
                 continue;
@@ -53,11 +49,12 @@ impl Sequencer<'_, '_> {
                 });
             }
             let own_moved = differences(&start, own.last_state());
-            for _ in 0..MAX_TESTS_PER_TRANSITION {
+            for _ in 0..MAX_STAYING_TESTS {
                 let promise = |it: &FixedBitSet| (it ^ &own_moved).intersection_count(&untried);
                 let ranked = moved.iter().map(promise).enumerate().filter(|it| it.1 > 0);
-                let best = ranked
-                    .k_smallest_by_key(CANDIDATES, |&(trace, promise)| (Reverse(promise), trace));
+                let best = ranked.k_smallest_by_key(STAYING_CANDIDATES, |&(trace, promise)| {
+                    (Reverse(promise), trace)
+                });
                 let gain =
                     |route: &Route| &differences(own.last_state(), route.last_state()) & &untried;
                 let routes = best

@@ -6,8 +6,8 @@ use hil_model::{
 use itertools::Itertools;
 
 use super::{Child, Need, Parent, Subject};
-use crate::partition::MAX_COUNTED;
 use crate::partition::logic::shifted;
+use crate::tuning::MAX_COUNTED_STEPS;
 
 impl Subject<'_> {
     pub(super) fn boundaries(&self, parent: &Parent) -> Vec<Child> {
@@ -96,7 +96,7 @@ impl Subject<'_> {
                 points.push((least + (greatest - least) * 618 / 1_000, "well inside"));
             }
             for (point, aim) in points {
-                let is_far = point.abs_diff(0.clamp(min, max)) > MAX_COUNTED.into();
+                let is_far = point.abs_diff(0.clamp(min, max)) > MAX_COUNTED_STEPS.into();
                 let need = if is_far && !is_parameter { Need::Welcome } else { Need::Wanted };
                 let aim = format!("{} {aim}", self.text(&measure));
                 children.push(Child::new(
@@ -119,7 +119,7 @@ impl Subject<'_> {
                 let measure =
                     Expr::new(ExprKind::Unary(size, self.name(symbol)), self.model[symbol].span);
                 // A collection without a small bound is never filled.
-                let capacity = set.capacity().filter(|it| *it <= MAX_COUNTED).unwrap_or(3);
+                let capacity = set.capacity().filter(|it| *it <= MAX_COUNTED_STEPS).unwrap_or(3);
                 Some((measure, Range::new(0, capacity.into())))
             }
             _ => None,

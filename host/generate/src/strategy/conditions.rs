@@ -5,9 +5,7 @@ use itertools::Itertools;
 use super::{Child, Need, Parent, Subject};
 use crate::partition::logic::with_truth;
 use crate::partition::{Part, Usage};
-
-/// Of a decision's conditions, this many are combined.
-const MAX_COMBINED: usize = 6;
+use crate::tuning::MAX_COMBINED_CONDITIONS;
 
 impl Subject<'_> {
     pub(super) fn conditions(&self, parent: &Parent, must_decide: bool) -> Vec<Child> {
@@ -35,7 +33,7 @@ impl Subject<'_> {
             };
             let factors = parts
                 .unique_by(|part| part.expr.clone())
-                .take(MAX_COMBINED)
+                .take(MAX_COMBINED_CONDITIONS)
                 .map(sides)
                 .collect_vec();
             if !factors.is_empty() {

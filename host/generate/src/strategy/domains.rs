@@ -5,11 +5,7 @@ use itertools::Itertools;
 
 use super::{Child, Need, Parent, Subject};
 use crate::partition::logic::{all, is_predicate, shifted, simplified};
-
-/// A symbol with at most this many values can be tried at each.
-const MAX_VALUES: u64 = 12;
-/// Beyond this many combinations, each symbol's values are tried alone.
-const MAX_ROWS: usize = 48;
+use crate::tuning::{MAX_TRIED_VALUES, MAX_VALUE_COMBINATIONS};
 
 impl Subject<'_> {
     pub(super) fn operator_domains(&self, parent: &Parent) -> Vec<Child> {
@@ -91,7 +87,7 @@ impl Subject<'_> {
     }
 
     fn values(&self, symbol: SymbolId) -> Option<Vec<Value>> {
-        self.is_input(symbol).then(|| self.instance.domain(symbol).values(MAX_VALUES))?
+        self.is_input(symbol).then(|| self.instance.domain(symbol).values(MAX_TRIED_VALUES))?
     }
 
     fn rows(&self, symbols: Vec<SymbolId>) -> Vec<Vec<Expr>> {
@@ -104,7 +100,7 @@ impl Subject<'_> {
         };
         let columns = symbols.into_iter().map(equations).collect_vec();
         match columns.iter().map(Vec::len).fold(1, usize::saturating_mul) {
-            ..=MAX_ROWS => columns.into_iter().multi_cartesian_product().collect(),
+            ..=MAX_VALUE_COMBINATIONS => columns.into_iter().multi_cartesian_product().collect(),
             _ => columns.into_iter().flatten().map(|equation| vec![equation]).collect(),
         }
     }
@@ -131,7 +127,7 @@ impl Subject<'_> {
                 .map(Value::int)
                 .collect()
         };
-        let values = domain.values(MAX_VALUES).unwrap_or_else(extremes);
+        let values = domain.values(MAX_TRIED_VALUES).unwrap_or_else(extremes);
         let gives = |value| vec![lookup.compare(Comparison::Equal, &Expr::literal(value, span))];
         ends.into_iter().flatten().chain(values.into_iter().map(gives)).collect()
     }

@@ -7,9 +7,7 @@ use super::{Child, Need, Parent, Subject};
 use crate::mutation::{Mutant, mutants_of};
 use crate::partition::logic::{differ, simplified};
 use crate::partition::{Body, Part, Site, Usage, read, shortest_of};
-
-/// Walking a mutant of a larger operation again, for each of its many mutants, takes too long.
-const MAX_SITES_REWALKED: usize = 150;
+use crate::tuning::MAX_SITES_REWALKED;
 
 impl Subject<'_> {
     pub(super) fn effects(&self) -> Vec<Child> {

@@ -5,10 +5,7 @@ use itertools::Itertools;
 
 use super::{Child, Need, Parent, Subject};
 use crate::partition::logic::{all, any};
-
-/// Four numbers can stand in 75 orders, and five in 541.
-const MAX_ORDERED: usize = 4;
-const MAX_COLLECTIONS: usize = 3;
+use crate::tuning::{MAX_COLLECTIONS, MAX_ORDERED};
 
 impl Subject<'_> {
     /// The integer parameters, and variables too where those are fewer than `wanted`.

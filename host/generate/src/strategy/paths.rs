@@ -7,9 +7,7 @@ use super::{Child, Need, Parent, Subject};
 use crate::partition::Branch;
 use crate::partition::cases::disjoint_cases;
 use crate::partition::logic::negation;
-
-/// Independent decisions multiply. Those that would give more ways than this are taken one by one.
-const MAX_WAYS: usize = 32;
+use crate::tuning::MAX_PATHS;
 
 #[derive(Clone, Default)]
 struct Way {
@@ -25,7 +23,7 @@ impl Subject<'_> {
             let branches = || decision.branches.iter().enumerate();
             let meets =
                 |way: &Way| decision.within.is_none_or(|branch| way.taken.contains(&branch));
-            let room = MAX_WAYS.saturating_sub(ways.len()) / decision.branches.len().max(1);
+            let room = MAX_PATHS.saturating_sub(ways.len()) / decision.branches.len().max(1);
             let mut split = 0;
             ways = ways
                 .into_iter()

@@ -8,9 +8,7 @@ use itertools::Itertools;
 use super::{Parent, Subject};
 use crate::partition::logic::{differ, is_predicate, map_children, negation, replaced, simplified};
 use crate::partition::{Part, Site};
-
-/// The ends of a wider range are seldom reached.
-const MAX_VALUES: u64 = 64;
+use crate::tuning::MAX_QUANTIFIED_VALUES;
 
 impl Subject<'_> {
     pub(super) fn quantified_conditions(&self, parent: &Parent) -> Vec<(&Site, Part)> {
@@ -66,7 +64,7 @@ impl Subject<'_> {
     fn ends(&self, symbol: SymbolId, binder: &Binder) -> Vec<Value> {
         let mut domains = self.domains.borrow_mut();
         domains.narrow(&[symbol], binder.conjuncts());
-        let values = domains.get(symbol).values(MAX_VALUES).unwrap_or_default();
+        let values = domains.get(symbol).values(MAX_QUANTIFIED_VALUES).unwrap_or_default();
         values.first().into_iter().chain(values.last()).dedup().cloned().collect()
     }
 

@@ -12,20 +12,12 @@ use hil_model::State;
 use hil_suite::Class;
 use itertools::Itertools;
 
+use crate::tuning::{BREEDING_OVERHEAD, MAX_FAILED_CHILDREN, MUTATION_GROWTH, TOURNAMENT};
 use crate::walk::WalkOptions;
 use crate::walk::as_tests::Walk;
 use crate::walk::fitness::Fitness;
 use crate::walk::flowgraph::{Edge, Flowgraph};
 use crate::walk::random_walk::any_edge;
-
-/// The most random steps that one mutation adds.
-const GROWTH: u64 = 8;
-/// A parent is the one with the fewest children among this many, so new niches get their turn.
-const TOURNAMENT: usize = 4;
-/// Breeding ends early once this many children in a row have not survived.
-const BARREN: usize = 20_000;
-/// In steps of the evaluator, for the bookkeeping that a step or a child takes.
-const OVERHEAD: u64 = 40;
 
 struct Gene {
     edge: Edge,
@@ -66,7 +58,7 @@ pub fn walks(
     let (fitness, most_steps) = (Fitness::new(classes), options.length.min(options.steps));
     let mut breeder = Breeder { graph, fitness, start, most_steps, niches: Vec::new() };
     let mut barren = 0;
-    while breeder.graph.work_left > 0 && barren < BARREN {
+    while breeder.graph.work_left > 0 && barren < MAX_FAILED_CHILDREN {
         let child = breeder.child();
         barren = if breeder.admit(child) { 0 } else { barren + 1 };
     }
@@ -87,7 +79,7 @@ impl Breeder<'_, '_> {
 
     fn child(&mut self) -> Genome {
         let mut child = self.parent();
-        self.graph.charge(OVERHEAD + child.len() as u64);
+        self.graph.charge(BREEDING_OVERHEAD + child.len() as u64);
         let cut = self.graph.random.below(child.len() + 1);
         match self.graph.random.below(8) {
             0 => {
@@ -108,7 +100,7 @@ impl Breeder<'_, '_> {
             3 => self.repeat_the_end(&mut child),
             _ => {}
         }
-        let growth = self.graph.random.magnitude(GROWTH);
+        let growth = self.graph.random.magnitude(MUTATION_GROWTH);
         self.grow(&mut child, growth);
         child
     }
@@ -126,7 +118,7 @@ impl Breeder<'_, '_> {
     fn push(&mut self, genome: &mut Genome, before: &State, edge: Edge) {
         let previous = genome.last().map(|gene| gene.features[0]);
         let features = self.fitness.of(self.graph, before, &edge.step, previous);
-        self.graph.charge(OVERHEAD);
+        self.graph.charge(BREEDING_OVERHEAD);
         genome.push(Rc::new(Gene { edge, features }));
     }
 

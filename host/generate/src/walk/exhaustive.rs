@@ -4,14 +4,10 @@ use hil_model::State;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use crate::tuning::{BRANCH_DRAWS, FEW_CALLS};
 use crate::walk::WalkOptions;
 use crate::walk::as_tests::Walk;
 use crate::walk::flowgraph::{Edge, Flowgraph};
-
-/// An operation that can take no more sets of arguments than this is called with each.
-const FEW_CALLS: usize = 16;
-/// Otherwise this many are drawn, and one is kept for each branch that they take.
-const DRAWS: usize = 128;
 
 /// A step, and the index of the one before it.
 type Node = (Edge, Option<usize>);
@@ -50,7 +46,7 @@ fn edges(graph: &mut Flowgraph, state: &State) -> Vec<Edge> {
         let (listed, is_complete) = graph.list_arguments(state, operation);
         let mut own = listed.iter().filter_map(|it| graph.edge(state, operation, it)).collect_vec();
         if !is_complete {
-            own.extend((0..DRAWS).map_while(|_| graph.draw(state, operation)));
+            own.extend((0..BRANCH_DRAWS).map_while(|_| graph.draw(state, operation)));
             own.reverse();
         }
         if !is_complete || own.len() > FEW_CALLS {

@@ -5,6 +5,7 @@ use hil_suite::{Class, Kind, Status};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+use crate::tuning::EXACT_NUMBERS;
 use crate::walk::flowgraph::{Branch, Flowgraph};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -68,10 +69,9 @@ impl<'s> Fitness<'s> {
 
 /// Small numbers are told apart exactly, and large ones by their length in bits.
 fn order_of(value: &Value) -> i64 {
-    const EXACT: i64 = 16;
     let order = |number: i64| match number.saturating_abs() {
-        ..=EXACT => number,
-        size => number.signum() * (EXACT + i64::from(size.ilog2())),
+        ..=EXACT_NUMBERS => number,
+        size => number.signum() * (EXACT_NUMBERS + i64::from(size.ilog2())),
     };
     match value {
         Value::Bool(truth) => (*truth).into(),

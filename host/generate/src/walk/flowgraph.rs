@@ -5,30 +5,17 @@ mod node;
 use hil_model::{
     Comparison, Evaluator, Expr, Instance, Outcome, Span, State, Stepper, TraceStep, Value,
 };
+use hil_search::tuning::STEPS_PER_WORK;
 use hil_solver::{Budget, CallSolver, Goal, Validity};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use self::node::Node;
+use crate::tuning::{
+    BLIND_DRAWS, CLOSED_GUARDS, OUTCOMES_TRIED, QUESTIONS_PER_SOLVER, STATE_LANDMARKS,
+    WALK_BREADTH, WALK_CALL_WORK, WALK_SOLVER_WORK,
+};
 use crate::walk::random::{Landmarks, Random, gather};
-
-/// The most arguments or outcomes that are listed.
-const BREADTH: usize = 512;
-/// The evaluator's work on one call. A walk makes many, so none may take long.
-const CALL_WORK: u64 = 400_000;
-/// How many sets of arguments are drawn blindly, before the guard is asked for some.
-const DRAWS: usize = 8;
-/// How many of a call's outcomes are looked at for one that keeps the invariant.
-const OUTCOMES_TRIED: usize = 16;
-/// The most numbers of a state that serve as landmarks.
-const STATE_LANDMARKS: usize = 64;
-const SOLVER_WORK: u64 = 200_000;
-/// The evaluator takes about this many steps in a unit of the solver's [`Budget`].
-const STEPS_PER_SOLVER_WORK: u64 = 24;
-/// The solver's clauses, and the list of closed guards, are dropped at these sizes. That keeps the
-/// memory of an endless walk flat.
-const QUESTIONS_PER_SOLVER: usize = 64;
-const CLOSED_GUARDS: usize = 1_024;
 
 /// A valid call, with one of its outcomes.
 #[derive(Clone)]
@@ -81,7 +68,7 @@ impl<'a> Flowgraph<'a> {
             random,
             work_left: u64::MAX,
             breach: None,
-            stepper: Stepper::new(instance, BREADTH).with_work_limit(CALL_WORK),
+            stepper: Stepper::new(instance, WALK_BREADTH).with_work_limit(WALK_CALL_WORK),
             nodes,
             solver: None,
             closed: FxHashSet::default(),
@@ -152,7 +139,7 @@ impl<'a> Flowgraph<'a> {
             return None;
         }
         let mut drawn = Vec::new();
-        for _ in 0..DRAWS {
+        for _ in 0..BLIND_DRAWS {
             drawn = self.draw_arguments(state, operation);
             if let Some(edge) = self.edge(state, operation, &drawn) {
                 return Some(edge);
@@ -239,9 +226,9 @@ impl<'a> Flowgraph<'a> {
             .solver
             .get_or_insert_with(|| (CallSolver::new(instance, &instance.model.invariant), 0));
         *questions += 1;
-        let mut budget = Budget(SOLVER_WORK);
+        let mut budget = Budget(WALK_SOLVER_WORK);
         let answer = solver.witness(goal, state, &[], &mut budget);
-        self.charge((SOLVER_WORK - budget.0) * STEPS_PER_SOLVER_WORK);
+        self.charge((WALK_SOLVER_WORK - budget.0) * STEPS_PER_WORK);
         answer.found()
     }
 

@@ -17,12 +17,11 @@ use std::ops::Range;
 use hil_model::Instance;
 use hil_suite::Suite;
 
+use crate::tuning::WALK_WORK_PER_STEP;
+
 pub use self::flowgraph::Flowgraph;
 pub use self::random::Random;
 pub use self::random_walk::RandomWalk;
-
-/// The evaluator's steps that may be spent for each step of the walks: about 0.3 ms.
-const WORK_PER_STEP: u64 = 8_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strategy {
@@ -61,7 +60,7 @@ pub fn add_walks(
         return first..first;
     };
     let mut graph = Flowgraph::new(instance, Random::new(options.seed));
-    graph.work_left = WORK_PER_STEP.saturating_mul(options.steps as u64);
+    graph.work_left = WALK_WORK_PER_STEP.saturating_mul(options.steps as u64);
     let walks = match strategy {
         Strategy::Random => random_walk::walks(&mut graph, &start, options),
         Strategy::Exhaustive => exhaustive::walks(&mut graph, &start, options),

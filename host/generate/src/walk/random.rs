@@ -5,12 +5,7 @@ use std::sync::Arc;
 use hil_model::{Domain, SetDomain, Shape, Value};
 use itertools::Itertools;
 
-/// A range with no more values than this is drawn from evenly.
-const FEW_INTEGERS: i128 = 8;
-/// The most elements that are drawn for a set.
-const MAX_ELEMENTS: u64 = 64;
-/// How often a number near a landmark is tried for before any number in the range will do.
-const TRIES: usize = 4;
+use crate::tuning::{FEW_INTEGERS, LANDMARK_TRIES, MAX_DRAWN_ELEMENTS};
 
 /// Numbers that a comparison in the model may involve.
 #[derive(Default)]
@@ -92,7 +87,7 @@ impl Random {
     }
 
     fn integer(&mut self, min: i128, max: i128, landmarks: &Landmarks) -> i128 {
-        let tries = if max.saturating_sub(min) < FEW_INTEGERS { 0 } else { TRIES };
+        let tries = if max.saturating_sub(min) < FEW_INTEGERS { 0 } else { LANDMARK_TRIES };
         (0..tries)
             .find_map(|_| self.notable(min, max, landmarks).filter(|it| (min..=max).contains(it)))
             .unwrap_or_else(|| self.0.i128(min..=max))
@@ -118,7 +113,7 @@ impl Random {
     }
 
     fn set(&mut self, set: &SetDomain, landmarks: &mut Landmarks) -> Value {
-        let most = set.capacity().unwrap_or(u64::MAX).min(MAX_ELEMENTS);
+        let most = set.capacity().unwrap_or(u64::MAX).min(MAX_DRAWN_ELEMENTS);
         let count = match self.below(4) {
             0 => 0,
             1 => most,
@@ -137,7 +132,7 @@ impl Random {
 
     /// `count` values if the domain is small enough to list, and otherwise up to that many.
     fn distinct(&mut self, domain: &Domain, count: u64, landmarks: &mut Landmarks) -> Vec<Value> {
-        let Some(mut all) = domain.values(MAX_ELEMENTS) else {
+        let Some(mut all) = domain.values(MAX_DRAWN_ELEMENTS) else {
             return (0..count).map(|_| self.value(domain, landmarks)).unique().collect();
         };
         while all.len() as u64 > count {

@@ -5,17 +5,10 @@
 
 use hil_model::{State, Value};
 
+use crate::tuning::{OPERATION_WEIGHTS, RARITY, SHORTEST_WALK, STEPS_PER_BURST};
 use crate::walk::WalkOptions;
 use crate::walk::as_tests::Walk;
 use crate::walk::flowgraph::{Edge, Flowgraph};
-
-/// An operation's weight in a walk is one of these. At 0, it is called only if no other can be.
-const WEIGHTS: [usize; 8] = [0, 1, 1, 4, 4, 4, 16, 64];
-/// In a walk that has bursts, one step in this many begins one.
-const STEPS_PER_BURST: usize = 8;
-/// An operation is rare if its turn has come in vain this many times for each time that it was called.
-const RARITY: u64 = 8;
-const SHORTEST: usize = 16;
 
 /// The habits of one walk.
 pub struct RandomWalk {
@@ -31,10 +24,12 @@ impl RandomWalk {
     /// long as the `steps_so_far` of all before them. None has more than `most` steps.
     pub fn new(graph: &mut Flowgraph, steps_so_far: u64, most: usize) -> RandomWalk {
         let (operations, random) = (graph.operations(), &mut graph.random);
-        let length = SHORTEST + random.magnitude(steps_so_far.min(2 * most as u64)) as usize;
+        let length = SHORTEST_WALK + random.magnitude(steps_so_far.min(2 * most as u64)) as usize;
         RandomWalk {
             steps_left: length.min(most),
-            weights: (0..operations).map(|_| WEIGHTS[random.below(WEIGHTS.len())]).collect(),
+            weights: (0..operations)
+                .map(|_| OPERATION_WEIGHTS[random.below(OPERATION_WEIGHTS.len())])
+                .collect(),
             has_bursts: random.one_in(2),
             burst: None,
         }

@@ -9,9 +9,7 @@ use hil_model::{
 use itertools::Itertools;
 
 use crate::explore::Failure;
-
-/// The most values that the results which a call leaves unassigned are counted with.
-const MAX_OPEN_RESULTS: u64 = 1 << 10;
+use crate::tuning::MAX_OPEN_RESULTS;
 
 /// The value that `path` leaves in `symbol`.
 pub fn written(path: &Writes, symbol: SymbolId) -> Option<&Value> {

@@ -20,13 +20,10 @@ use hil_model::{
     Constant, EvalError, EvalResult, Evaluator, Expr, Found, Model, State, TraceStep, Value,
 };
 
+use crate::tuning::{ALL_CONSTANTS_WORK, EXPLORE_BREADTH};
+
 pub use self::graph::{Edge, Graph, GraphError, MAX_NODES, Node};
 pub use self::search::Space;
-
-/// Far more than a call may do, since constants are solved for only once.
-const CONSTANTS_WORK: u64 = 100_000_000;
-/// The most values that are tried for one parameter or choice.
-const BREADTH: usize = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub struct ExploreOptions {
@@ -134,7 +131,7 @@ pub fn constants(
     options: &ExploreOptions,
 ) -> EvalResult<Found<Vec<Constant>>> {
     let mut evaluator = evaluator(model);
-    evaluator.work_limit = CONSTANTS_WORK;
+    evaluator.work_limit = ALL_CONSTANTS_WORK;
     evaluator.constants(fixed, options.max_states as usize + 1)
 }
 
@@ -145,6 +142,6 @@ pub fn explore(model: &Model, fixed: &[Expr], options: &ExploreOptions) -> EvalR
 
 fn evaluator(model: &Model) -> Evaluator<'_> {
     let mut evaluator = Evaluator::new(model);
-    evaluator.breadth = BREADTH;
+    evaluator.breadth = EXPLORE_BREADTH;
     evaluator
 }

@@ -9,9 +9,8 @@ use crate::explore::codec::{Word, entry, pack, unpack};
 use crate::explore::table::hash;
 use crate::explore::worker::{Finding, Report, Shared, Worker};
 use crate::explore::{Exploration, ExploreOptions, Failure, Limit, Trace, calls, threads};
+use crate::tuning::BATCH_PER_THREAD;
 
-/// Enough to keep each thread busy for far longer than it takes to start.
-const BATCH_PER_THREAD: usize = 2048;
 /// What a state or a value takes beside its bytes: its end, its parent and its place in the index.
 const OVERHEAD_BYTES: usize = 24;
 

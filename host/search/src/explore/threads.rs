@@ -6,16 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::thread;
 
-use crate::explore::worker::{MAX_SUCCESSOR_BYTES, Report, Shared, Worker};
+use crate::explore::worker::{Report, Shared, Worker};
+use crate::tuning::{MAX_SUCCESSOR_BYTES, MIN_STATES_PER_THREAD, RUNS_PER_THREAD};
 
 /// The evaluator recurses over the model. Untouched pages cost nothing but addresses.
 const STACK_BYTES: usize = 128 << 20;
 /// The addresses that glibc's allocator sets aside for each thread.
 const ARENA_BYTES: usize = 128 << 20;
-/// Each thread gets about this many runs of a batch, so that all end at about the same time.
-const RUNS_PER_THREAD: u32 = 8;
-/// Fewer states than this take less time than starting a thread does.
-const MIN_STATES_PER_THREAD: usize = 24;
 
 /// As many as are wanted, but under `ulimit -v` no more than fit in a quarter of the limit.
 pub fn count(wanted: Option<NonZeroUsize>) -> usize {

@@ -11,16 +11,9 @@ use crate::explore::codec::{Dictionary, Word, pack, unpack};
 use crate::explore::memo::{Mask, Memo, mask, positions};
 use crate::explore::table::{Table, hash};
 use crate::explore::{Failure, calls};
-
-/// For all of one thread's memos together.
-const MEMO_BYTES: usize = 16 << 20;
-/// For the successors of one state by one operation, and for those of one run of states.
-pub const MAX_SUCCESSOR_BYTES: usize = 32 << 20;
-/// For an assertion about variables, in each state. Assertions are no part of the state space,
-/// so a costly one is given up before it can hold up the search.
-const ASSERTION_WORK: u64 = 20_000;
-/// The values that are tried for one parameter or choice, merely to see that some call is enabled.
-const DEADLOCK_BREADTH: usize = 64;
+use crate::tuning::{
+    ASSERTION_WORK, DEADLOCK_BREADTH, EXPLORE_BREADTH, MAX_SUCCESSOR_BYTES, MEMO_BYTES,
+};
 
 /// What all threads read.
 pub struct Shared<'a> {
@@ -287,7 +280,7 @@ impl Call<'_> {
         answer.clear();
         answer.push(0);
         let mut size = 0;
-        evaluator.breadth = if *is_full { DEADLOCK_BREADTH } else { crate::explore::BREADTH };
+        evaluator.breadth = if *is_full { DEADLOCK_BREADTH } else { EXPLORE_BREADTH };
         let mut failures = calls::for_each(model, evaluator, self.index, |_, paths| {
             if *is_full {
                 answer[0] = 1;

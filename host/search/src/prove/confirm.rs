@@ -7,11 +7,7 @@ use hil_solver::{Answer, Claim, Hints, PartialState};
 use itertools::Itertools;
 
 use crate::prove::{CounterExample, Fault};
-
-/// The most states, and the most values of one parameter or choice, that are tried one by one.
-const MAX_LISTED: u64 = 4_096;
-/// The evaluator's steps on all the states for one claim.
-const MAX_STEPS: u64 = 20_000_000;
+use crate::tuning::{MAX_CHECKED_VALUES, MAX_CHECKING_STEPS};
 
 pub struct Examiner<'a> {
     instance: &'a Instance,
@@ -23,7 +19,7 @@ pub struct Examiner<'a> {
 impl<'a> Examiner<'a> {
     pub fn new(instance: &'a Instance, index: usize) -> Self {
         let mut evaluator = instance.evaluator();
-        evaluator.breadth = MAX_LISTED as usize;
+        evaluator.breadth = MAX_CHECKED_VALUES as usize;
         Examiner { instance, index, starts: evaluator.initial_states(), evaluator }
     }
 
@@ -96,9 +92,10 @@ impl<'a> Examiner<'a> {
     pub fn try_all(&mut self, claim: Claim) -> Answer<CounterExample> {
         let domains = self.instance.model.variables.iter().map(|&it| self.instance.domain(it));
         let count = domains.clone().try_fold(1_u64, |count, it| count.checked_mul(it.count()?));
-        let columns = domains.map(|domain| domain.values(MAX_LISTED));
-        let Some(columns) =
-            count.filter(|&it| it <= MAX_LISTED).and_then(|_| columns.collect::<Option<Vec<_>>>())
+        let columns = domains.map(|domain| domain.values(MAX_CHECKED_VALUES));
+        let Some(columns) = count
+            .filter(|&it| it <= MAX_CHECKED_VALUES)
+            .and_then(|_| columns.collect::<Option<Vec<_>>>())
         else {
             return Answer::OutOfBudget;
         };
@@ -110,7 +107,7 @@ impl<'a> Examiner<'a> {
                 found => return found,
             }
             steps += self.evaluator.take_steps();
-            if steps > MAX_STEPS {
+            if steps > MAX_CHECKING_STEPS {
                 return Answer::OutOfBudget;
             }
         }

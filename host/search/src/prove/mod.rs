@@ -14,9 +14,7 @@ use hil_solver::{
 };
 
 use self::confirm::Examiner;
-
-/// The solver's work on one claim, at an effort of 1.
-const WORK: u64 = 3_000_000;
+use crate::tuning::CLAIM_WORK;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
@@ -121,7 +119,7 @@ pub fn prove(instances: &[Instance], effort: u32) -> Vec<Obligation> {
         let mut prover = Prover {
             instance,
             examiner: Examiner::new(instance, index),
-            work: WORK * u64::from(effort),
+            work: CLAIM_WORK * u64::from(effort),
         };
         obligations.iter_mut().for_each(|obligation| prover.discharge(obligation));
     }

@@ -3,17 +3,10 @@
 use hil_solver::{Budget, Goal};
 
 use super::Depth;
-
-/// What the first goals may take at each depth, at effort 1.
-const NOMINAL: [u64; 3] = [10_000, 60_000, 800_000];
-/// After this much work at a depth, and as much again for each few operations, a goal gets half of that.
-const HALVING: [u64; 3] = [300_000, 400_000, 600_000];
-const OPERATIONS_PER_HALVING: u64 = 4;
-/// What the methods whose results serve all goals may take, in all slices together.
-const STOCK: u64 = 2_000_000;
-const STOCK_PER_OPERATION: u64 = 400_000;
-/// Beyond this many, each adds only a quarter as much.
-const DEAR_OPERATIONS: u64 = 24;
+use crate::tuning::{
+    FULLY_COUNTED_OPERATIONS, GOAL_WORK, HALVING_WORK, OPERATIONS_PER_HALVING, SHARED_WORK,
+    SHARED_WORK_PER_OPERATION,
+};
 
 /// A goal's share falls as 1/n with the failures before it. So it is never nothing, and all
 /// failures together take work that grows only with the logarithm of their number.
@@ -30,14 +23,14 @@ pub struct Budgets {
 impl Budgets {
     pub fn new(effort: u32, operations: usize) -> Budgets {
         let (effort, operations) = (u64::from(effort), operations as u64);
-        let counted =
-            operations.min(DEAR_OPERATIONS) + operations.saturating_sub(DEAR_OPERATIONS) / 4;
+        let counted = operations.min(FULLY_COUNTED_OPERATIONS)
+            + operations.saturating_sub(FULLY_COUNTED_OPERATIONS) / 4;
         Budgets {
             effort,
             scale: 1 + operations / OPERATIONS_PER_HALVING,
             used: [0; 3],
             abandoned: Vec::new(),
-            stock: Budget(effort * (STOCK + STOCK_PER_OPERATION * counted)),
+            stock: Budget(effort * (SHARED_WORK + SHARED_WORK_PER_OPERATION * counted)),
         }
     }
 
@@ -52,8 +45,8 @@ impl Budgets {
 
     pub fn share(&self, depth: Depth) -> Budget {
         let at = |depth: usize| {
-            let halving = HALVING[depth] * self.scale;
-            NOMINAL[depth] * halving / (halving + self.used[depth])
+            let halving = HALVING_WORK[depth] * self.scale;
+            GOAL_WORK[depth] * halving / (halving + self.used[depth])
         };
         Budget(self.effort * (0..=depth as usize).map(at).sum::<u64>())
     }
@@ -63,7 +56,7 @@ impl Budgets {
     }
 
     pub fn failed(&mut self, goal: &Goal, depth: Depth) {
-        self.used[depth as usize] += NOMINAL[depth as usize];
+        self.used[depth as usize] += GOAL_WORK[depth as usize];
         self.abandoned.extend((depth == Depth::Full).then(|| goal.clone()));
     }
 }

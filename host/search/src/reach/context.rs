@@ -12,18 +12,10 @@ use hil_solver::{Budget, CallSolver, Goal, Hints, Validity, has_product};
 use itertools::Itertools;
 
 use super::slice::Dependencies;
-
-/// The most choices of one call that are tried in full: as a rule, and where it must be all of them.
-const BREADTH: usize = 512;
-pub const FULL_BREADTH: usize = 1 << 14;
-/// The evaluator's work on one call. A search makes many, so few may take long.
-const CALL_WORK: u64 = 400_000;
-const LONG_CALL_WORK: u64 = 8_000_000;
-const MAX_LONG_CALLS: u32 = 8;
-/// The solvers of other operations are dropped when together they are larger than this.
-const MAX_KEPT_SIZE: u64 = 200_000;
-/// The evaluator takes about this many steps in a unit of [`Budget`].
-const STEPS_PER_WORK: u64 = 24;
+use crate::tuning::{
+    CALL_BREADTH, CALL_WORK, FULL_BREADTH, LONG_CALL_WORK, MAX_KEPT_SOLVER_SIZE, MAX_LONG_CALLS,
+    STEPS_PER_WORK,
+};
 
 /// One call, and the choices that lead to the outcome that was wanted of it.
 #[derive(Clone, Debug)]
@@ -53,7 +45,7 @@ impl<'a> Context<'a> {
     pub fn new(instance: &'a Instance) -> Self {
         Context {
             instance,
-            stepper: Stepper::new(instance, BREADTH).with_work_limit(CALL_WORK),
+            stepper: Stepper::new(instance, CALL_BREADTH).with_work_limit(CALL_WORK),
             uses: Dependencies::of(&instance.model),
             stranded: FixedBitSet::new(),
             has_product: (instance.model.operations.iter())
@@ -68,7 +60,7 @@ impl<'a> Context<'a> {
 
     pub fn solver(&mut self, operation: usize) -> &mut CallSolver<'a> {
         if !self.solvers.contains_key(&operation)
-            && self.solvers.values().map(CallSolver::size).sum::<u64>() > MAX_KEPT_SIZE
+            && self.solvers.values().map(CallSolver::size).sum::<u64>() > MAX_KEPT_SOLVER_SIZE
         {
             self.solvers.clear();
         }
@@ -138,7 +130,7 @@ impl<'a> Context<'a> {
         if self.is_narrowed[call.operation].is_none() && is_cut_short(&effect) {
             let whole = self.thoroughly(|this| this.patiently(call));
             let is_narrowed = !is_cut_short(&whole)
-                && !matches!(&whole, Ok(Effect::Allowed(it)) if it.values.len() > BREADTH);
+                && !matches!(&whole, Ok(Effect::Allowed(it)) if it.values.len() > CALL_BREADTH);
             self.is_narrowed[call.operation] = Some(is_narrowed);
             effect = if is_narrowed { whole } else { effect };
         }

@@ -4,7 +4,8 @@ use hil_model::{BinaryOp, Expr, ExprKind, Quantifier};
 use hil_solver::{Answer, Budget, Condition, Goal, Validity, is_refuted_by_sums};
 
 use super::overflow::always_overflows;
-use super::{Depth, QUERY_WORK, Reach};
+use super::{Depth, Reach};
+use crate::tuning::QUERY_WORK;
 
 impl Reach<'_> {
     /// Whether no state that keeps the invariant has such a call.

@@ -10,17 +10,10 @@ use hil_solver::{Answer, Budget, CallSolver, Coin, Goal, Hints, Validity};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::QUERY_WORK;
 use super::context::{Context, Move};
 use super::graph::{Arguments, GaugeId, Graph};
 use crate::Expected;
-
-/// How often the solver may propose again after the evaluator has rejected its proposal.
-const PROPOSALS: usize = 3;
-/// How many members are compared to find one whose outcome keeps the invariant.
-const COMPARED: usize = 16;
-/// The most arguments, such as the keys of a table, for each of which a search measures its distance.
-const MAX_STEERED: u64 = 64;
+use crate::tuning::{MAX_PROPOSALS, MAX_STEERED, MEMBERS_COMPARED, QUERY_WORK};
 
 #[derive(Clone)]
 pub struct Member {
@@ -213,7 +206,7 @@ impl<'g> Target<'g> {
                 Move { operation: self.goal.operation, arguments, hints: None },
             ) {
                 Answer::Found(member)
-                    if members.len() == COMPARED || self.is_sound(context, &member) =>
+                    if members.len() == MEMBERS_COMPARED || self.is_sound(context, &member) =>
                 {
                     return Answer::Found(member);
                 }
@@ -250,7 +243,7 @@ impl<'g> Target<'g> {
         let fits = is_sound && self.decisive.iter().all(|&variable| usual.encodes(variable));
         let mut own = (!fits).then(|| CallSolver::in_state(context.instance, state));
         let mut rejected: Vec<Hints> = Vec::new();
-        while rejected.len() < PROPOSALS {
+        while rejected.len() < MAX_PROPOSALS {
             let solver = own.as_mut().unwrap_or_else(|| context.solver(self.goal.operation));
             let hints = match solver.steered_witness(self.goal, state, &rejected, coin, budget) {
                 Answer::Found(hints) => hints,

@@ -40,13 +40,8 @@ use self::starts::Starts;
 pub use self::survey::Survey;
 pub use self::unbounded::{Doubt, Review};
 use crate::Route;
-
-/// One question to the solver about a single call.
-pub const QUERY_WORK: u64 = 300_000;
-/// Exploration of a model that breaks its invariant: before any proof is tried, and for an
-/// operation that has no test without it.
-const FAULTY_EXPLORATION: u64 = 200_000;
-const STRANDED_EXPLORATION: u64 = 3_000_000;
+pub use crate::tuning::QUERY_WORK;
+use crate::tuning::{FAULTY_EXPLORATION, LAST_RESORT_EXPLORATION};
 
 pub enum Search {
     Found(Route),
@@ -144,7 +139,7 @@ impl<'a> Reach<'a> {
             return;
         }
         self.context.stranded.grow_and_insert(operation);
-        let is_found = [FAULTY_EXPLORATION, STRANDED_EXPLORATION].into_iter().any(|work| {
+        let is_found = [FAULTY_EXPLORATION, LAST_RESORT_EXPLORATION].into_iter().any(|work| {
             let region = self.nearest(&goal);
             let (searcher, context, starts, budgets) = self.parts(region);
             searcher.explore_up_to(context, work * budgets.effort, &mut budgets.stock);

@@ -11,11 +11,7 @@ use hil_solver::{Goal, Slice};
 use itertools::Itertools;
 
 use super::slice::Dependencies;
-
-/// How many variables each region may add to those of the goal, and how many it may have in any case.
-const MARGINS: [(usize, usize); 2] = [(20, 40), (64, 96)];
-/// A known region serves for another of which it lacks at most one variable in this many.
-const TOLERANCE: usize = 8;
+use crate::tuning::{REGION_MARGINS, REGION_TOLERANCE};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Region {
@@ -57,7 +53,7 @@ impl Regions {
         let groups = involved.iter().map(|&it| uses.groups[it]).sorted().dedup().collect_vec();
         if !self.ladders.contains_key(&groups) {
             let whole = self.whole(uses, goal.operation, &involved);
-            let parts = MARGINS.into_iter().map(|margin| grow(uses, &groups, margin));
+            let parts = REGION_MARGINS.into_iter().map(|margin| grow(uses, &groups, margin));
             let worthwhile = parts.filter(|part| part.len() * 2 <= whole.slice.variables.len());
             let parts =
                 worthwhile.map(|part| self.part(uses, &involved, part)).dedup().collect_vec();
@@ -83,7 +79,8 @@ impl Regions {
     fn part(&mut self, uses: &Dependencies, involved: &[usize], inside: Vec<usize>) -> Rc<Region> {
         let serves = |region: &&Rc<Region>| {
             involved.iter().all(|it| region.has(it))
-                && inside.iter().filter(|it| !region.has(it)).count() * TOLERANCE <= inside.len()
+                && inside.iter().filter(|it| !region.has(it)).count() * REGION_TOLERANCE
+                    <= inside.len()
                 && region.slice.variables.len() <= inside.len() * 3 / 2
         };
         if let Some(known) = self.parts.iter().find(serves) {

@@ -3,10 +3,7 @@
 use hil_model::{ActionKind, Diagnostic, Found, Instance, State, initial_states_with};
 use hil_solver::{Budget, CallSolver, ProposedPath};
 
-use super::QUERY_WORK;
-
-/// The most initial states that are listed.
-const MAX_LISTED: usize = 1 << 12;
+use crate::tuning::{MAX_STARTS, QUERY_WORK};
 
 #[derive(Clone)]
 pub struct Starts {
@@ -27,7 +24,7 @@ impl Starts {
             return Ok(Starts { states, are_initial: true });
         }
         let mut evaluator = instance.evaluator();
-        evaluator.breadth = MAX_LISTED;
+        evaluator.breadth = MAX_STARTS;
         let mut states = evaluator.initial_states();
         if !states.as_ref().is_ok_and(|found| found.complete || !found.values.is_empty()) {
             let proposal =
@@ -41,7 +38,7 @@ impl Starts {
             return Err(error.help("check that the conditions in the INITIALISATION can be met"));
         }
         if !states.complete {
-            states.values.truncate(MAX_LISTED);
+            states.values.truncate(MAX_STARTS);
         }
         Ok(Starts { states, are_initial: true })
     }

@@ -6,6 +6,7 @@ use hil_solver::{Budget, Slice};
 use super::context::Context;
 use super::graph::{Graph, Measure};
 use super::starts::Starts;
+use crate::tuning::SURVEY_STRETCH;
 
 pub struct Survey<'a> {
     context: Context<'a>,
@@ -23,10 +24,9 @@ impl<'a> Survey<'a> {
 
     /// Stops early once it has seen `enough`.
     pub fn explore(&mut self, budget: &mut Budget, enough: impl Fn(&Self) -> bool) {
-        const STRETCH: u64 = 1_000;
-        for _ in 0..budget.0.div_ceil(STRETCH) {
+        for _ in 0..budget.0.div_ceil(SURVEY_STRETCH) {
             if !enough(self) {
-                budget.lend(STRETCH, |budget| self.graph.explore(&mut self.context, budget));
+                budget.lend(SURVEY_STRETCH, |budget| self.graph.explore(&mut self.context, budget));
             }
         }
     }

@@ -7,8 +7,9 @@ use hil_model::{Instance, SetId};
 use hil_solver::{Answer, Budget, Goal};
 use itertools::Itertools;
 
-use super::{Depth, Proof, QUERY_WORK, Reach, Search};
+use super::{Depth, Proof, Reach, Search};
 use crate::Route;
+use crate::tuning::QUERY_WORK;
 
 /// What is left of a proof that nothing meets a goal.
 pub enum Review {

@@ -9,7 +9,8 @@ use itertools::Itertools;
 
 use self::relation::{Case, stored_when};
 use super::logic::{differ, negation, nodes};
-use super::site::{MAX_NODES, Path, Site, Usage, Values, read, shortest_of};
+use super::site::{Path, Site, Usage, Values, read, shortest_of};
+use crate::tuning::MAX_VALUE_NODES;
 
 /// Clauses that must hold wherever a path is taken, for the call to be valid.
 #[derive(Clone)]
@@ -255,7 +256,7 @@ impl Body {
                         }
                         _ => then,
                     });
-                merged.insert(symbol, value.filter(|value| nodes(value) <= MAX_NODES));
+                merged.insert(symbol, value.filter(|value| nodes(value) <= MAX_VALUE_NODES));
             }
             self.sites[site].usage = Usage::Decides(shortest_of(differences, &condition));
             later = merged;

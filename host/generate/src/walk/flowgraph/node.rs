@@ -5,10 +5,8 @@ use std::collections::BTreeSet;
 use hil_model::{Constant, Domain, Expr, ExprKind, Instance, Operation, Range, SymbolId};
 use itertools::Itertools;
 
+use crate::tuning::NUMBERS_PER_CONSTANT;
 use crate::walk::random::gather;
-
-/// The most numbers that are taken from one constant, which may be a large table.
-const NUMBERS_PER_CONSTANT: usize = 64;
 
 pub struct Node<'a> {
     /// Of the parameters, with open ends closed.

@@ -2,8 +2,7 @@
 
 use hil_model::{BinaryOp, Comparison, Evaluator, Expr, ExprKind, Set, SymbolId, Value};
 
-/// Further than this is simply far. Counting is no way to get there.
-pub const FAR: u32 = 1 << 18;
+use crate::tuning::FAR;
 
 /// Some parameters, and each way to give them values.
 pub type Arguments = (Vec<SymbolId>, Vec<Vec<Value>>);

@@ -9,11 +9,10 @@ use std::rc::Rc;
 use hil_solver::Budget;
 use itertools::Itertools;
 
-use super::{BROKEN_COST, Edge, Graph, Step};
+use super::{Edge, Graph, Step};
 use crate::reach::context::Context;
+use crate::tuning::{BROKEN_COST, MAX_GRAPH_BYTES};
 
-/// Exploration stops when nodes and edges take about this many bytes.
-const MAX_BYTES: usize = 160 << 20;
 /// What a node takes besides its row, with a guess at the values that it alone has.
 const NODE_BYTES: usize = 160;
 const EDGE_BYTES: usize = 16;
@@ -35,7 +34,7 @@ impl Visit {
 impl Graph {
     pub fn is_full(&self) -> bool {
         let node_bytes = NODE_BYTES + size_of::<u32>() * self.slice.variables.len();
-        self.len() * node_bytes + self.edge_count * EDGE_BYTES >= MAX_BYTES
+        self.len() * node_bytes + self.edge_count * EDGE_BYTES >= MAX_GRAPH_BYTES
     }
 
     pub fn explore(&mut self, context: &mut Context, budget: &mut Budget) {

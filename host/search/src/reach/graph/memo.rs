@@ -2,13 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::tuning::{MEMO_COLUMNS, MEMO_ENTRIES};
+
 pub struct Memo<T> {
     pub columns: Vec<usize>,
     known: FxHashMap<[u32; MEMO_COLUMNS], T>,
 }
-
-const MEMO_COLUMNS: usize = 6;
-const MEMO_ENTRIES: usize = 1 << 13;
 
 impl<T: Clone> Memo<T> {
     pub fn new(columns: Vec<usize>) -> Self {

@@ -16,7 +16,7 @@ use hil_solver::Slice;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-pub use self::distance::{Arguments, FAR};
+pub use self::distance::Arguments;
 use self::explore::Visit;
 use self::gauges::Gauge;
 pub use self::gauges::GaugeId;
@@ -24,11 +24,7 @@ use self::steps::Caller;
 pub use self::steps::Step;
 use super::context::{Context, Move};
 use crate::store::{Row, Table, Tree};
-
-/// A step costs 1. One whose outcome the controller may choose is worth a long detour to avoid,
-/// and a state that breaks the invariant any detour at all.
-const CHOICE_COST: u64 = 1 << 12;
-const BROKEN_COST: u64 = 1 << 40;
+use crate::tuning::{BROKEN_COST, CHOICE_COST, FIRST_LOOK_BREADTH, SURVEY_BREADTH};
 
 /// What makes one way better than another.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,7 +86,7 @@ impl Graph {
         let mut graph = Graph {
             slice: slice.clone(),
             measure,
-            breadth: if measure == Measure::Length { 512 } else { 32 },
+            breadth: if measure == Measure::Length { SURVEY_BREADTH } else { FIRST_LOOK_BREADTH },
             callers: slice.operations.iter().map(|&it| Caller::new(context, &table, it)).collect(),
             table,
             gauges: IndexMap::default(),

@@ -8,11 +8,9 @@ use itertools::Itertools;
 
 use super::Graph;
 use super::memo::Memo;
-use crate::reach::context::{Context, FULL_BREADTH, Move};
+use crate::reach::context::{Context, Move};
 use crate::store::{Row, Table};
-
-/// Where several parameters together have too many values, a sample is spread over this many.
-const SPREAD: usize = 1_024;
+use crate::tuning::{FULL_BREADTH, SAMPLE_SPREAD};
 
 /// A step from a state.
 pub struct Step {
@@ -58,8 +56,8 @@ impl Caller {
 fn calls(context: &mut Context, operation: usize, breadth: usize) -> Found<Rc<Move>> {
     let mut found = context.arguments(operation, breadth);
     // Cut off like this, they would all have the same first argument.
-    if found.values.len() > breadth && breadth < SPREAD {
-        found.values = spread(context.arguments(operation, SPREAD).values, breadth);
+    if found.values.len() > breadth && breadth < SAMPLE_SPREAD {
+        found.values = spread(context.arguments(operation, SAMPLE_SPREAD).values, breadth);
     }
     let call = |arguments| Rc::new(Move { operation, arguments, hints: None });
     Found { values: found.values.into_iter().map(call).collect(), complete: found.complete }

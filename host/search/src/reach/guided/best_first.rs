@@ -7,14 +7,12 @@ use std::collections::BinaryHeap;
 use hil_solver::Budget;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::heuristic::{Heuristic, MISS};
+use super::heuristic::Heuristic;
 use super::novelty::Novelty;
 use crate::reach::context::Context;
 use crate::reach::graph::Graph;
 use crate::reach::member::{Member, Target};
-
-/// One expansion in this many goes to the nearest state, new or not.
-const PLAIN_TURN: usize = 4;
+use crate::tuning::{MISS, PLAIN_TURN};
 
 #[derive(Clone, Copy)]
 struct Place {

@@ -8,17 +8,9 @@ use hil_solver::{Budget, Hints};
 use itertools::Itertools;
 
 use crate::reach::context::Context;
-use crate::reach::graph::{FAR, GaugeId, Graph, Step};
+use crate::reach::graph::{GaugeId, Graph, Step};
 use crate::reach::member::Target;
-
-/// A condition that is false outweighs any number's distance from its target.
-pub const MISS: u64 = 64 * FAR as u64;
-/// The most known states that are measured to find the nearest.
-const MAX_MEASURED: usize = 64;
-/// The most numbers of the goal that are tried as arguments.
-const MAX_LANDMARKS: usize = 12;
-/// For a condition of which it is not known how rare it is.
-const USUAL_WEIGHT: u64 = 3;
+use crate::tuning::{MAX_LANDMARKS, MAX_MEASURED, MISS, USUAL_WEIGHT};
 
 #[derive(Clone)]
 pub struct Heuristic {

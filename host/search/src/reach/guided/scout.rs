@@ -16,9 +16,7 @@ use rustc_hash::FxHashSet;
 use super::novelty::Novelty;
 use crate::reach::context::{Context, Move};
 use crate::reach::graph::Graph;
-
-/// What one counter may take before the next has its turn. Some never end.
-const TURN_WORK: u64 = 1_000;
+use crate::tuning::COUNTER_TURN_WORK;
 
 pub struct Scout {
     counters: VecDeque<Counter>,
@@ -65,7 +63,7 @@ impl Scout {
         let mut idle = 0;
         while idle < self.counters.len() && !budget.is_spent() && !graph.is_full() {
             let counter = &mut self.counters[0];
-            let steps = budget.lend(TURN_WORK, |budget| {
+            let steps = budget.lend(COUNTER_TURN_WORK, |budget| {
                 std::iter::from_fn(|| counter.step(context, graph, budget)).count()
             });
             idle = if steps == 0 { idle + 1 } else { 0 };

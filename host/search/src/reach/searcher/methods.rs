@@ -3,7 +3,6 @@
 use fixedbitset::FixedBitSet;
 use hil_solver::{Answer, Budget, Goal, Validity, Wanted};
 
-use super::DIAGRAM_QUERY_WORK;
 use super::solvers::Solvers;
 use crate::reach::context::Context;
 use crate::reach::graph::Graph;
@@ -11,14 +10,9 @@ use crate::reach::guided::{BestFirst, Heuristic, Scout};
 use crate::reach::member::{Member, Target};
 use crate::reach::starts::Starts;
 use crate::reach::{Proof, Search};
-
-const UNROLLING_DEPTHS: [usize; 6] = [0, 1, 3, 7, 15, 31];
-/// How far the solver looks for a way round, where no single step leads nearer the goal.
-const DETOUR_DEPTHS: [usize; 3] = [1, 3, 7];
-const MUCH_DEEPER: u64 = 32;
-/// One look through the known states, and one through all states that there are, which is a proof.
-const SCAN_WORK: u64 = 20_000;
-const FINAL_SCAN_WORK: u64 = 2_000_000;
+use crate::tuning::{
+    DETOUR_DEPTHS, DIAGRAM_QUERY_WORK, FINAL_SCAN_WORK, MUCH_DEEPER, SCAN_WORK, UNROLLING_DEPTHS,
+};
 
 pub struct Attempt<'s, 'a> {
     pub(super) graph: &'s mut Graph,

@@ -18,16 +18,10 @@ use super::guided::Scout;
 use super::regions::Region;
 use super::starts::Starts;
 use super::{Depth, Search};
-
-/// Exploration before the first goal. It exhausts small slices, and so finds their shortest ways.
-const FIRST_EXPLORATION: u64 = 12_000;
-/// Each method's share in the first turn at a goal, and what each later turn multiplies it by.
-const FIRST_SHARE: u64 = 4_000;
-const GROWTH: u64 = 4;
-/// What goals count as having spent before the first.
-const HEAD_START: u64 = 40_000;
-/// One question to finished diagrams.
-const DIAGRAM_QUERY_WORK: u64 = 100_000;
+use crate::tuning::{
+    COUNTER_PACE, DIAGRAM_PACE, DIAGRAM_QUERY_WORK, DIAGRAM_WORK_PER_OPERATION, EXHAUSTIVE_PACE,
+    FIRST_EXPLORATION, FIRST_SHARE, HEAD_START, SAMPLING_PACE, SHARE_GROWTH,
+};
 
 /// A method whose results serve all goals of a slice.
 #[derive(Clone, Copy)]
@@ -130,7 +124,7 @@ impl<'a> Searcher<'a> {
             if share > budget.0 {
                 break;
             }
-            share *= GROWTH;
+            share *= SHARE_GROWTH;
         }
         if depth == Depth::Full {
             decided = decided.or_else(|| invest(&mut attempt, u64::MAX));
@@ -149,10 +143,13 @@ impl Investment {
     /// costs a constant factor, where either kind of method alone could fail altogether.
     fn due(self, graph: &Graph, pace: u64, effort: u64) -> u64 {
         let (quarters, most) = match self {
-            Investment::Diagrams => (10, 1_500_000 + 50_000 * graph.slice.operations.len() as u64),
-            Investment::Scouting => (2, 500_000),
-            Investment::Exploration if graph.is_listable => (8, 10_000_000),
-            Investment::Exploration => (2, 500_000),
+            Investment::Diagrams => {
+                let operations = graph.slice.operations.len() as u64;
+                (DIAGRAM_PACE.0, DIAGRAM_PACE.1 + DIAGRAM_WORK_PER_OPERATION * operations)
+            }
+            Investment::Scouting => COUNTER_PACE,
+            Investment::Exploration if graph.is_listable => EXHAUSTIVE_PACE,
+            Investment::Exploration => SAMPLING_PACE,
         };
         (pace.saturating_mul(quarters) / 4).min(most * effort)
     }

@@ -6,21 +6,16 @@ use hil_solver::{Answer, Budget, ProposedPath, Validity, Wanted};
 use itertools::Itertools;
 
 use super::Attempt;
+use crate::reach::Search;
 use crate::reach::context::Move;
 use crate::reach::graph::Step;
 use crate::reach::guided::Heuristic;
 use crate::reach::member::{Member, hinted_call};
-use crate::reach::{QUERY_WORK, Search};
 use crate::store::Row;
+use crate::tuning::{
+    MAX_SHORTENED, QUERY_WORK, SHORTCUT_DEPTHS, SHORTCUT_WORK, SHORTENED_END, SUSPICIOUS_REPEATS,
+};
 use crate::{Route, is_carried};
-
-/// Dropping steps from a way takes quadratic time, so of a longer one only the end is tried.
-const MAX_SHORTENED: usize = 64;
-const SHORTENED_END: usize = 12;
-/// A way that calls one operation this often may be counting where it could jump.
-const SUSPICIOUS_REPEATS: usize = 4;
-const SHORTCUT_DEPTHS: [usize; 3] = [1, 3, 7];
-const SHORTCUT_WORK: u64 = 4_000;
 
 impl Attempt<'_, '_> {
     pub(super) fn path_from_start(

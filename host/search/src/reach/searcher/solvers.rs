@@ -11,8 +11,7 @@ use itertools::Itertools;
 
 use crate::reach::graph::Graph;
 use crate::reach::regions::Region;
-
-const TIGHTENING_WORK: u64 = 400_000;
+use crate::tuning::TIGHTENING_WORK;
 
 pub struct Solvers<'a> {
     instance: &'a Instance,

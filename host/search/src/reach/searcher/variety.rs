@@ -6,13 +6,7 @@ use itertools::Itertools;
 
 use super::Attempt;
 use crate::Route;
-
-const DRAWS: usize = 6;
-/// A drawn state may cost this much more to reach than twice the cheapest does.
-const LEEWAY: u64 = 64;
-/// The most steps from a known member to the drawn one.
-const STRAY_DEPTH: usize = 3;
-const DRAW_WORK: u64 = 40_000;
+use crate::tuning::{DRAW_DEPTH, DRAW_LEEWAY, MEMBER_DRAW_WORK, MEMBER_DRAWS};
 
 /// The same on any machine, which a range of `usize` is not.
 fn below(rng: &mut Rng, count: usize) -> usize {
@@ -29,7 +23,7 @@ impl Attempt<'_, '_> {
             };
             !known.iter().any(|other| other.arguments == route.arguments && has_its_state(other))
         };
-        (0..DRAWS).find_map(|_| self.draw(rng, &mut Budget(DRAW_WORK)).filter(is_new))
+        (0..MEMBER_DRAWS).find_map(|_| self.draw(rng, &mut Budget(MEMBER_DRAW_WORK)).filter(is_new))
     }
 
     fn draw(&mut self, rng: &mut Rng, budget: &mut Budget) -> Option<Route> {
@@ -44,7 +38,7 @@ impl Attempt<'_, '_> {
     /// A known node that has a member.
     fn random_node(&mut self, rng: &mut Rng, budget: &mut Budget) -> Option<usize> {
         let (cheapest, _) = self.cheapest_member().found()?;
-        let limit = self.graph.cost(cheapest).saturating_mul(2).saturating_add(LEEWAY);
+        let limit = self.graph.cost(cheapest).saturating_mul(2).saturating_add(DRAW_LEEWAY);
         let candidates = self.candidates();
         let mut nodes = candidates.ones().filter(|&it| self.graph.cost(it) <= limit).collect_vec();
         while !nodes.is_empty() && !budget.is_spent() {
@@ -65,7 +59,7 @@ impl Attempt<'_, '_> {
         scattered.sort_by_cached_key(|_| rng.u64(..));
         let (start, avoided) = (self.graph.state(from), self.solvers.choosers.clone());
         let wanted = Wanted { start: Some(&start), goal: self.target.goal, avoided: &avoided };
-        let unrolling = self.solvers.unrolling(self.graph, STRAY_DEPTH, *budget)?;
+        let unrolling = self.solvers.unrolling(self.graph, DRAW_DEPTH, *budget)?;
         let path = unrolling.random_path(wanted, &scattered, &mut || rng.bool(), budget).found()?;
         self.replay(from, &path).filter(|&node| self.graph.sound[node])
     }
