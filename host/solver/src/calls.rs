@@ -4,9 +4,9 @@ use hil_model::{Domains, Expr, Instance, Value};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::circuit::Lit;
 use crate::encode::Encoder;
 use crate::frame::{Frame, same};
+use crate::lit::Lit;
 use crate::term::Term;
 use crate::{Answer, Budget, Coin, Goal, Hints, PartialState};
 

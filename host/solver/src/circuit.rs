@@ -1,55 +1,13 @@
 //! Boolean gates that simplify as they are built, and reach the SAT solver only when needed.
 
-use std::ops::Not;
-
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::Answer;
+use crate::ledger::Ledger;
+use crate::lit::Lit;
 use crate::sat::{Budget, SatSolver, new_solver};
-use crate::sums::Ledger;
-
-/// The output of a gate, or its negation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Lit(u32);
-
-impl Lit {
-    /// Gate 0 is the conjunction of nothing.
-    pub const TRUE: Lit = Lit(0);
-    pub const FALSE: Lit = Lit(1);
-
-    pub fn constant(self) -> Option<bool> {
-        (self.gate() == 0).then_some(self == Lit::TRUE)
-    }
-
-    /// Itself if `value` is true, and otherwise its negation.
-    pub fn is(self, value: bool) -> Lit {
-        Lit(self.0 ^ u32::from(!value))
-    }
-
-    fn gate(self) -> usize {
-        self.0 as usize / 2
-    }
-
-    fn is_positive(self) -> bool {
-        self.0.is_multiple_of(2)
-    }
-}
-
-impl From<bool> for Lit {
-    fn from(value: bool) -> Lit {
-        Lit::TRUE.is(value)
-    }
-}
-
-impl Not for Lit {
-    type Output = Lit;
-
-    fn not(self) -> Lit {
-        self.is(false)
-    }
-}
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Gate {
@@ -113,7 +71,7 @@ impl Circuit {
     fn gate(&mut self, gate: Gate) -> Lit {
         let (index, _) = self.gates.insert_full(gate);
         self.variables.resize(self.gates.len(), 0);
-        Lit(index as u32 * 2)
+        Lit::of_gate(index)
     }
 
     pub fn input(&mut self) -> Lit {
@@ -133,7 +91,7 @@ impl Circuit {
     }
 
     pub fn any(&mut self, lits: impl IntoIterator<Item = Lit>) -> Lit {
-        !self.all(lits.into_iter().map(Lit::not))
+        !self.all(lits.into_iter().map(|lit| !lit))
     }
 
     pub fn and(&mut self, left: Lit, right: Lit) -> Lit {
@@ -211,7 +169,7 @@ impl Circuit {
 
     /// The inputs that `lits` depend on.
     pub fn support(&self, lits: &[Lit]) -> Vec<Lit> {
-        self.inputs_of(lits).into_iter().map(|index| Lit(index as u32 * 2)).collect()
+        self.inputs_of(lits).into_iter().map(Lit::of_gate).collect()
     }
 
     fn inputs_of(&self, lits: &[Lit]) -> Vec<usize> {

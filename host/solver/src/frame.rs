@@ -10,8 +10,8 @@ use hil_model::{
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::circuit::Lit;
 use crate::encode::{Choices, Encoder, Writes};
+use crate::lit::Lit;
 use crate::term::Term;
 use crate::{Goal, PartialState, ProposedStep, Scope, Slice, Validity};
 

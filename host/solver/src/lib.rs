@@ -5,6 +5,7 @@
 //! evaluator must confirm. Integers never wrap. A variable that nothing bounds ranges over 64 bits,
 //! and a parameter or a choice from `MININT` to `MAXINT`, except in `Instance::unbounded`.
 
+mod arithmetic;
 mod bdd;
 mod calls;
 mod circuit;
@@ -12,6 +13,8 @@ mod constants;
 mod encode;
 mod frame;
 mod induction;
+mod ledger;
+mod lit;
 mod reachable;
 mod refuter;
 mod sat;
@@ -22,12 +25,13 @@ mod unrolling;
 mod word;
 
 pub use calls::{CallSolver, Condition, explain_call};
-pub use circuit::{Circuit, Lit};
+pub use circuit::Circuit;
 pub use constants::propose_constants;
 pub use frame::has_product;
 pub use hil_model::Hints;
 use hil_model::{Expr, Model, Value};
 pub use induction::Induction;
+pub use lit::Lit;
 pub use reachable::{Progress, Reachable};
 pub use refuter::{Claim, Refuter};
 pub use sat::{Budget, ignore_environment};
@@ -92,7 +96,7 @@ pub struct ProposedStep {
     pub state: PartialState,
 }
 
-/// A way to a state from which a [`Goal`] can be called.
+/// A path to a state from which a [`Goal`] can be called.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ProposedPath {
     pub start: PartialState,

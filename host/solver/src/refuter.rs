@@ -3,9 +3,9 @@
 use hil_model::{Expr, Instance};
 use itertools::Itertools;
 
-use crate::circuit::Lit;
 use crate::encode::{Choices, Encoder};
 use crate::frame::{Frame, same};
+use crate::lit::Lit;
 use crate::term::Term;
 use crate::{Answer, Budget, Hints, PartialState};
 

@@ -7,9 +7,9 @@
 use hil_model::{Constant, Domain, Expr, ExprKind, Instance, Range, Shape, State, Value};
 use itertools::Itertools;
 
-use crate::circuit::Lit;
 use crate::encode::{Encoder, Writes};
 use crate::frame::Frame;
+use crate::lit::Lit;
 use crate::{Answer, Budget, Slice};
 
 /// A range of at most this many values is not worth tightening.

@@ -3,9 +3,9 @@
 use hil_model::Value;
 use itertools::Itertools;
 
-use crate::circuit::Lit;
 use crate::encode::{Choices, Encoder};
 use crate::frame::{Frame, Step};
+use crate::lit::Lit;
 use crate::{Answer, Budget, Coin, Goal, ProposedPath, Scope};
 
 /// Serves one depth. One solver for all depths would make each as slow as the deepest.

@@ -6,7 +6,7 @@ use hil_model::{Action, ActionKind, Expr, Operation, SymbolId};
 use itertools::Itertools;
 
 use super::{Choices, Encoder};
-use crate::circuit::Lit;
+use crate::lit::Lit;
 use crate::term::Term;
 
 /// Turns of a loop that are encoded. After more, what the loop writes may be anything.

@@ -5,7 +5,7 @@ use hil_model::{
 };
 
 use super::Encoder;
-use crate::circuit::Lit;
+use crate::lit::Lit;
 use crate::term::{MAX_ELEMENTS, Members, Term};
 use crate::word::Word;
 

@@ -3,7 +3,7 @@
 use hil_model::{BinaryOp, Builtin, Expr, ExprKind, UnaryOp};
 
 use super::Encoder;
-use crate::circuit::Lit;
+use crate::lit::Lit;
 use crate::term::{MAX_ELEMENTS, Members, Term};
 use crate::word::Word;
 

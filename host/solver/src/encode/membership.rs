@@ -3,7 +3,7 @@
 use hil_model::{Arrow, BinaryOp, Binder, Expr, ExprKind, Quantifier, UnaryOp};
 
 use super::Encoder;
-use crate::circuit::Lit;
+use crate::lit::Lit;
 use crate::term::{Members, Term, pairings};
 use crate::word::Word;
 

@@ -11,7 +11,8 @@ use hil_model::{
 };
 
 pub use self::action::Writes;
-use crate::circuit::{Circuit, Lit};
+use crate::circuit::Circuit;
+use crate::lit::Lit;
 use crate::term::Term;
 use crate::word::Word;
 use crate::{Answer, Budget, Coin, Hints};

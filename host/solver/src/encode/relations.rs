@@ -4,7 +4,7 @@ use hil_model::{BinaryOp, UnaryOp};
 use itertools::Itertools;
 
 use super::Encoder;
-use crate::circuit::Lit;
+use crate::lit::Lit;
 use crate::term::{Members, Term, pairings};
 use crate::word::Word;
 

@@ -9,9 +9,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::Scope;
-use crate::circuit::Lit;
 use crate::encode::Encoder;
 use crate::frame::Frame;
+use crate::lit::Lit;
 use crate::term::Term;
 use crate::word::Word;
 

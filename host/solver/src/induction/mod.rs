@@ -12,9 +12,9 @@ use std::collections::BinaryHeap;
 use itertools::Itertools;
 
 use self::features::Features;
-use crate::circuit::Lit;
 use crate::encode::{Choices, Encoder};
 use crate::frame::{Frame, Step};
+use crate::lit::Lit;
 use crate::{Answer, Budget, Goal, ProposedPath, ProposedStep, Scope};
 
 /// Values of some of a state's features, by their position, ascending.
@@ -26,7 +26,7 @@ struct Level {
     lemmas: Vec<Cube>,
 }
 
-/// A state from which the goal can be reached, and the way on from it.
+/// A state from which the goal can be reached, and the path on from it.
 struct Obligation {
     state: Cube,
     next: Option<(Option<ProposedStep>, usize)>,

@@ -5,7 +5,8 @@
 
 use super::Reachable;
 use crate::bdd::{Bdd, Variable};
-use crate::circuit::{Gate, Lit};
+use crate::circuit::Gate;
+use crate::lit::Lit;
 use crate::term::Term;
 use crate::word::Word;
 

@@ -1,13 +1,13 @@
 //! All reachable states of a slice at once, as decision diagrams.
 //!
-//! A controller of a few dozen flags has too many states to list, and ways between them that are
+//! A controller of a few dozen flags has too many states to list, and paths between them that are
 //! hard for SAT. Its diagrams are small, and answer each goal exactly. A number that is too wide
 //! for them is left out, and may then be anything: what is out of reach still is.
 
 mod convert;
 mod order;
+mod paths;
 mod transition;
-mod ways;
 
 use hil_model::{Domain, Shape};
 use itertools::Itertools;
@@ -17,9 +17,9 @@ use self::convert::excess_bits;
 use self::order::variable_order;
 use self::transition::Transition;
 use crate::bdd::{Bdd, Diagrams, Fate, Variable};
-use crate::circuit::Lit;
 use crate::encode::{Choices, Encoder};
 use crate::frame::Frame;
+use crate::lit::Lit;
 use crate::term::Term;
 use crate::{Budget, PartialState, Scope};
 
@@ -162,7 +162,7 @@ impl<'a> Reachable<'a> {
     }
 
     /// Admits one transition at a time, and applies all that are admitted until nothing is new.
-    /// Going breadth first would give shorter ways, but "within n steps" has a diagram many times
+    /// Going breadth first would give shorter paths, but "within n steps" has a diagram many times
     /// the size of "ever, by these operations".
     fn spread(&mut self) -> Option<()> {
         loop {

@@ -5,7 +5,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::{MAX_ELEMENTS, Members, Term, pairings};
-use crate::circuit::{Circuit, Lit};
+use crate::circuit::Circuit;
+use crate::lit::Lit;
 use crate::word::Word;
 
 /// The most elements of a set whose candidates are too many to have a bit each.

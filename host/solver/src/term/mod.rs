@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use hil_model::{Domain, Name, Range, SetId, Shape, Value};
 
-use crate::circuit::{Circuit, Lit};
+use crate::circuit::Circuit;
+use crate::lit::Lit;
 use crate::word::Word;
 
 /// The most candidate elements of a set.

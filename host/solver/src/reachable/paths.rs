@@ -20,7 +20,7 @@ impl Reachable<'_> {
         self.sources(goal, budget).map(|(_, is_whole)| is_whole && self.is_exact)
     }
 
-    /// As [`has`](Self::has), with a way that leaves the controller no choice if there is one.
+    /// As [`has`](Self::has), with a path that leaves the controller no choice if there is one.
     pub fn path(&mut self, goal: &Goal, budget: &mut Budget) -> Answer<ProposedPath> {
         match self.sources(goal, budget) {
             Answer::Found((sources, _)) => {
@@ -62,7 +62,7 @@ impl Reachable<'_> {
         start.into_iter().filter_map(bit_of).for_each(|bit| home[bit] = true);
         let depth =
             self.rings.partition_point(|&it| self.diagrams.meets(it, sources) == Some(false));
-        // The less a state differs from the start, the shorter the way to it tends to be.
+        // The less a state differs from the start, the shorter the path to it tends to be.
         let near_home = |variable| Wish::Rather(bit_of(variable).is_some_and(|bit| home[bit]));
         let away = self.diagrams.pick([*self.rings.get(depth)?, sources], &near_home)?;
         let mut state = home.clone();
