@@ -1,7 +1,8 @@
 //! Finds out whether the model keeps its own invariant, clause by clause, and whether it deadlocks.
 
 use hil_model::{ActionKind, Diagnostic, Expr, Model, Operation, Role, SymbolId, TraceStep};
-use hil_search::reach::{Depth, QUERY_WORK, Reach, Search, Survey};
+use hil_search::reach::{Depth, Reach, Search, Survey};
+use hil_search::tuning::QUERY_WORK;
 use hil_search::{Expected, Route};
 use hil_solver::{Budget, Goal, Validity};
 use hil_suite::ModelFault;
@@ -13,7 +14,7 @@ use crate::tuning::{MAX_UNROLLED, OWN_PROOF_WORK, PROOF_SHARES, PROOF_WORK, SURV
 const MAX_SHOWN: usize = 24;
 
 /// What is known of one clause, given that the whole invariant held before each step. Worst last.
-pub enum Fate {
+pub enum ClauseStatus {
     /// No operation can break it in one step, from any state.
     Inductive,
     /// No step that is ever reached breaks it.
@@ -22,29 +23,34 @@ pub enum Fate {
     Broken(Vec<TraceStep>),
 }
 
-impl Fate {
+impl ClauseStatus {
     /// Keeps the shorter trace.
     fn break_by(&mut self, trace: Vec<TraceStep>) {
-        if !matches!(self, Fate::Broken(known) if known.len() <= trace.len()) {
-            *self = Fate::Broken(trace);
+        if !matches!(self, ClauseStatus::Broken(known) if known.len() <= trace.len()) {
+            *self = ClauseStatus::Broken(trace);
         }
     }
 }
 
-pub struct Invariant(Vec<(Expr, Fate)>);
+pub struct Invariant(Vec<(Expr, ClauseStatus)>);
 
 impl Invariant {
-    pub fn fate(&self, clause: &Expr) -> &Fate {
-        self.0.iter().find(|(known, _)| known == clause).map_or(&Fate::Unknown, |(_, fate)| fate)
+    pub fn status(&self, clause: &Expr) -> &ClauseStatus {
+        self.0
+            .iter()
+            .find(|(known, _)| known == clause)
+            .map_or(&ClauseStatus::Unknown, |(_, status)| status)
     }
 
     pub fn is_kept(&self) -> bool {
-        self.0.iter().all(|(_, fate)| matches!(fate, Fate::Inductive | Fate::Kept))
+        self.0
+            .iter()
+            .all(|(_, status)| matches!(status, ClauseStatus::Inductive | ClauseStatus::Kept))
     }
 
     pub fn faults(&self) -> Vec<ModelFault> {
-        let fault = |(clause, fate): &(Expr, Fate)| match fate {
-            Fate::Broken(trace) => {
+        let fault = |(clause, status): &(Expr, ClauseStatus)| match status {
+            ClauseStatus::Broken(trace) => {
                 Some(ModelFault { clause: clause.clone(), trace: trace.clone() })
             }
             _ => None,
@@ -61,15 +67,15 @@ pub fn examine(reach: &mut Reach) -> Invariant {
     let Some(unbounded) = reach.unbounded() else { return invariant };
     let whole = examine_within_bounds(unbounded);
     let mut evaluator = unbounded.instance().evaluator();
-    for ((clause, fate), (_, other)) in invariant.0.iter_mut().zip(whole.0) {
+    for ((clause, status), (_, other)) in invariant.0.iter_mut().zip(whole.0) {
         // A trace that a test could follow is the better one, unless only a bound breaks the clause.
         let is_broken = |last: &TraceStep| {
             evaluator.load_state(&last.outcome.state);
             evaluator.holds(clause) != Ok(true)
         };
-        let last = if let Fate::Broken(trace) = fate { trace.last() } else { None };
+        let last = if let ClauseStatus::Broken(trace) = status { trace.last() } else { None };
         if !last.is_some_and(is_broken) {
-            *fate = other;
+            *status = other;
         }
     }
     invariant
@@ -78,26 +84,26 @@ pub fn examine(reach: &mut Reach) -> Invariant {
 fn examine_within_bounds(reach: &mut Reach) -> Invariant {
     let model = &reach.instance().model;
     let at_start = |clause: &Expr| match reach.holds_at_start(clause) {
-        Some(true) => (clause.clone(), Fate::Inductive),
-        Some(false) => (clause.clone(), Fate::Broken(Vec::new())),
-        None => (clause.clone(), Fate::Unknown),
+        Some(true) => (clause.clone(), ClauseStatus::Inductive),
+        Some(false) => (clause.clone(), ClauseStatus::Broken(Vec::new())),
+        None => (clause.clone(), ClauseStatus::Unknown),
     };
     let mut invariant = Invariant(model.invariant.iter().map(at_start).collect());
     let (mut proofs, mut shortening) = (Budget(PROOF_WORK), Budget(QUERY_WORK));
     for (operation, index) in threats(model) {
-        let (clause, fate) = &mut invariant.0[index];
+        let (clause, status) = &mut invariant.0[index];
         let call = Validity::Breaking(clause.clone());
         let goal = Goal { operation, conditions: Vec::new(), call };
         proofs.0 += OWN_PROOF_WORK;
         let share = OWN_PROOF_WORK.max(proofs.0 / PROOF_SHARES);
         if !proofs.lend(share, |budget| reach.is_contradictory(&goal, budget)) {
-            try_to_break(reach, &goal, clause, fate, &mut shortening);
+            try_to_break(reach, &goal, clause, status, &mut shortening);
         }
     }
     survey(reach, &mut invariant);
     if !invariant.faults().is_empty() {
         reach.expect_broken_states();
-        (0..model.operations.len()).for_each(|operation| reach.admit_if_stranded(operation));
+        (0..model.operations.len()).for_each(|operation| reach.admit_if_only_broken(operation));
     }
     invariant
 }
@@ -114,13 +120,13 @@ fn try_to_break(
     reach: &mut Reach,
     goal: &Goal,
     clause: &Expr,
-    fate: &mut Fate,
+    status: &mut ClauseStatus,
     budget: &mut Budget,
 ) {
     // A counter that could overflow is common, and no class waits for the answer.
-    let is_settled = matches!(fate, Fate::Broken(_) | Fate::Unknown)
+    let is_settled = matches!(status, ClauseStatus::Broken(_) | ClauseStatus::Unknown)
         || reach.instance().model.typed_by(clause).is_some();
-    match (reach.find(goal, if is_settled { Depth::Shallow } else { Depth::Full }), &*fate) {
+    match (reach.find(goal, if is_settled { Depth::Shallow } else { Depth::Full }), &*status) {
         (Search::Found(route), _) => {
             let steps = route.preamble.len();
             let shorter = (steps <= MAX_UNROLLED).then(|| reach.find_shorter(goal, steps, budget));
@@ -129,12 +135,14 @@ fn try_to_break(
             {
                 if let Expected::Outcome(outcome) = expected {
                     let last = TraceStep { operation: goal.operation, arguments, outcome };
-                    fate.break_by([preamble, vec![last]].concat());
+                    status.break_by([preamble, vec![last]].concat());
                 }
             }
         }
-        (Search::Unreachable(_), Fate::Inductive) => *fate = Fate::Kept,
-        (Search::Unknown, Fate::Inductive | Fate::Kept) => *fate = Fate::Unknown,
+        (Search::Unreachable(_), ClauseStatus::Inductive) => *status = ClauseStatus::Kept,
+        (Search::Unknown, ClauseStatus::Inductive | ClauseStatus::Kept) => {
+            *status = ClauseStatus::Unknown
+        }
         _ => {}
     }
 }
@@ -151,8 +159,8 @@ fn survey(reach: &mut Reach, invariant: &mut Invariant) {
         return;
     };
     survey.explore(&mut Budget(SURVEY_WORK), |survey| is_kept && survey.has_deadlock());
-    for (clause, fate) in &mut invariant.0 {
-        survey.breach(clause).into_iter().for_each(|trace| fate.break_by(trace));
+    for (clause, status) in &mut invariant.0 {
+        survey.breach(clause).into_iter().for_each(|trace| status.break_by(trace));
     }
     if let Some(trace) = survey.deadlock().filter(|_| !model.operations.is_empty()) {
         reach.warn(deadlock(model, &trace));

@@ -2,7 +2,8 @@
 
 use hil_model::{Instance, State};
 use hil_search::Route;
-use hil_search::reach::{QUERY_WORK, member_at};
+use hil_search::reach::member_at;
+use hil_search::tuning::QUERY_WORK;
 use hil_solver::{Budget, CallSolver};
 use hil_suite::{Class, Kind, Status, Suite, Test};
 use itertools::Itertools;

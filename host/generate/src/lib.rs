@@ -1,7 +1,7 @@
 //! Partitions each operation into classes, and finds tests for them.
 //!
 //! `partition` reads an operation's text. Each `strategy` proposes templates from that, and `plan`
-//! grows them into a tree and gives each class its status, asking `reach` for a way to it.
+//! grows them into a tree and gives each class its status, asking `reach` for a path to it.
 //! `sequence` then adds the tests that are more than one call, and the steps that show hidden state.
 
 mod covering;
@@ -36,12 +36,12 @@ pub fn generate(instance: &Instance, options: &SuiteOptions) -> Result<Suite, Di
     let subjects: Vec<_> = (0..instance.model.operations.len())
         .map(|it| strategy::Subject::new(instance, it))
         .collect();
-    let mut ways = Vec::new();
+    let mut paths = Vec::new();
     for subject in &subjects {
-        ways.extend(plan::add_operation(&mut suite, &mut reach, &invariant, subject)?);
+        paths.extend(plan::add_operation(&mut suite, &mut reach, &invariant, subject)?);
     }
-    sequence::add_sequences(&mut suite, &mut reach, &subjects, &ways)?;
-    sequence::identify(instance, &mut suite, &ways);
+    sequence::add_sequences(&mut suite, &mut reach, &subjects, &paths)?;
+    sequence::identify(instance, &mut suite, &paths);
     // Neighbours chain best, and a shard takes neighbours.
     suite.tests.sort_by_key(|test| suite.classes[test.class].operation);
     // Without an initial state there is no reset for an injection to follow.

@@ -3,7 +3,7 @@
 use hil_model::{Instance, Model, Outcome, State, TraceStep, Value};
 use itertools::Itertools;
 
-/// A way from a starting state to a member of a class, confirmed by the evaluator.
+/// A path from a starting state to a member of a class, confirmed by the evaluator.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Route {
     pub start: State,

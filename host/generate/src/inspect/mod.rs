@@ -4,7 +4,8 @@ mod oracle;
 
 use hil_model::{Diagnostic, Expr, Instance, Type};
 use hil_search::Route;
-use hil_search::reach::{Depth, QUERY_WORK, Reach};
+use hil_search::reach::{Depth, Reach};
+use hil_search::tuning::QUERY_WORK;
 use hil_solver::{Answer, Budget, Goal, Validity};
 use hil_suite::{Class, Origin, Split, Suite};
 use itertools::Itertools;

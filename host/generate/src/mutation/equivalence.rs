@@ -1,7 +1,7 @@
 //! Proves that no call in a reachable state tells a mutant from the model.
 
 use hil_model::{Expr, Instance};
-use hil_search::reach::QUERY_WORK;
+use hil_search::tuning::QUERY_WORK;
 use hil_solver::{Budget, Goal, Validity};
 use itertools::Itertools;
 

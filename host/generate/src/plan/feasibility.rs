@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 use hil_model::Expr;
-use hil_search::reach::QUERY_WORK;
+use hil_search::tuning::QUERY_WORK;
 use hil_solver::{Answer, Budget, CallSolver, Condition, Validity};
 use itertools::Itertools;
 

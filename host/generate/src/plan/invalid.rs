@@ -1,14 +1,15 @@
 //! The classes that negate a clause: of a precondition, a guard, or the invariant.
 
 use hil_model::Expr;
-use hil_search::reach::{Depth, Doubt, QUERY_WORK};
+use hil_search::reach::{Depth, UnstatedBound};
+use hil_search::tuning::QUERY_WORK;
 use hil_solver::{Budget, CallSolver, Validity};
 use hil_suite::{Kind, Origin, Status, Strategy};
 use itertools::Itertools;
 
 use super::Planner;
 use super::settle::Standing;
-use crate::faults::Fate;
+use crate::faults::ClauseStatus;
 use crate::partition::{Demand, Negation, negations};
 
 impl Planner<'_, '_> {
@@ -120,21 +121,21 @@ impl Planner<'_, '_> {
             } else {
                 " while the rest of the invariant holds"
             };
-            let (status, reason) = match self.invariant.fate(&clause) {
+            let (status, reason) = match self.invariant.status(&clause) {
                 _ if solver.solve(&conditions, &mut budget).is_impossible() => {
                     let clash = solver.clash(&conditions, &mut budget).into_iter().map(|index| goal.conditions.get(index).cloned());
                     (Status::Infeasible, self.contradiction(&clash.collect_vec()))
                 }
-                Fate::Broken(_) => continue,
-                Fate::Inductive => (Status::Unreachable, format!("by induction, every operation keeps this clause{unless_broken}")),
-                Fate::Kept => (Status::Unreachable, format!("no reachable step breaks this clause{unless_broken}")),
-                Fate::Unknown => (Status::Unknown, "the search budget ran out before the model was shown to keep or break this clause".to_owned()),
+                ClauseStatus::Broken(_) => continue,
+                ClauseStatus::Inductive => (Status::Unreachable, format!("by induction, every operation keeps this clause{unless_broken}")),
+                ClauseStatus::Kept => (Status::Unreachable, format!("no reachable step breaks this clause{unless_broken}")),
+                ClauseStatus::Unknown => (Status::Unknown, "the search budget ran out before the model was shown to keep or break this clause".to_owned()),
             };
             let sets =
                 self.model.unsized_sets(&class.conditions, None, status != Status::Infeasible);
-            (class.status, class.reason) = match Doubt::of_sizes(sets) {
-                Some(doubt) if status != Status::Unknown => {
-                    (Status::Unknown, Some(doubt.reason(self.instance)))
+            (class.status, class.reason) = match UnstatedBound::of_sizes(sets) {
+                Some(bound) if status != Status::Unknown => {
+                    (Status::Unknown, Some(bound.reason(self.instance)))
                 }
                 _ => (status, Some(reason)),
             };

@@ -44,7 +44,7 @@ struct Planner<'p, 'a> {
     undecided: Vec<Origin>,
 }
 
-/// Returns the tested classes of the ways through the operation, if a strategy needs them.
+/// Returns the tested classes of the paths through the operation, if a strategy needs them.
 pub fn add_operation<'a>(
     suite: &mut Suite,
     reach: &mut Reach<'a>,
@@ -82,12 +82,12 @@ pub fn add_operation<'a>(
     let required =
         body.demands.iter().flat_map(|demand| planner.requirements(demand)).collect_vec();
     planner.validity.extend(required);
-    let ways = planner.add_valid()?;
+    let paths = planner.add_valid()?;
     planner.add_invalid(&[], &Demand { path: Default::default(), clauses: guard.clone() });
     body.demands.iter().for_each(|demand| planner.add_invalid(&guard, demand));
     planner.add_broken_invariants(&guard);
     planner.report_undecided();
-    Ok(ways)
+    Ok(paths)
 }
 
 impl Planner<'_, '_> {
@@ -115,18 +115,18 @@ impl Planner<'_, '_> {
             .iter()
             .flat_map(|it| &it.0)
             .any(|it| !it.splits_templates() || *it == Strategy::Effects);
-        let mut ways = Vec::new();
+        let mut paths = Vec::new();
         if makes_sequences || !options.guidance.hidden.is_empty() {
             let leaves = self.derive(root, &[Strategy::CauseEffect.into()]);
-            ways.extend(leaves.into_iter().filter_map(|leaf| self.suite.templates[leaf].class));
+            paths.extend(leaves.into_iter().filter_map(|leaf| self.suite.templates[leaf].class));
         }
         let is_tested = |class: &Class| class.status == hil_suite::Status::Tested;
-        ways.retain(|&way| is_tested(&self.suite.classes[way]));
+        paths.retain(|&path| is_tested(&self.suite.classes[path]));
         if !self.suite.classes[first_class..].iter().any(is_tested) {
-            ways.push(self.make_class(root));
+            paths.push(self.make_class(root));
         }
         self.add_members(first_class);
-        Ok(ways.into_iter().unique().collect())
+        Ok(paths.into_iter().unique().collect())
     }
 
     fn omit(&mut self, what: String) {

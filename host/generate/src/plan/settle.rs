@@ -2,7 +2,8 @@
 
 use hil_model::{Expr, Role, Sizing, SymbolId, Type};
 use hil_search::Route;
-use hil_search::reach::{Depth, Doubt, Proof, QUERY_WORK, Review, Search};
+use hil_search::reach::{Depth, Proof, Recheck, Search, UnstatedBound};
+use hil_search::tuning::QUERY_WORK;
 use hil_solver::{Budget, Goal, Validity};
 use hil_suite::{Class, Kind, Status, Test};
 use itertools::Itertools;
@@ -23,7 +24,7 @@ pub(super) enum Standing {
     /// After a search of this depth.
     Unknown(Depth),
     /// Only a bound that the model does not state is known to rule it out.
-    Doubtful(Doubt),
+    WithinBound(UnstatedBound),
 }
 
 impl Standing {
@@ -33,7 +34,7 @@ impl Standing {
             Standing::Served(_) | Standing::Found(_) => Status::Tested,
             Standing::Infeasible => Status::Infeasible,
             Standing::Unreachable(_) => Status::Unreachable,
-            Standing::Unknown(_) | Standing::Doubtful(_) => Status::Unknown,
+            Standing::Unknown(_) | Standing::WithinBound(_) => Status::Unknown,
         }
     }
 
@@ -107,17 +108,17 @@ impl Planner<'_, '_> {
     }
 
     /// The standing that is recorded, in which no proof rests on an unstated bound.
-    fn reviewed(&mut self, class: &Class) -> Standing {
+    fn rechecked(&mut self, class: &Class) -> Standing {
         let standing = self.examine(class, Depth::Full).clone();
         let is_contradictory = matches!(standing, Standing::Infeasible);
         if !is_contradictory && !matches!(standing, Standing::Unreachable(_)) {
             return standing;
         }
-        match self.reach.review(&class.goal(), is_contradictory, Depth::Full) {
-            Review::Stands => standing,
-            Review::Weakened(proof) => self.unreachable(proof),
-            Review::Found(route) => Standing::Found(route),
-            Review::Fails(doubt) => Standing::Doubtful(doubt),
+        match self.reach.recheck(&class.goal(), is_contradictory, Depth::Full) {
+            Recheck::Stands => standing,
+            Recheck::Weakened(proof) => self.unreachable(proof),
+            Recheck::Found(route) => Standing::Found(route),
+            Recheck::Fails(bound) => Standing::WithinBound(bound),
         }
     }
 
@@ -162,7 +163,7 @@ impl Planner<'_, '_> {
             reason: None,
             span,
         };
-        let (index, standing) = (self.suite.classes.len(), self.reviewed(&class));
+        let (index, standing) = (self.suite.classes.len(), self.rechecked(&class));
         class.status = standing.status();
         match standing {
             Standing::Recorded(index, _) => {
@@ -176,7 +177,7 @@ impl Planner<'_, '_> {
             }
             Standing::Infeasible => class.reason = Some(self.why_infeasible(&class.goal())),
             Standing::Unreachable(reason) => class.reason = Some(reason),
-            Standing::Doubtful(doubt) => class.reason = Some(doubt.reason(self.instance)),
+            Standing::WithinBound(bound) => class.reason = Some(bound.reason(self.instance)),
             Standing::Unknown(_) => {
                 let effort = self.suite.options.effort;
                 class.reason = Some(format!(

@@ -6,6 +6,8 @@ use std::collections::VecDeque;
 use hil_model::{Role, State, TraceStep};
 use hil_search::Route;
 use hil_search::reach::{Depth, Reach, Search};
+use hil_search::tuning::QUERY_WORK;
+use hil_solver::Budget;
 use hil_suite::Strategy;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -146,9 +148,7 @@ impl Sequencer<'_, '_> {
         goal.conditions.extend(
             on_state.filter_map(|it| read(&subject.body.outcome, it)).flat_map(|it| it.conjuncts()),
         );
-        if reach
-            .is_contradictory(&goal, &mut hil_solver::Budget(hil_search::reach::QUERY_WORK / 10))
-        {
+        if reach.is_contradictory(&goal, &mut Budget(QUERY_WORK / 10)) {
             return None;
         }
         match reach.find(&goal, Depth::Shallow) {

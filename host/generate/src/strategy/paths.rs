@@ -10,7 +10,7 @@ use crate::partition::logic::negation;
 use crate::tuning::MAX_PATHS;
 
 #[derive(Clone, Default)]
-struct Way {
+struct Path {
     conditions: Vec<Expr>,
     taken: Vec<Branch>,
     span: Option<Span>,
@@ -18,28 +18,28 @@ struct Way {
 
 impl Subject<'_> {
     pub(super) fn cause_effect(&self, parent: &mut Parent) -> Vec<Child> {
-        let mut ways = vec![Way::default()];
+        let mut paths = vec![Path::default()];
         for (index, decision) in self.body.decisions.iter().enumerate() {
             let branches = || decision.branches.iter().enumerate();
             let meets =
-                |way: &Way| decision.within.is_none_or(|branch| way.taken.contains(&branch));
-            let room = MAX_PATHS.saturating_sub(ways.len()) / decision.branches.len().max(1);
+                |path: &Path| decision.within.is_none_or(|branch| path.taken.contains(&branch));
+            let room = MAX_PATHS.saturating_sub(paths.len()) / decision.branches.len().max(1);
             let mut split = 0;
-            ways = ways
+            paths = paths
                 .into_iter()
-                .flat_map(|way| {
-                    if !meets(&way) || split > room {
-                        return vec![way];
+                .flat_map(|path| {
+                    if !meets(&path) || split > room {
+                        return vec![path];
                     }
-                    let taking = |(at, (conditions, span)): (usize, &(Vec<Expr>, Span))| Way {
-                        conditions: way
+                    let taking = |(at, (conditions, span)): (usize, &(Vec<Expr>, Span))| Path {
+                        conditions: path
                             .conditions
                             .iter()
                             .chain(conditions)
                             .unique()
                             .cloned()
                             .collect(),
-                        taken: [&way.taken[..], &[(index, at)]].concat(),
+                        taken: [&path.taken[..], &[(index, at)]].concat(),
                         span: Some(*span),
                     };
                     let longer = branches()
@@ -51,20 +51,21 @@ impl Subject<'_> {
                 })
                 .collect();
         }
-        let missed = self.branches_missed_by(&ways, parent);
-        let span = |way: &Way| way.span.unwrap_or(self.operation.span);
-        let aim =
-            |way: &Way| format!("a way through line {}", self.model.sources.place(span(way)).line);
-        let children = ways.iter().flat_map(|way| {
-            let cases = self.result_cases(&way.conditions, parent);
-            cases.into_iter().map(|it| Child::new(it, aim(way), span(way), Need::Expected))
+        let missed = self.branches_missed_by(&paths, parent);
+        let span = |path: &Path| path.span.unwrap_or(self.operation.span);
+        let aim = |path: &Path| {
+            format!("a way through line {}", self.model.sources.place(span(path)).line)
+        };
+        let children = paths.iter().flat_map(|path| {
+            let cases = self.result_cases(&path.conditions, parent);
+            cases.into_iter().map(|it| Child::new(it, aim(path), span(path), Need::Expected))
         });
         children.chain(missed).unique_by(|child| child.options.clone()).collect()
     }
 
     /// A dead branch, or one that the limit left out. Only the root answers for these.
-    fn branches_missed_by(&self, ways: &[Way], parent: &mut Parent) -> Vec<Child> {
-        let is_taken = |branch: &Branch| ways.iter().any(|way| way.taken.contains(branch));
+    fn branches_missed_by(&self, paths: &[Path], parent: &mut Parent) -> Vec<Child> {
+        let is_taken = |branch: &Branch| paths.iter().any(|path| path.taken.contains(branch));
         let mut missed = Vec::new();
         for (index, decision) in self.body.decisions.iter().enumerate() {
             for (at, (conditions, span)) in decision.branches.iter().enumerate() {
@@ -83,8 +84,8 @@ impl Subject<'_> {
     }
 
     /// A result that is `bool(P)` is two effects.
-    fn result_cases(&self, way: &[Expr], parent: &mut Parent) -> Vec<Vec<Expr>> {
-        let mut factors = vec![vec![way.to_vec()]];
+    fn result_cases(&self, path: &[Expr], parent: &mut Parent) -> Vec<Vec<Expr>> {
+        let mut factors = vec![vec![path.to_vec()]];
         for result in &self.operation.results {
             if let Some(Some(value)) = self.body.outcome.get(result)
                 && let ExprKind::Bool(predicate) = value.kind()

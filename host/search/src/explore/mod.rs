@@ -46,7 +46,7 @@ impl Default for ExploreOptions {
     }
 }
 
-/// A shortest way to a state.
+/// A shortest path to a state.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trace {
     pub constants: Vec<Constant>,
@@ -115,7 +115,7 @@ impl Exploration {
         self.limit.is_none()
     }
 
-    /// The way to the gravest fault, if there is any.
+    /// The path to the gravest fault, if there is any.
     pub fn counterexample(&self) -> Option<&Trace> {
         (self.violation.as_ref().map(|it| &it.0))
             .or(self.deadlock.as_ref())

@@ -9,18 +9,18 @@ use itertools::Itertools;
 use crate::prove::{CounterExample, Fault};
 use crate::tuning::{MAX_CHECKED_VALUES, MAX_CHECKING_STEPS};
 
-pub struct Examiner<'a> {
+pub struct Checker<'a> {
     instance: &'a Instance,
     index: usize,
     evaluator: Evaluator<'a>,
     starts: EvalResult<Found<State>>,
 }
 
-impl<'a> Examiner<'a> {
+impl<'a> Checker<'a> {
     pub fn new(instance: &'a Instance, index: usize) -> Self {
         let mut evaluator = instance.evaluator();
         evaluator.breadth = MAX_CHECKED_VALUES as usize;
-        Examiner { instance, index, starts: evaluator.initial_states(), evaluator }
+        Checker { instance, index, starts: evaluator.initial_states(), evaluator }
     }
 
     fn example(

@@ -13,7 +13,7 @@ use hil_solver::{
     Answer, Budget, CallSolver, Claim, Goal, Refuter, Slice, Validity, is_refuted_by_sums,
 };
 
-use self::confirm::Examiner;
+use self::confirm::Checker;
 use crate::tuning::CLAIM_WORK;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +118,7 @@ pub fn prove(instances: &[Instance], effort: u32) -> Vec<Obligation> {
     for (index, instance) in instances.iter().map(Instance::unbounded).enumerate() {
         let mut prover = Prover {
             instance,
-            examiner: Examiner::new(instance, index),
+            checker: Checker::new(instance, index),
             work: CLAIM_WORK * u64::from(effort),
         };
         obligations.iter_mut().for_each(|obligation| prover.discharge(obligation));
@@ -142,7 +142,7 @@ fn unsized_sets(model: &Model, subject: Subject) -> Vec<SetId> {
 
 struct Prover<'a> {
     instance: &'a Instance,
-    examiner: Examiner<'a>,
+    checker: Checker<'a>,
     work: u64,
 }
 
@@ -163,7 +163,7 @@ impl Prover<'_> {
                 let claim = operation.map_or(Claim::Holds(clause), |it| Claim::Keeps(it, clause));
                 let answer = match self.refute(&mut refuter, claim) {
                     Answer::OutOfBudget if self.is_a_running_total(claim) => Answer::Impossible,
-                    Answer::OutOfBudget => self.examiner.try_all(claim),
+                    Answer::OutOfBudget => self.checker.try_all(claim),
                     answer => answer,
                 };
                 obligation.record(clause, answer);
@@ -185,7 +185,7 @@ impl Prover<'_> {
     }
 
     fn refute(&mut self, refuter: &mut Refuter, claim: Claim) -> Answer<CounterExample> {
-        let confirm = |state: &_, hints: &_| self.examiner.confirm(claim, state, hints);
+        let confirm = |state: &_, hints: &_| self.checker.confirm(claim, state, hints);
         refuter.refute(claim, &mut Budget(self.work), confirm)
     }
 
@@ -196,12 +196,12 @@ impl Prover<'_> {
             if obligation.refutes(clause) {
                 continue;
             }
-            let mut answer = self.examiner.try_starts(clause, None);
+            let mut answer = self.checker.try_starts(clause, None);
             if let Answer::OutOfBudget = answer {
                 let solver = solver.get_or_insert_with(|| CallSolver::new(self.instance, &[]));
                 answer =
                     match solver.explain_start(&any_state, Some(clause), &mut Budget(self.work)) {
-                        Answer::Found(hints) => self.examiner.try_starts(clause, Some(hints)),
+                        Answer::Found(hints) => self.checker.try_starts(clause, Some(hints)),
                         Answer::Impossible => Answer::Impossible,
                         Answer::OutOfBudget => Answer::OutOfBudget,
                     };

@@ -30,7 +30,7 @@ pub struct Context<'a> {
     pub stepper: Stepper<'a>,
     pub uses: Dependencies,
     /// The operations that are enabled only where the model has broken its invariant.
-    pub stranded: FixedBitSet,
+    pub only_when_broken: FixedBitSet,
     /// By operation; see [`has_product`].
     pub has_product: Vec<bool>,
     solvers: BTreeMap<usize, CallSolver<'a>>,
@@ -47,7 +47,7 @@ impl<'a> Context<'a> {
             instance,
             stepper: Stepper::new(instance, CALL_BREADTH).with_work_limit(CALL_WORK),
             uses: Dependencies::of(&instance.model),
-            stranded: FixedBitSet::new(),
+            only_when_broken: FixedBitSet::new(),
             has_product: (instance.model.operations.iter())
                 .map(|it| has_product(&instance.model, it))
                 .collect(),
@@ -69,8 +69,8 @@ impl<'a> Context<'a> {
     }
 
     /// Whether a test of the goal has to go where the invariant is broken.
-    pub fn is_stranded(&self, goal: &Goal) -> bool {
-        goal.call == Validity::Valid && self.stranded.contains(goal.operation)
+    pub fn needs_broken_state(&self, goal: &Goal) -> bool {
+        goal.call == Validity::Valid && self.only_when_broken.contains(goal.operation)
     }
 
     /// Runs `task` with as many choices tried as can be listed at all.

@@ -46,12 +46,12 @@ impl Reach<'_> {
 
     fn overflows(&self, goal: &Goal) -> bool {
         self.context.has_product[goal.operation]
-            && !self.context.is_stranded(goal)
+            && !self.context.needs_broken_state(goal)
             && always_overflows(self.instance(), goal)
     }
 
     fn is_met_regardless(&mut self, goal: &Goal) -> bool {
-        self.context.is_stranded(goal) && self.find(goal, Depth::Glance).route().is_some()
+        self.context.needs_broken_state(goal) && self.find(goal, Depth::Glance).route().is_some()
     }
 
     /// The clauses of the invariant that bear on the goal. Then, as the solver knows them, the

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::context::{Context, Move};
-use super::graph::{Arguments, GaugeId, Graph};
+use super::graph::{Arguments, Graph, PredicateId};
 use crate::Expected;
 use crate::tuning::{MAX_PROPOSALS, MAX_STEERED, MEMBERS_COMPARED, QUERY_WORK};
 
@@ -24,7 +24,7 @@ pub struct Member {
 pub struct Target<'g> {
     pub goal: &'g Goal,
     /// The conditions that mention no parameter.
-    pub on_state: Vec<(Expr, GaugeId)>,
+    pub on_state: Vec<(Expr, PredicateId)>,
     /// The parameters, under the other conditions.
     arguments: Binder,
     /// The variables that decide whether there is a member.
@@ -84,8 +84,8 @@ impl<'g> Target<'g> {
             refuted: columns.map(|variables| Refuted::new(graph.table.columns_of(variables))),
             on_state: on_state
                 .into_iter()
-                .map(|it| (it.clone(), graph.gauge(context, &it, None)))
-                .unique_by(|(_, gauge)| *gauge)
+                .map(|it| (it.clone(), graph.cache_predicate(context, &it, None)))
+                .unique_by(|(_, predicate)| *predicate)
                 .collect(),
             arguments: Binder::new(operation.parameters.clone(), &on_arguments),
             decisive,
@@ -93,7 +93,7 @@ impl<'g> Target<'g> {
     }
 
     /// Measures the conditions that tie the state to parameters with few values, as `tries(key) = 0` does.
-    pub fn argument_gauge(&self, context: &Context, graph: &mut Graph) -> Option<GaugeId> {
+    pub fn argument_predicate(&self, context: &Context, graph: &mut Graph) -> Option<PredicateId> {
         let (instance, mut count) = (context.instance, 1);
         let (mut narrow, mut values, mut wide) = (Vec::new(), Vec::new(), Vec::new());
         for &parameter in self.arguments.symbols() {
@@ -113,7 +113,7 @@ impl<'g> Target<'g> {
         let predicate = Expr::and(steered, self.arguments.predicate().span());
         let arguments: Arguments = (narrow, values.into_iter().multi_cartesian_product().collect());
         let is_about_state = !context.uses.variables_in(&predicate).is_empty();
-        is_about_state.then(|| graph.gauge(context, &predicate, Some(arguments)))
+        is_about_state.then(|| graph.cache_predicate(context, &predicate, Some(arguments)))
     }
 
     /// Tries the evaluator, and the solver where that cannot try every argument.
@@ -126,7 +126,7 @@ impl<'g> Target<'g> {
     ) -> Answer<Member> {
         if (matches!(self.goal.call, Validity::Breaking(_)) && graph.is_safe(node))
             || self.refuted.iter_mut().any(|refuted| refuted.covers(graph.row(node)))
-            || !self.on_state.iter().all(|&(_, gauge)| graph.holds_at(context, gauge, node))
+            || !self.on_state.iter().all(|&(_, predicate)| graph.holds_at(context, predicate, node))
         {
             context.charge(0, budget);
             return Answer::Impossible;

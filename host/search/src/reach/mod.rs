@@ -1,15 +1,15 @@
-//! Finds a way to a goal, or proves that there is none.
+//! Finds a path to a goal, or proves that there is none.
 //!
 //! Each region of the model has one `Searcher`, whose methods take turns with growing shares of the
 //! budget. What they find and prove is kept for the goals that follow.
 //!
 //! | Method | Finds | Proves |
 //! |---|---|---|
-//! | Exploration (`graph`) | shortest ways | when the slice is exhausted |
-//! | Decision diagrams (the solver) | ways through many flags | for slices of flags and narrow numbers |
-//! | Scouting and guided search (`guided`) | long ways, such as counting | no |
-//! | Unrolling (the solver) | ways that need the right wide arguments | no |
-//! | Induction (the solver) | some ways | for slices of any size |
+//! | Exploration (`graph`) | shortest paths | when the slice is exhausted |
+//! | Decision diagrams (the solver) | paths through many flags | for slices of flags and narrow numbers |
+//! | Driving counters, and guided search (`guided`) | long paths, such as counting | no |
+//! | Unrolling (the solver) | paths that need the right wide arguments | no |
+//! | Induction (the solver) | some paths | for slices of any size |
 
 mod budgets;
 mod context;
@@ -38,10 +38,9 @@ use self::regions::{Region, Regions};
 use self::searcher::Searcher;
 use self::starts::Starts;
 pub use self::survey::Survey;
-pub use self::unbounded::{Doubt, Review};
+pub use self::unbounded::{Recheck, UnstatedBound};
 use crate::Route;
-pub use crate::tuning::QUERY_WORK;
-use crate::tuning::{FAULTY_EXPLORATION, LAST_RESORT_EXPLORATION};
+use crate::tuning::{FAULTY_EXPLORATION, LAST_RESORT_EXPLORATION, QUERY_WORK};
 
 pub enum Search {
     Found(Route),
@@ -84,7 +83,7 @@ pub struct Reach<'a> {
     unbounded: Option<Box<Reach<'a>>>,
 }
 
-/// Another way to `goal`, for a controller that has left the planned path and is now in `state`.
+/// Another path to `goal`, for a controller that has left the planned path and is now in `state`.
 pub fn find_route(instance: &Instance, state: &State, goal: &Goal) -> Option<Route> {
     Reach::new(instance, Starts::at(state), 1).find(goal, Depth::Shallow).route()
 }
@@ -133,19 +132,19 @@ impl<'a> Reach<'a> {
     }
 
     /// If `operation` is enabled only where the invariant is broken, lets its valid goals go there.
-    pub fn admit_if_stranded(&mut self, operation: usize) {
+    pub fn admit_if_only_broken(&mut self, operation: usize) {
         let goal = Goal { operation, conditions: Vec::new(), call: Validity::Valid };
         if self.clash(&goal).is_none() && self.find(&goal, Depth::Full).route().is_some() {
             return;
         }
-        self.context.stranded.grow_and_insert(operation);
+        self.context.only_when_broken.grow_and_insert(operation);
         let is_found = [FAULTY_EXPLORATION, LAST_RESORT_EXPLORATION].into_iter().any(|work| {
             let region = self.nearest(&goal);
             let (searcher, context, starts, budgets) = self.parts(region);
             searcher.explore_up_to(context, work * budgets.effort, &mut budgets.stock);
             searcher.attempt(context, starts, &goal).scan().and_then(Search::route).is_some()
         });
-        self.context.stranded.set(operation, is_found);
+        self.context.only_when_broken.set(operation, is_found);
     }
 
     /// Whether every initial state satisfies `clause`, if that can be told.
@@ -164,14 +163,14 @@ impl<'a> Reach<'a> {
         ((*complete && !truths.contains(&None)) || is_proved()).then_some(true)
     }
 
-    /// Where to look, smallest first. Only a whole slice shows whether a way breaks the invariant.
-    fn ladder(&mut self, goal: &Goal) -> Vec<Rc<Region>> {
-        let mut ladder = self.regions.ladder(&self.context.uses, goal);
-        ladder.split_off(if self.expects_broken_states { ladder.len() - 1 } else { 0 })
+    /// Where to look, smallest first. Only a whole slice shows whether a path breaks the invariant.
+    fn regions_for(&mut self, goal: &Goal) -> Vec<Rc<Region>> {
+        let mut regions = self.regions.around(&self.context.uses, goal);
+        regions.split_off(if self.expects_broken_states { regions.len() - 1 } else { 0 })
     }
 
     fn nearest(&mut self, goal: &Goal) -> Rc<Region> {
-        self.ladder(goal).swap_remove(0)
+        self.regions_for(goal).swap_remove(0)
     }
 
     fn parts(
@@ -188,10 +187,10 @@ impl<'a> Reach<'a> {
         (searcher, context, starts, budgets)
     }
 
-    /// Whether a way to the goal is known, or quickly found.
+    /// Whether a path to the goal is known, or quickly found.
     pub fn is_near(&mut self, goal: &Goal) -> bool {
         let region = self.nearest(goal);
-        let known = (!self.context.is_stranded(goal) && !self.starts.are_none())
+        let known = (!self.context.needs_broken_state(goal) && !self.starts.are_none())
             .then(|| self.parts(region).0.knows(goal));
         known.flatten().unwrap_or_else(|| self.find(goal, Depth::Glance).route().is_some())
     }
@@ -200,11 +199,11 @@ impl<'a> Reach<'a> {
         if self.starts.are_none() {
             return Search::Unreachable(Proof::AllStates(0));
         }
-        let (ladder, depth) = (self.ladder(goal), self.budgets.depth_for(goal, depth));
+        let (regions, depth) = (self.regions_for(goal), self.budgets.depth_for(goal, depth));
         // The deeper the search, the further it goes from the goal's own region.
-        let rungs = if depth == Depth::Full { ladder.len() } else { 1 + depth as usize };
-        for (rung, region) in ladder.iter().enumerate().take(rungs) {
-            let depth = if rung + 1 < ladder.len() { depth.min(Depth::Shallow) } else { depth };
+        let tried = if depth == Depth::Full { regions.len() } else { 1 + depth as usize };
+        for (index, region) in regions.iter().enumerate().take(tried) {
+            let depth = if index + 1 < regions.len() { depth.min(Depth::Shallow) } else { depth };
             let (searcher, context, starts, budgets) = self.parts(region.clone());
             match searcher.find(context, starts, goal, depth, budgets) {
                 Search::Unknown => {}
@@ -214,7 +213,7 @@ impl<'a> Reach<'a> {
         Search::Unknown
     }
 
-    /// The shortest way that the solver finds with fewer than `steps` before the goal's call.
+    /// The shortest path that the solver finds with fewer than `steps` before the goal's call.
     pub fn find_shorter(
         &mut self,
         goal: &Goal,
@@ -229,7 +228,7 @@ impl<'a> Reach<'a> {
     /// A member of `goal` that is drawn at random, and has other arguments or another state than
     /// each of `known`. The goal must have been found before.
     pub fn another(&mut self, goal: &Goal, known: &[Route], seed: u64) -> Option<Route> {
-        self.ladder(goal).into_iter().find_map(|region| {
+        self.regions_for(goal).into_iter().find_map(|region| {
             let searcher = self.searchers.get_mut(&region)?;
             searcher.attempt(&mut self.context, &self.starts, goal).another(known, seed)
         })

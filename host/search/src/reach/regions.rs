@@ -1,8 +1,8 @@
 //! Chooses the parts of the model in which a goal is looked for, smallest first.
 //!
 //! In a large model of coupled units, everything can influence everything, but a goal is nearly
-//! always decided in and next to its own unit. A way that calls only the operations of that region
-//! is a way. A proof for which all beyond the region may be anything is a proof.
+//! always decided in and next to its own unit. A path that calls only the operations of that region
+//! is a path of the whole model. A proof that assumes nothing beyond the region holds for all of it.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -37,29 +37,29 @@ pub struct Regions {
     wholes: Vec<Rc<Region>>,
     parts: Vec<Rc<Region>>,
     /// By the groups of variables that a goal involves.
-    ladders: BTreeMap<Vec<usize>, Vec<Rc<Region>>>,
+    by_groups: BTreeMap<Vec<usize>, Vec<Rc<Region>>>,
 }
 
 impl Regions {
     pub fn new(uses: &Dependencies) -> Regions {
         let whole = |it| Rc::new(Region { slice: uses.slice_of(it), boundary: Vec::new() });
         let wholes = (0..uses.operations.len()).map(whole).collect();
-        Regions { wholes, parts: Vec::new(), ladders: BTreeMap::new() }
+        Regions { wholes, parts: Vec::new(), by_groups: BTreeMap::new() }
     }
 
     /// The last is a whole slice.
-    pub fn ladder(&mut self, uses: &Dependencies, goal: &Goal) -> Vec<Rc<Region>> {
+    pub fn around(&mut self, uses: &Dependencies, goal: &Goal) -> Vec<Rc<Region>> {
         let involved = [&uses.deciding(goal)[..], &uses.operations[goal.operation].writes].concat();
         let groups = involved.iter().map(|&it| uses.groups[it]).sorted().dedup().collect_vec();
-        if !self.ladders.contains_key(&groups) {
+        if !self.by_groups.contains_key(&groups) {
             let whole = self.whole(uses, goal.operation, &involved);
             let parts = REGION_MARGINS.into_iter().map(|margin| grow(uses, &groups, margin));
             let worthwhile = parts.filter(|part| part.len() * 2 <= whole.slice.variables.len());
             let parts =
                 worthwhile.map(|part| self.part(uses, &involved, part)).dedup().collect_vec();
-            self.ladders.insert(groups.clone(), [parts, vec![whole]].concat());
+            self.by_groups.insert(groups.clone(), [parts, vec![whole]].concat());
         }
-        self.ladders[&groups].clone()
+        self.by_groups[&groups].clone()
     }
 
     /// That of the operation, unless the goal involves more. Then another if one will do, as each

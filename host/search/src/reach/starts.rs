@@ -1,4 +1,4 @@
-//! The states in which ways begin.
+//! The states in which paths begin.
 
 use hil_model::{ActionKind, Diagnostic, Found, Instance, State, initial_states_with};
 use hil_solver::{Budget, CallSolver, ProposedPath};
@@ -8,7 +8,7 @@ use crate::tuning::{MAX_STARTS, QUERY_WORK};
 #[derive(Clone)]
 pub struct Starts {
     pub states: Found<State>,
-    /// Otherwise ways begin at one given state.
+    /// Otherwise paths begin at one given state.
     are_initial: bool,
 }
 
@@ -47,7 +47,7 @@ impl Starts {
         self.states.values.is_empty()
     }
 
-    /// The one state in which ways begin, unless they begin with the initialisation.
+    /// The one state in which paths begin, unless they begin with the initialisation.
     pub fn given(&self) -> Option<&State> {
         (!self.are_initial).then(|| &self.states.values[0])
     }

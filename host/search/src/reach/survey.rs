@@ -39,18 +39,19 @@ impl<'a> Survey<'a> {
         !self.graph.dead.is_clear()
     }
 
-    /// The shortest way that was seen to a state in which no operation has an outcome.
+    /// The shortest path that was seen to a state in which no operation has an outcome.
     pub fn deadlock(&mut self) -> Option<Vec<TraceStep>> {
         let node = self.graph.dead.ones().min_by_key(|&node| self.graph.cost(node))?;
         Some(self.graph.trace(&mut self.context, node)?.1)
     }
 
-    /// The shortest way that was seen on which `clause` is among the first to break.
+    /// The shortest path that was seen on which `clause` is among the first to break.
     pub fn breach(&mut self, clause: &Expr) -> Option<Vec<TraceStep>> {
         let Survey { context, graph } = self;
-        let (gauge, sound) = (graph.gauge(context, clause, None), graph.sound.clone());
+        let (predicate, sound) =
+            (graph.cache_predicate(context, clause, None), graph.sound.clone());
         let mut broken: Vec<usize> =
-            sound.zeroes().filter(|&node| !graph.holds_at(context, gauge, node)).collect();
+            sound.zeroes().filter(|&node| !graph.holds_at(context, predicate, node)).collect();
         broken.sort_by_key(|&node| graph.cost(node));
         let is_first = |&node: &usize| graph.nodes.path_back(node).all(|(from, _)| sound[*from]);
         let node = broken.into_iter().find(is_first)?;

@@ -12,37 +12,37 @@ use crate::Route;
 use crate::tuning::QUERY_WORK;
 
 /// What is left of a proof that nothing meets a goal.
-pub enum Review {
+pub enum Recheck {
     Stands,
     /// Some state has such a call, but none that is reached.
     Weakened(Proof),
-    /// There is a way after all, which a test can take.
+    /// There is a path after all, which a test can take.
     Found(Route),
-    Fails(Doubt),
+    Fails(UnstatedBound),
 }
 
 /// The unstated bound on which a proof may rest.
 #[derive(Clone)]
-pub enum Doubt {
+pub enum UnstatedBound {
     Integers,
     Sizes(Vec<SetId>),
 }
 
-impl Doubt {
+impl UnstatedBound {
     /// `Some` if there are any.
-    pub fn of_sizes(sets: Vec<SetId>) -> Option<Doubt> {
-        (!sets.is_empty()).then_some(Doubt::Sizes(sets))
+    pub fn of_sizes(sets: Vec<SetId>) -> Option<UnstatedBound> {
+        (!sets.is_empty()).then_some(UnstatedBound::Sizes(sets))
     }
 
     /// Why a class is unknown, and what would settle it.
     pub fn reason(&self, instance: &Instance) -> String {
         let model = &*instance.model;
         match self {
-            Doubt::Integers => "it is ruled out only within a range of integers that \
+            UnstatedBound::Integers => "it is ruled out only within a range of integers that \
                 the model does not state: give the range in the model, or set `min_int` \
                 and `max_int` in hil.toml"
                 .to_owned(),
-            Doubt::Sizes(sets) => {
+            UnstatedBound::Sizes(sets) => {
                 let size = |&set: &SetId| {
                     format!("`card({}) = {}`", model[set].name, model[set].elements.len())
                 };
@@ -73,35 +73,35 @@ impl<'a> Reach<'a> {
     }
 
     /// For a goal that has been proved contradictory, or else unreachable.
-    pub fn review(&mut self, goal: &Goal, is_contradictory: bool, depth: Depth) -> Review {
-        let review = match is_contradictory && self.stays_contradictory(goal) {
-            true => Review::Stands,
+    pub fn recheck(&mut self, goal: &Goal, is_contradictory: bool, depth: Depth) -> Recheck {
+        let recheck = match is_contradictory && self.stays_contradictory(goal) {
+            true => Recheck::Stands,
             false => match self.unbounded().map(|reach| reach.find(goal, depth)) {
-                Some(Search::Unreachable(proof)) if is_contradictory => Review::Weakened(proof),
-                Some(Search::Unreachable(_)) | None => Review::Stands,
+                Some(Search::Unreachable(proof)) if is_contradictory => Recheck::Weakened(proof),
+                Some(Search::Unreachable(_)) | None => Recheck::Stands,
                 Some(Search::Found(route)) if route.is_carried(self.instance(), goal.operation) => {
-                    return Review::Found(route);
+                    return Recheck::Found(route);
                 }
-                Some(_) => return Review::Fails(Doubt::Integers),
+                Some(_) => return Recheck::Fails(UnstatedBound::Integers),
             },
         };
         let model = &*self.instance().model;
-        let is_about_reachable = !is_contradictory || matches!(review, Review::Weakened(_));
+        let is_about_reachable = !is_contradictory || matches!(recheck, Recheck::Weakened(_));
         let body = Some(&model.operations[goal.operation].body);
-        Doubt::of_sizes(model.unsized_sets(&goal.conditions, body, is_about_reachable))
-            .map_or(review, Review::Fails)
+        UnstatedBound::of_sizes(model.unsized_sets(&goal.conditions, body, is_about_reachable))
+            .map_or(recheck, Recheck::Fails)
     }
 
-    /// A way to the goal that is quickly found, or a proof that rests on no unstated bound.
+    /// A path to the goal that is quickly found, or a proof that rests on no unstated bound.
     pub fn decide(&mut self, goal: &Goal, budget: &mut Budget) -> Answer<Route> {
         let is_contradictory = self.is_contradictory(goal, budget);
         match (!is_contradictory).then(|| self.find(goal, Depth::Shallow)) {
             Some(Search::Found(route)) => Answer::Found(route),
             Some(Search::Unknown) => Answer::OutOfBudget,
-            _ => match self.review(goal, is_contradictory, Depth::Shallow) {
-                Review::Found(route) => Answer::Found(route),
-                Review::Fails(_) => Answer::OutOfBudget,
-                Review::Stands | Review::Weakened(_) => Answer::Impossible,
+            _ => match self.recheck(goal, is_contradictory, Depth::Shallow) {
+                Recheck::Found(route) => Answer::Found(route),
+                Recheck::Fails(_) => Answer::OutOfBudget,
+                Recheck::Stands | Recheck::Weakened(_) => Answer::Impossible,
             },
         }
     }

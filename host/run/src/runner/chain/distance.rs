@@ -3,12 +3,12 @@
 use hil_model::{Integer, Value};
 use itertools::{EitherOrBoth, Itertools};
 
-/// What any difference counts for. The rest of the scale shows a count coming nearer.
+/// Any difference counts for one unit. Two numbers add up to one more, the further apart they are.
 pub const UNIT: u64 = 1 << 32;
 /// The gap between two numbers that counts as half a unit more.
-const HALF_WAY: u128 = 16;
+const HALF_UNIT_GAP: u128 = 16;
 
-/// A number for the size of a value, which shows whether a variable only ever goes one way.
+/// The size of a value, which shows whether a variable only ever moves in one direction.
 pub fn rank(value: &Value) -> i128 {
     match value {
         Value::Bool(truth) => (*truth).into(),
@@ -26,7 +26,7 @@ pub fn distance(one: &Value, other: &Value) -> u64 {
         _ if one == other => 0,
         (Value::Int(_), Value::Int(_)) => {
             let gap = rank(one).abs_diff(rank(other)).min(UNIT.into());
-            UNIT + (u128::from(UNIT) * gap / (gap + HALF_WAY)) as u64
+            UNIT + (u128::from(UNIT) * gap / (gap + HALF_UNIT_GAP)) as u64
         }
         (Value::Pair(one), Value::Pair(other)) => {
             distance(&one.0, &other.0) + distance(&one.1, &other.1)

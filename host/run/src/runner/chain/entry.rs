@@ -20,7 +20,7 @@ pub struct Goal {
 }
 
 /// A test, as the planner sees it. Its steps are numbered from 0, and it enters before one of them.
-pub struct Stop<'a> {
+pub struct ChainedTest<'a> {
     pub test: &'a Test,
     pub operation: usize,
     pub moves: Vec<Move>,
@@ -29,7 +29,7 @@ pub struct Stop<'a> {
     /// For the last entry.
     pub goal: Goal,
     /// About how many steps it takes to undo the test.
-    pub damage: usize,
+    pub undo_steps: usize,
     /// The variables that must be as planned, whatever steps remain.
     pinned: Vec<usize>,
     /// A hidden variable cannot be seen to be back at a value. So a test that reads one is entered
@@ -38,7 +38,7 @@ pub struct Stop<'a> {
     histories: Option<Vec<(History, usize)>>,
 }
 
-impl<'a> Stop<'a> {
+impl<'a> ChainedTest<'a> {
     pub fn new(space: &mut Space, suite: &Suite, test: &'a Test) -> Self {
         let (operation, route) = (suite.classes[test.class].operation, &test.route);
         let conditions = test.classes().flat_map(|class| &suite.classes[class].conditions);
@@ -66,23 +66,23 @@ impl<'a> Stop<'a> {
         }
         let reads_hidden =
             space.has_hidden(&pinned) || moves.iter().any(|&it| space.footprint(it).reads_hidden);
-        Stop {
+        ChainedTest {
             test,
             operation,
             moves,
             latest: route.preamble.len().saturating_sub(test.essential),
             goal: Goal::default(),
-            damage: 0,
+            undo_steps: 0,
             pinned,
             histories: reads_hidden.then_some(histories),
         }
     }
 
     /// Once the space has seen the steps of all tests.
-    pub fn weigh(&mut self, space: &mut Space) {
+    pub fn estimate_costs(&mut self, space: &mut Space) {
         self.goal = self.goal_at(space, self.latest);
         let route = &self.test.route;
-        self.damage = match (&route.expected, self.test.identification.last()) {
+        self.undo_steps = match (&route.expected, self.test.identification.last()) {
             (Expected::Unspecified, _) => route.preamble.len() + 1,
             (_, Some(last)) => self.loss(space, &last.outcome.state),
             (Expected::Outcome(outcome), None) => self.loss(space, &outcome.state),
@@ -125,18 +125,18 @@ impl<'a> Stop<'a> {
         Some(histories[index].1..=last).filter(|entries| !entries.is_empty())
     }
 
-    /// Whether a variable would have to go a way that it has never been seen to go, and a guess at
+    /// Whether a variable would have to move in a direction that it never has, and a guess at
     /// what it costs to take this test next. `None` if the history rules it out.
     pub fn cost(&self, space: &Space, here: &[Id], history: History) -> Option<(bool, usize)> {
         self.entries(history)?;
-        let (mut is_doubtful, mut cost) = (false, self.damage);
+        let (mut is_unlikely, mut cost) = (false, self.undo_steps);
         for (&index, &wanted) in self.goal.variables.iter().zip(&self.goal.values) {
             if here[index] != wanted {
-                is_doubtful = is_doubtful || !space.may_go(index, here[index], wanted);
+                is_unlikely = is_unlikely || !space.may_go(index, here[index], wanted);
                 cost += steps_between(space, index, here[index], wanted);
             }
         }
-        Some((is_doubtful, cost))
+        Some((is_unlikely, cost))
     }
 
     /// The last of `entries` that `state` will do for.
@@ -177,7 +177,7 @@ impl<'a> Stop<'a> {
     /// Whether steps that start in a state of the goal are this test's from its last entry on.
     pub fn is_run_by(&self, moves: &[Move], steps: &[Intent]) -> bool {
         let own = || plan::along(&self.test.route, self.test, self.operation).skip(self.latest);
-        // Where the model leaves a choice, the same call may be meant to go another way.
+        // Where the model leaves a choice, the same call may be meant to have another outcome.
         let agrees = |(own, step): (Intent, &Intent)| match (own.planned, &step.planned) {
             (Some(own), Some(state)) => self.goal.variables.iter().all(|&it| own[it] == state[it]),
             (own, state) => own.is_none() && state.is_none(),

@@ -27,15 +27,15 @@ impl<'a> Runner<'a> {
         let stage = |test: &Test, steps| Stage { test: indices[&test.id], steps };
         let (mut planner, mut position) = (Planner::new(self, &chained), None::<Position>);
         let mut stages = Vec::new();
-        while let Some(leg) = planner.next(position.as_ref()) {
-            let test = planner.test(leg.test);
-            stages.push(stage(test, leg.steps.len()));
-            stages.extend(leg.riders.iter().map(|&rider| stage(planner.test(rider), 0)));
-            let planned = leg.steps.into_iter().rev().find_map(|step| step.planned);
+        while let Some(segment) = planner.next(position.as_ref()) {
+            let test = planner.test(segment.test);
+            stages.push(stage(test, segment.steps.len()));
+            stages.extend(segment.riders.iter().map(|&rider| stage(planner.test(rider), 0)));
+            let planned = segment.steps.into_iter().rev().find_map(|step| step.planned);
             let state = planned.or(position.map(|it| it.state));
             position = state
                 .filter(|_| test.route.expected != Expected::Unspecified)
-                .map(|state| Position { state, history: leg.history });
+                .map(|state| Position { state, history: segment.history });
         }
         stages.extend(alone.into_iter().map(|test| stage(test, test.steps())));
         stages

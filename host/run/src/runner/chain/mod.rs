@@ -2,7 +2,7 @@
 //!
 //! A test may join its route at any step before the essential ones, provided that every variable
 //! that its remaining steps or its classes mention has the planned value there. It then makes the
-//! very transitions that the suite has. The planner takes the nearest test that it finds a way to.
+//! very transitions that the suite has. The planner takes the nearest test that it finds a path to.
 
 mod distance;
 mod entry;
@@ -23,7 +23,7 @@ use hil_suite::Test;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use self::entry::{Goal, Stop};
+use self::entry::{ChainedTest, Goal};
 pub use self::itinerary::Stage;
 use self::postamble::PostambleFinder;
 pub use self::space::History;
@@ -33,10 +33,11 @@ use crate::runner::trial::{Intent, Role, plan};
 
 /// How many tests are weighed on each side of the last one, in the order of their calls.
 const NEIGHBOURS: usize = 384;
-/// How many of the nearest tests a way is searched to before a reset, and how many are looked at.
+/// Before it resets, the planner searches for a path to this many of the nearest tests.
 const SEARCHED: usize = 4;
+/// Of this many, it checks whether the current state lies on their own route.
 const CONSIDERED: usize = 64;
-/// So many steps of a route are counting something, and no search will find a shorter way.
+/// A route with this many steps left is counting something, and no search will find a shorter path.
 const COUNTING: usize = 32;
 
 /// Where the controller stands between two tests.
@@ -47,10 +48,10 @@ pub struct Position {
 }
 
 /// The steps that run one test.
-pub struct Leg {
+pub struct Segment {
     /// The index in the planner's tests.
     pub test: usize,
-    /// They start with a reset, or where the last leg ended.
+    /// They start with a reset, or where the last segment ended.
     pub steps: Vec<Intent>,
     /// Further tests that these steps run, if they go as planned.
     pub riders: Vec<usize>,
@@ -65,7 +66,7 @@ pub struct Planner<'a> {
     space: Space<'a>,
     finder: PostambleFinder,
     /// Tests with the same first calls are neighbours here.
-    stops: Vec<Stop<'a>>,
+    chained: Vec<ChainedTest<'a>>,
     pending: BTreeSet<usize>,
     last: usize,
     /// By the first step that must run as planned.
@@ -75,27 +76,27 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(runner: Runner<'a>, tests: &[&'a Test]) -> Self {
         let mut space = Space::new(runner.instance, runner.interface);
-        let mut stops =
-            tests.iter().map(|test| Stop::new(&mut space, runner.suite, test)).collect_vec();
+        let mut chained =
+            tests.iter().map(|test| ChainedTest::new(&mut space, runner.suite, test)).collect_vec();
         space.borrow_calls(runner.suite);
-        stops.iter_mut().for_each(|stop| stop.weigh(&mut space));
+        chained.iter_mut().for_each(|it| it.estimate_costs(&mut space));
         // The call that counts up sorts last, so the tests along a count are in its order.
-        stops.sort_by_cached_key(|stop| {
-            stop.moves.iter().map(|&it| (space.uses(it), it)).collect_vec()
+        chained.sort_by_cached_key(|test| {
+            test.moves.iter().map(|&it| (space.uses(it), it)).collect_vec()
         });
         let mut waiting = FxHashMap::<Move, Waiting>::default();
-        for (index, stop) in stops.iter().enumerate() {
-            let Goal { variables, values } = stop.goal.clone();
+        for (index, test) in chained.iter().enumerate() {
+            let Goal { variables, values } = test.goal.clone();
             let tests =
-                waiting.entry(stop.moves[stop.latest]).or_default().entry(variables).or_default();
+                waiting.entry(test.moves[test.latest]).or_default().entry(variables).or_default();
             tests.entry(values).or_default().push(index);
         }
-        let finder = PostambleFinder::new(&space, stops.len());
-        Planner { space, finder, pending: (0..stops.len()).collect(), stops, last: 0, waiting }
+        let finder = PostambleFinder::new(&space, chained.len());
+        Planner { space, finder, pending: (0..chained.len()).collect(), chained, last: 0, waiting }
     }
 
     pub fn test(&self, index: usize) -> &'a Test {
-        self.stops[index].test
+        self.chained[index].test
     }
 
     /// The test is to be planned again.
@@ -108,30 +109,32 @@ impl<'a> Planner<'a> {
         self.finder.avoid(operation);
     }
 
-    /// Without a position, the leg starts with a reset.
-    pub fn next(&mut self, position: Option<&Position>) -> Option<Leg> {
-        let mut leg =
-            position.and_then(|position| self.go_on(position)).or_else(|| self.start_afresh())?;
-        self.pending.remove(&leg.test);
-        self.last = leg.test;
-        self.follow(&mut leg, position);
-        Some(leg)
+    /// Without a position, the segment starts with a reset.
+    pub fn next(&mut self, position: Option<&Position>) -> Option<Segment> {
+        let mut segment = position
+            .and_then(|position| self.without_reset(position))
+            .or_else(|| self.after_reset())?;
+        self.pending.remove(&segment.test);
+        self.last = segment.test;
+        self.follow(&mut segment, position);
+        Some(segment)
     }
 
-    fn start_afresh(&mut self) -> Option<Leg> {
+    fn after_reset(&mut self) -> Option<Segment> {
         let first = self.pending.iter().take(NEIGHBOURS).copied();
-        let test =
-            first.min_by_key(|&index| self.stops[index].moves.len() + self.stops[index].damage)?;
-        let steps = plan::from_reset(self.test(test), self.stops[test].operation).into();
-        Some(Leg { test, steps, riders: Vec::new(), history: History::EMPTY })
+        let test = first.min_by_key(|&index| {
+            self.chained[index].moves.len() + self.chained[index].undo_steps
+        })?;
+        let steps = plan::from_reset(self.test(test), self.chained[test].operation).into();
+        Some(Segment { test, steps, riders: Vec::new(), history: History::EMPTY })
     }
 
-    fn go_on(&mut self, position: &Position) -> Option<Leg> {
+    fn without_reset(&mut self, position: &Position) -> Option<Segment> {
         let here = self.space.compact(&position.state);
         let (later, earlier) =
             (self.pending.range(self.last..), self.pending.range(..self.last).rev());
         let weigh = |&index: &usize| {
-            let cost = self.stops[index].cost(&self.space, &here, position.history)?;
+            let cost = self.chained[index].cost(&self.space, &here, position.history)?;
             Some(Reverse((cost, index)))
         };
         let nearest =
@@ -139,32 +142,35 @@ impl<'a> Planner<'a> {
         // Further off, a test is taken only if this very state lies on its route.
         let mut nearest = BinaryHeap::from(nearest);
         let mut ranked = std::iter::from_fn(|| nearest.pop()).take(CONSIDERED).enumerate();
-        ranked.find_map(|(rank, Reverse(((is_doubtful, _), index)))| {
-            self.leg_to(index, &here, position, rank < if is_doubtful { 1 } else { SEARCHED })
+        ranked.find_map(|(rank, Reverse(((is_unlikely, _), index)))| {
+            self.segment_to(index, &here, position, rank < if is_unlikely { 1 } else { SEARCHED })
         })
     }
 
-    fn leg_to(
+    fn segment_to(
         &mut self,
         test: usize,
         here: &[Id],
         position: &Position,
         may_search: bool,
-    ) -> Option<Leg> {
-        let (stop, space) = (&self.stops[test], &mut self.space);
-        let entries = stop.entries(position.history)?;
-        let joined = stop.join(space, &position.state, entries.clone());
+    ) -> Option<Segment> {
+        let (chained, space) = (&self.chained[test], &mut self.space);
+        let entries = chained.entries(position.history)?;
+        let joined = chained.join(space, &position.state, entries.clone());
         let detour = |entry: usize, finder: &mut PostambleFinder, space: &mut Space| {
-            let goal = stop.goal_at(space, entry);
-            Some((finder.find(space, here, &goal, &stop.moves[..entry], stop.moves.len())?, entry))
+            let goal = chained.goal_at(space, entry);
+            Some((
+                finder.find(space, here, &goal, &chained.moves[..entry], chained.moves.len())?,
+                entry,
+            ))
         };
         let (first, last) = entries.into_inner();
         let along = joined.map(|entry| (Vec::new(), entry));
-        let (way, entry) = match joined.map(|entry| last - entry) {
+        let (path, entry) = match joined.map(|entry| last - entry) {
             Some(0 | 1 | COUNTING..) => along,
             _ if !may_search => along,
             rest => detour(last, &mut self.finder, space)
-                .filter(|(way, _)| rest.is_none_or(|rest| way.len() < rest))
+                .filter(|(path, _)| rest.is_none_or(|rest| path.len() < rest))
                 .or(along)
                 .or_else(|| (first < last).then(|| detour(first, &mut self.finder, space))?),
         }?;
@@ -173,46 +179,51 @@ impl<'a> Planner<'a> {
             planned: Some(space.expand(state)),
             role: Role::Way,
         };
-        let mut steps = way.iter().map(step).collect_vec();
+        let mut steps = path.iter().map(step).collect_vec();
         let state =
             steps.last().and_then(|step| step.planned.clone()).unwrap_or(position.state.clone());
-        steps.extend(stop.steps_from(space, entry, &state));
-        Some(Leg { test, steps, riders: Vec::new(), history: position.history })
+        steps.extend(chained.steps_from(space, entry, &state));
+        Some(Segment { test, steps, riders: Vec::new(), history: position.history })
     }
 
-    /// Finds the history after the leg, and the tests that it runs in passing.
-    fn follow(&mut self, leg: &mut Leg, position: Option<&Position>) {
-        let (mut state, steps) = match (&leg.steps[0], position) {
+    /// Finds the history after the segment, and the tests that it runs in passing.
+    fn follow(&mut self, segment: &mut Segment, position: Option<&Position>) {
+        let (mut state, steps) = match (&segment.steps[0], position) {
             (Intent { stimulus: Some(_), .. }, Some(position)) => {
-                (position.state.clone(), &leg.steps[..])
+                (position.state.clone(), &segment.steps[..])
             }
-            _ => (self.test(leg.test).route.start.clone(), &leg.steps[1..]),
+            _ => (self.test(segment.test).route.start.clone(), &segment.steps[1..]),
         };
         let moves = steps
             .iter()
             .flat_map(|step| &step.stimulus)
             .map(|call| self.space.number(call))
             .collect_vec();
-        // A leg that an oracle judges says nothing about other tests, nor does another about it.
-        let is_modelled = |stop: &Stop| stop.test.route.expected != Expected::Unspecified;
+        // A test that an oracle judges runs no other in passing, and no other runs it.
+        let is_modelled =
+            |chained: &ChainedTest| chained.test.route.expected != Expected::Unspecified;
         for (index, step) in steps.iter().enumerate() {
-            let groups =
-                self.waiting.get(&moves[index]).filter(|_| is_modelled(&self.stops[leg.test]));
+            let groups = self
+                .waiting
+                .get(&moves[index])
+                .filter(|_| is_modelled(&self.chained[segment.test]));
             for (variables, tests) in groups.into_iter().flatten() {
                 let values = self.space.project(&state, variables);
                 for &rider in tests.get(&values).into_iter().flatten() {
-                    let stop = &self.stops[rider];
-                    let is_run = is_modelled(stop)
-                        && stop.entries(leg.history).is_some_and(|it| *it.end() == stop.latest)
-                        && stop.is_run_by(&moves[index..], &steps[index..]);
+                    let chained = &self.chained[rider];
+                    let is_run = is_modelled(chained)
+                        && chained
+                            .entries(segment.history)
+                            .is_some_and(|it| *it.end() == chained.latest)
+                        && chained.is_run_by(&moves[index..], &steps[index..]);
                     if is_run && self.pending.remove(&rider) {
-                        leg.riders.push(rider);
+                        segment.riders.push(rider);
                     }
                 }
             }
-            leg.history = self.space.after(leg.history, moves[index], &state);
+            segment.history = self.space.after(segment.history, moves[index], &state);
             state = step.planned.clone().unwrap_or(state);
         }
-        leg.riders.sort_unstable();
+        segment.riders.sort_unstable();
     }
 }

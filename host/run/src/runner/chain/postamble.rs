@@ -12,7 +12,7 @@ use super::space::{Id, Move, Space};
 /// Each step, with the state after it.
 pub type Postamble = Vec<(Move, Row)>;
 
-/// The states that one search may expand, and how many more for each step of the test. A way much
+/// The states that one search may expand, and how many more for each step of the test. A path much
 /// longer than the test's own costs more than a reset.
 const STATES: usize = 48;
 const STATES_PER_STEP: usize = 2;
@@ -73,7 +73,7 @@ impl PostambleFinder {
         let states = STATES_PER_STEP * length;
         self.search(space, from, goal, &likely, states + STATES / 4)
             .or_else(|| self.search(space, from, goal, &all, states + STATES))
-            .filter(|way| way.iter().all(|(_, state)| space.keeps_invariant(state)))
+            .filter(|path| path.iter().all(|(_, state)| space.keeps_invariant(state)))
     }
 
     /// Always goes on from the state that is most like the goal.

@@ -56,7 +56,7 @@ impl Variable {
 
 /// Only a call with one outcome is of use, and a few tries show that there are more.
 const BREADTH: usize = 64;
-/// More calls that give a variable one value would seldom give a new way.
+/// More calls that give a variable one value would seldom give a new path.
 const MAX_PRODUCERS: usize = 4;
 /// Of the calls of one operation.
 const MAX_BORROWED: usize = 4;

@@ -28,9 +28,10 @@ fn a_path_between_two_tests_keeps_within_max_sizes() {
     let longest_log = |instance: &Instance| {
         let mut planner = Planner::new(Runner { instance, interface, suite, options }, &reads);
         let (mut position, mut states) = (None, Vec::new());
-        while let Some(leg) = planner.next(position.as_ref()) {
-            states.extend(leg.steps.into_iter().filter_map(|step| step.planned));
-            position = states.last().map(|it| Position { state: it.clone(), history: leg.history });
+        while let Some(segment) = planner.next(position.as_ref()) {
+            states.extend(segment.steps.into_iter().filter_map(|step| step.planned));
+            position =
+                states.last().map(|it| Position { state: it.clone(), history: segment.history });
         }
         let length = |state: &State| match &state[0] {
             Value::Set(log) => log.len(),

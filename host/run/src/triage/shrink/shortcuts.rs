@@ -1,4 +1,4 @@
-//! Other ways to a failing call, which the model says are shorter.
+//! Other paths to a failing call, which the model says are shorter.
 
 use hil_model::{Effect, Expr, Instance, State, Stepper, Value};
 use hil_search::find_route;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::runner::{Call, Followed};
 
-/// Limits on the search: arguments for each operation, calls of the model, and ways to try on the target.
+/// Limits on the search: arguments for each operation, calls of the model, and paths to try on the target.
 const MAX_ARGUMENTS: usize = 32;
 const MAX_EVALUATED: usize = 200_000;
 const MAX_PATHS: usize = 1_000;
@@ -72,7 +72,7 @@ impl<'a> Shortcuts<'a> {
         self.relevant.iter().map(|&variable| state[variable].clone()).collect()
     }
 
-    /// The generator's way to the same call, with the same values in the variables that matter.
+    /// The generator's path to the same call, with the same values in the variables that matter.
     pub fn straight(&self) -> Option<Vec<Call>> {
         let model = &self.instance.model;
         let hil_model::Operation { parameters, span, .. } = &*model.operations[self.last.0];

@@ -131,7 +131,7 @@ impl Graph {
     }
 
     /// Whether exploration has been everywhere that is cheaper to reach than `node`.
-    pub fn has_cheapest_way_to(&self, node: usize) -> bool {
+    pub fn has_cheapest_path_to(&self, node: usize) -> bool {
         let is_behind =
             |Reverse(next): &Reverse<Visit>| !next.is_second_look && self.cost(node) <= next.cost;
         self.is_exhausted() || self.frontier.peek().is_some_and(is_behind)

@@ -1,9 +1,9 @@
-//! The known states of a slice, each with the cheapest known way to it. Every search adds to it.
+//! The known states of a slice, each with the cheapest known path to it. Every search adds to it.
 
 mod distance;
 mod explore;
-mod gauges;
 mod memo;
+mod predicates;
 mod steps;
 
 use std::cmp::Reverse;
@@ -18,15 +18,15 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::distance::Arguments;
 use self::explore::Visit;
-use self::gauges::Gauge;
-pub use self::gauges::GaugeId;
+use self::predicates::CachedPredicate;
+pub use self::predicates::PredicateId;
 use self::steps::Caller;
 pub use self::steps::Step;
 use super::context::{Context, Move};
 use crate::store::{Row, Table, Tree};
 use crate::tuning::{BROKEN_COST, CHOICE_COST, FIRST_LOOK_BREADTH, SURVEY_BREADTH};
 
-/// What makes one way better than another.
+/// What makes one path better than another.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Measure {
     /// As a preamble: within the invariant, then without choices, then short.
@@ -49,21 +49,21 @@ pub struct Graph {
     breadth: usize,
     /// In the order of the slice's operations.
     callers: Vec<Caller>,
-    gauges: IndexMap<Expr, Gauge, FxBuildHasher>,
+    predicates: IndexMap<Expr, CachedPredicate, FxBuildHasher>,
     /// For each column, the clauses of the invariant that mention it.
-    clauses: Vec<Vec<GaugeId>>,
+    clauses: Vec<Vec<PredicateId>>,
     pub nodes: Tree<Row, Rc<Move>>,
     /// By node, once it is expanded.
     edges: Vec<Option<Rc<[Edge]>>>,
-    /// The rows again, column by column, as far as gauges have needed them.
+    /// The rows again, column by column, as far as predicates have needed them.
     by_column: Vec<Vec<u32>>,
     costs: Vec<u64>,
     edge_count: usize,
-    /// For each node at which ways begin, a whole state that it stands for.
+    /// For each node at which paths begin, a whole state that it stands for.
     starts: FxHashMap<usize, State>,
     /// For a node, the last step into it that was replayed on whole states, and the state before that.
     replayed: FxHashMap<usize, (State, Rc<Move>, Outcome)>,
-    /// The nodes that keep the invariant.
+    /// The nodes that keep the invariant. They are called sound.
     pub sound: FixedBitSet,
     /// Those of which all edges are known, and of those the ones that have none, not even a loop.
     listed: FixedBitSet,
@@ -89,7 +89,7 @@ impl Graph {
             breadth: if measure == Measure::Length { SURVEY_BREADTH } else { FIRST_LOOK_BREADTH },
             callers: slice.operations.iter().map(|&it| Caller::new(context, &table, it)).collect(),
             table,
-            gauges: IndexMap::default(),
+            predicates: IndexMap::default(),
             clauses: vec![Vec::new(); slice.variables.len()],
             nodes: Tree::default(),
             edges: Vec::new(),
@@ -105,8 +105,12 @@ impl Graph {
             is_listable: starts.complete,
         };
         for &clause in &slice.invariant {
-            let gauge = graph.gauge(context, &model.invariant[clause], None);
-            graph.columns(gauge).to_vec().into_iter().for_each(|it| graph.clauses[it].push(gauge));
+            let predicate = graph.cache_predicate(context, &model.invariant[clause], None);
+            graph
+                .columns(predicate)
+                .to_vec()
+                .into_iter()
+                .for_each(|it| graph.clauses[it].push(predicate));
         }
         for start in &starts.values {
             graph.add_start(context, start);
@@ -157,7 +161,8 @@ impl Graph {
         let before = neighbour.filter(|&it| self.sound[it]).map(|it| self.row(it));
         let changed =
             (0..row.len()).filter(|&it| before.is_none_or(|before| before[it] != row[it]));
-        let mut clauses: Vec<GaugeId> = changed.flat_map(|it| &self.clauses[it]).copied().collect();
+        let mut clauses: Vec<PredicateId> =
+            changed.flat_map(|it| &self.clauses[it]).copied().collect();
         clauses.sort_unstable();
         clauses.dedup();
         let is_sound = clauses.into_iter().all(|clause| self.gap(context, clause, &row) == 0);
@@ -177,7 +182,7 @@ impl Graph {
         self.offer(edge.to as usize, cost, Some((from, &edge.call)));
     }
 
-    /// Takes this way to `node` if it is the cheapest so far.
+    /// Takes this path to `node` if it is the cheapest so far.
     fn offer(&mut self, node: usize, cost: u64, parent: Option<(usize, &Rc<Move>)>) {
         let is_plain = self.sound[node] || self.measure == Measure::Length;
         let cost = cost.saturating_add(if is_plain { 0 } else { BROKEN_COST }).min(u64::MAX - 1);
@@ -195,7 +200,7 @@ impl Graph {
         path
     }
 
-    /// The calls from `from` to `to`, if the way to the one leads through the other.
+    /// The calls from `from` to `to`, if the path to the one leads through the other.
     pub fn calls_between(&self, from: usize, to: usize) -> Option<Vec<Rc<Move>>> {
         let mut calls = Vec::new();
         for (node, call) in
@@ -223,13 +228,13 @@ impl Graph {
         })
     }
 
-    /// Replays the way to `node` on whole states. Nothing enters a suite without passing through here.
+    /// Replays the path to `node` on whole states. Nothing enters a suite without passing through here.
     pub fn trace(&mut self, context: &mut Context, node: usize) -> Option<(State, Vec<TraceStep>)> {
-        let way = self.path_to(node);
-        let start = self.starts[&way.first().map_or(node, |first| first.0)].clone();
-        let (mut state, mut trace) = (start.clone(), Vec::with_capacity(way.len()));
-        let targets = way.iter().skip(1).map(|(from, _)| *from).chain([node]);
-        for ((_, call), to) in way.iter().zip(targets) {
+        let path = self.path_to(node);
+        let start = self.starts[&path.first().map_or(node, |first| first.0)].clone();
+        let (mut state, mut trace) = (start.clone(), Vec::with_capacity(path.len()));
+        let targets = path.iter().skip(1).map(|(from, _)| *from).chain([node]);
+        for ((_, call), to) in path.iter().zip(targets) {
             let known = self.replayed.get(&to);
             let outcome = match known.filter(|it| Rc::ptr_eq(&it.1, call) && it.0 == state) {
                 Some((.., outcome)) => outcome.clone(),

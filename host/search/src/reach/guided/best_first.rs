@@ -15,19 +15,19 @@ use crate::reach::member::{Member, Target};
 use crate::tuning::{MISS, PLAIN_TURN};
 
 #[derive(Clone, Copy)]
-struct Place {
-    remoteness: u64,
-    /// The latest node on the way here at which the search came nearer than it had been.
+struct Progress {
+    estimate: u64,
+    /// The latest node on the path here at which the search came nearer than it had been.
     anchor: usize,
 }
 
 /// Goes on from where its last budget ran out.
 pub struct BestFirst {
     heuristic: Heuristic,
-    places: FxHashMap<usize, Place>,
+    progress: FxHashMap<usize, Progress>,
     expanded: FxHashSet<usize>,
     novelty: Novelty,
-    /// The new nodes, and all of them, by remoteness and cost.
+    /// The new nodes, and all of them, by estimate and cost.
     queues: [BinaryHeap<Reverse<(u64, u64, usize)>>; 2],
 }
 
@@ -40,7 +40,7 @@ impl BestFirst {
     ) -> Self {
         let mut search = BestFirst {
             heuristic,
-            places: FxHashMap::default(),
+            progress: FxHashMap::default(),
             expanded: FxHashSet::default(),
             novelty: Novelty::default(),
             queues: Default::default(),
@@ -66,7 +66,7 @@ impl BestFirst {
             if let Some(member) = target.member_at(context, graph, node, budget).found() {
                 return Some((node, member));
             }
-            if self.press_on(context, graph, node, budget) {
+            if self.repeat_progress(context, graph, node, budget) {
                 continue;
             }
             let edges = graph.expand(context, node, budget);
@@ -78,50 +78,50 @@ impl BestFirst {
 
     /// If `node` is nearer than its anchor, repeats the calls between them for as long as that leads
     /// nearer still. Returns whether it did, in which case the node will have another turn.
-    fn press_on(
+    fn repeat_progress(
         &mut self,
         context: &mut Context,
         graph: &mut Graph,
         node: usize,
         budget: &mut Budget,
     ) -> bool {
-        let Place { mut remoteness, anchor } = self.places[&node];
-        let before = self.places[&anchor].remoteness;
-        if (before..before + MISS / 2).contains(&remoteness) {
+        let Progress { mut estimate, anchor } = self.progress[&node];
+        let before = self.progress[&anchor].estimate;
+        if (before..before + MISS / 2).contains(&estimate) {
             return false;
         }
-        self.places.insert(node, Place { remoteness, anchor: node });
-        let cycle = graph.calls_between(anchor, node).filter(|_| remoteness < before);
+        self.progress.insert(node, Progress { estimate, anchor: node });
+        let cycle = graph.calls_between(anchor, node).filter(|_| estimate < before);
         let mut end = node;
         while let Some(cycle) = &cycle
             && context.charge(2 * cycle.len() as u64, budget)
             && let Some(next) = graph.repeat(context, end, cycle)
         {
-            let nearer = self.heuristic.remoteness(context, graph, &graph.row(next).clone());
-            if nearer >= remoteness {
+            let nearer = self.heuristic.estimate(context, graph, &graph.row(next).clone());
+            if nearer >= estimate {
                 break;
             }
-            (end, remoteness) = (next, nearer);
+            (end, estimate) = (next, nearer);
         }
         if end != node {
             self.meet(context, graph, end, None);
             self.expanded.remove(&node);
-            self.queues[1].push(Reverse((self.places[&node].remoteness, graph.cost(node), node)));
+            self.queues[1].push(Reverse((self.progress[&node].estimate, graph.cost(node), node)));
         }
         end != node
     }
 
     fn meet(&mut self, context: &mut Context, graph: &mut Graph, node: usize, from: Option<usize>) {
-        if !graph.sound[node] || self.places.contains_key(&node) {
+        if !graph.sound[node] || self.progress.contains_key(&node) {
             return;
         }
-        let remoteness = self.heuristic.remoteness(context, graph, &graph.row(node).clone());
-        let anchor = from.map_or(node, |from| self.places[&from].anchor);
-        self.places.insert(node, Place { remoteness, anchor });
-        let peer = from.filter(|from| self.places[from].remoteness == remoteness);
-        let is_new = self.novelty.note(graph, remoteness, node, peer);
+        let estimate = self.heuristic.estimate(context, graph, &graph.row(node).clone());
+        let anchor = from.map_or(node, |from| self.progress[&from].anchor);
+        self.progress.insert(node, Progress { estimate, anchor });
+        let peer = from.filter(|from| self.progress[from].estimate == estimate);
+        let is_new = self.novelty.note(graph, estimate, node, peer);
         for queue in &mut self.queues[usize::from(!is_new)..] {
-            queue.push(Reverse((remoteness, graph.cost(node), node)));
+            queue.push(Reverse((estimate, graph.cost(node), node)));
         }
     }
 }

@@ -8,67 +8,69 @@ use hil_solver::{Budget, Hints};
 use itertools::Itertools;
 
 use crate::reach::context::Context;
-use crate::reach::graph::{GaugeId, Graph, Step};
+use crate::reach::graph::{Graph, PredicateId, Step};
 use crate::reach::member::Target;
 use crate::tuning::{MAX_LANDMARKS, MAX_MEASURED, MISS, USUAL_WEIGHT};
 
 #[derive(Clone)]
 pub struct Heuristic {
     /// The hardest first.
-    bearings: Vec<Bearing>,
+    subgoals: Vec<Subgoal>,
     landmarks: Hints,
 }
 
 #[derive(Clone)]
-struct Bearing {
+struct Subgoal {
     /// `None` if it is about the arguments too.
     condition: Option<Expr>,
-    gauge: GaugeId,
+    predicate: PredicateId,
     /// Grows as fewer known states satisfy the condition, since what is rare is hard to bring about.
     weight: u64,
 }
 
 impl Heuristic {
     pub fn new(context: &mut Context, graph: &mut Graph, target: &Target) -> Heuristic {
-        let on_state = target.on_state.iter().map(|(it, gauge)| (Some(it.clone()), *gauge));
-        let on_arguments = target.argument_gauge(context, graph).map(|gauge| (None, gauge));
+        let on_state = target.on_state.iter().map(|(it, predicate)| (Some(it.clone()), *predicate));
+        let on_arguments =
+            target.argument_predicate(context, graph).map(|predicate| (None, predicate));
         let known = graph.len();
-        let bearing = |(condition, gauge)| {
-            let rarity = graph.satisfying(context, gauge).map(|it| known / (it.count_ones(..) + 1));
+        let subgoal = |(condition, predicate)| {
+            let rarity =
+                graph.satisfying(context, predicate).map(|it| known / (it.count_ones(..) + 1));
             let weight = rarity.map_or(USUAL_WEIGHT, |it| 1 + u64::from(it.max(1).ilog2()));
-            Bearing { condition, gauge, weight }
+            Subgoal { condition, predicate, weight }
         };
-        let mut bearings = on_state.chain(on_arguments).map(bearing).collect_vec();
-        bearings.sort_by_key(|bearing| Reverse(bearing.weight));
-        Heuristic { bearings, landmarks: landmarks(context, graph, target) }
+        let mut subgoals = on_state.chain(on_arguments).map(subgoal).collect_vec();
+        subgoals.sort_by_key(|subgoal| Reverse(subgoal.weight));
+        Heuristic { subgoals, landmarks: landmarks(context, graph, target) }
     }
 
     /// Known nodes to set out from: one that meets the hardest conditions, one that meets the
     /// easiest, in case those have to come first, and a start.
     pub fn seeds(&self, context: &mut Context, graph: &mut Graph) -> Vec<usize> {
-        let hardest = self.nearest(context, graph, self.bearings.iter(), |cost| cost);
-        let easiest = self.nearest(context, graph, self.bearings.iter().rev(), |cost| cost);
+        let hardest = self.nearest(context, graph, self.subgoals.iter(), |cost| cost);
+        let easiest = self.nearest(context, graph, self.subgoals.iter().rev(), |cost| cost);
         hardest.into_iter().chain(easiest).chain(graph.sound.minimum()).unique().collect()
     }
 
     /// A node that is as near as any, and as deep as can be: counters that the goal does not
     /// mention may have to run out first.
     pub fn deep_seed(&self, context: &mut Context, graph: &mut Graph) -> Option<usize> {
-        self.nearest(context, graph, self.bearings.iter(), |cost| u64::MAX - cost)
+        self.nearest(context, graph, self.subgoals.iter(), |cost| u64::MAX - cost)
     }
 
-    /// The nearest of the nodes that meet as many of `bearings`, in order, as they can. Among
+    /// The nearest of the nodes that meet as many of `subgoals`, in order, as they can. Among
     /// equals, the one whose cost has the least `rank`.
     fn nearest<'b>(
         &self,
         context: &mut Context,
         graph: &mut Graph,
-        bearings: impl Iterator<Item = &'b Bearing>,
+        subgoals: impl Iterator<Item = &'b Subgoal>,
         rank: fn(u64) -> u64,
     ) -> Option<usize> {
         let mut nodes: FixedBitSet = graph.sound.clone();
-        for bearing in bearings {
-            if let Some(meeting) = graph.satisfying(context, bearing.gauge)
+        for subgoal in subgoals {
+            if let Some(meeting) = graph.satisfying(context, subgoal.predicate)
                 && !meeting.is_disjoint(&nodes)
             {
                 nodes.intersect_with(meeting);
@@ -77,29 +79,29 @@ impl Heuristic {
         let stride = nodes.count_ones(..).div_ceil(MAX_MEASURED).max(1);
         let first = nodes.ones().min_by_key(|&node| rank(graph.cost(node)));
         nodes.ones().step_by(stride).chain(first).min_by_key(|&node| {
-            (self.remoteness(context, graph, &graph.row(node).clone()), rank(graph.cost(node)))
+            (self.estimate(context, graph, &graph.row(node).clone()), rank(graph.cost(node)))
         })
     }
 
-    pub fn remoteness(&self, context: &mut Context, graph: &mut Graph, row: &[u32]) -> u64 {
-        let missed = |bearing: &Bearing| match graph.gap(context, bearing.gauge, row) {
+    pub fn estimate(&self, context: &mut Context, graph: &mut Graph, row: &[u32]) -> u64 {
+        let missed = |subgoal: &Subgoal| match graph.gap(context, subgoal.predicate, row) {
             0 => 0,
-            gap => bearing.weight * MISS + u64::from(gap),
+            gap => subgoal.weight * MISS + u64::from(gap),
         };
-        self.bearings.iter().map(missed).sum()
+        self.subgoals.iter().map(missed).sum()
     }
 
     /// The conditions that hold in `node` and the hardest one that does not, if there is one.
-    pub fn next_stage(
+    pub fn next_conditions(
         &self,
         context: &mut Context,
         graph: &mut Graph,
         node: usize,
     ) -> Option<Vec<Expr>> {
         let conditions =
-            self.bearings.iter().filter_map(|it| Some((it.condition.clone()?, it.gauge)));
+            self.subgoals.iter().filter_map(|it| Some((it.condition.clone()?, it.predicate)));
         let (met, missed): (Vec<_>, Vec<_>) =
-            conditions.partition(|&(_, gauge)| graph.holds_at(context, gauge, node));
+            conditions.partition(|&(_, predicate)| graph.holds_at(context, predicate, node));
         let next = missed.into_iter().next()?;
         Some(met.into_iter().chain([next]).map(|(condition, _)| condition).collect())
     }
@@ -112,7 +114,7 @@ impl Heuristic {
         mut node: usize,
         budget: &mut Budget,
     ) -> usize {
-        let mut remaining = self.remoteness(context, graph, &graph.row(node).clone());
+        let mut remaining = self.estimate(context, graph, &graph.row(node).clone());
         while remaining > 0
             && !budget.is_spent()
             && let Some((left, step)) = self.best_step(context, graph, node, remaining, budget)
@@ -126,7 +128,7 @@ impl Heuristic {
             while is_counting
                 && context.charge(2, budget)
                 && let Some(next) = graph.repeat(context, node, &call)
-                && let left = self.remoteness(context, graph, &graph.row(next).clone())
+                && let left = self.estimate(context, graph, &graph.row(next).clone())
                 && left < remaining
             {
                 (node, remaining) = (next, left);
@@ -145,15 +147,15 @@ impl Heuristic {
         budget: &mut Budget,
     ) -> Option<(u64, Step)> {
         let row = graph.row(node).clone();
-        let missed = self.bearings.iter().filter(|it| graph.gap(context, it.gauge, &row) > 0);
+        let missed = self.subgoals.iter().filter(|it| graph.gap(context, it.predicate, &row) > 0);
         let missed = missed.collect_vec().into_iter();
-        let writers = missed.flat_map(|it| graph.writers(graph.columns(it.gauge))).unique();
+        let writers = missed.flat_map(|it| graph.writers(graph.columns(it.predicate))).unique();
         let mut best: Option<(u64, Step)> = None;
         for operation in writers.collect_vec() {
             let steps = graph.steps_of(context, &row, operation, &self.landmarks);
             context.charge(1 + steps.len() as u64, budget);
             for step in steps.into_iter().filter(|step| step.is_certain && step.row != row) {
-                let left = self.remoteness(context, graph, &step.row);
+                let left = self.estimate(context, graph, &step.row);
                 if left < best.as_ref().map_or(remaining, |best| best.0) {
                     best = Some((left, step));
                 }

@@ -1,6 +1,6 @@
 //! Tells the states that show something new from those that only combine what has been seen
 //! (Lipovetzky and Geffner's width). A counter that moves is new every time, so a search that takes
-//! new states first follows it to its end, whatever else the model can do on the way.
+//! new states first follows it to its end, whatever else the model can do meanwhile.
 
 use hil_model::Value;
 use rustc_hash::FxHashSet;

@@ -6,7 +6,7 @@ use hil_solver::{Answer, Budget, Goal, Validity, Wanted};
 use super::solvers::Solvers;
 use crate::reach::context::Context;
 use crate::reach::graph::Graph;
-use crate::reach::guided::{BestFirst, Heuristic, Scout};
+use crate::reach::guided::{BestFirst, CounterSearch, Heuristic};
 use crate::reach::member::{Member, Target};
 use crate::reach::starts::Starts;
 use crate::reach::{Proof, Search};
@@ -72,9 +72,13 @@ impl<'s, 'a> Attempt<'s, 'a> {
         self.scan()
     }
 
-    pub(super) fn scout(&mut self, scout: &mut Scout, budget: &mut Budget) -> Option<Search> {
+    pub(super) fn drive_counters(
+        &mut self,
+        counters: &mut CounterSearch,
+        budget: &mut Budget,
+    ) -> Option<Search> {
         let known = Some(self.graph.len()).filter(|_| !self.graph.is_exhausted())?;
-        scout.advance(self.context, self.graph, budget);
+        counters.advance(self.context, self.graph, budget);
         if self.graph.len() == known {
             return None;
         }
@@ -93,11 +97,11 @@ impl<'s, 'a> Attempt<'s, 'a> {
     /// The nodes that are not ruled out by what is cheap to tell for all of them at once.
     pub(super) fn candidates(&mut self) -> FixedBitSet {
         let mut candidates = self.graph.sound.clone();
-        if self.context.is_stranded(self.target.goal) {
+        if self.context.needs_broken_state(self.target.goal) {
             candidates.insert_range(..);
         }
-        for (_, gauge) in &self.target.on_state {
-            if let Some(satisfying) = self.graph.satisfying(self.context, *gauge) {
+        for (_, predicate) in &self.target.on_state {
+            if let Some(satisfying) = self.graph.satisfying(self.context, *predicate) {
                 candidates.intersect_with(satisfying);
             }
         }
@@ -179,13 +183,13 @@ impl<'s, 'a> Attempt<'s, 'a> {
         })
     }
 
-    /// Goes downhill from the nearest known state, and has the solver find a way round each obstacle.
+    /// Goes downhill from the nearest known state, and has the solver find a path round each obstacle.
     pub(super) fn climb(&mut self, budget: &mut Budget) -> Option<Search> {
         let (heuristic, seeds) = self.heuristic()?;
         let mut node = *seeds.first()?;
         loop {
             node = heuristic.descend(self.context, self.graph, node, budget);
-            let goal = match heuristic.next_stage(self.context, self.graph, node) {
+            let goal = match heuristic.next_conditions(self.context, self.graph, node) {
                 Some(conditions) => {
                     Goal { conditions, call: Validity::Invalid, ..self.target.goal.clone() }
                 }

@@ -14,7 +14,7 @@ use self::solvers::Solvers;
 use super::budgets::Budgets;
 use super::context::Context;
 use super::graph::{Graph, Measure};
-use super::guided::Scout;
+use super::guided::CounterSearch;
 use super::regions::Region;
 use super::starts::Starts;
 use super::{Depth, Search};
@@ -27,14 +27,14 @@ use crate::tuning::{
 #[derive(Clone, Copy)]
 enum Investment {
     Diagrams,
-    Scouting,
+    Counters,
     Exploration,
 }
 
 pub struct Searcher<'a> {
     graph: Graph,
     solvers: Solvers<'a>,
-    scout: Scout,
+    counters: CounterSearch,
     /// What single goals have spent, and what each investment has had.
     spent: u64,
     invested: [u64; 3],
@@ -47,7 +47,7 @@ impl<'a> Searcher<'a> {
         graph.explore(context, &mut Budget(FIRST_EXPLORATION));
         Searcher {
             solvers: Solvers::new(context.instance, region, starts.given().cloned()),
-            scout: Scout::new(context, &graph),
+            counters: CounterSearch::new(context, &graph),
             graph,
             spent: HEAD_START,
             invested: [0; 3],
@@ -90,13 +90,13 @@ impl<'a> Searcher<'a> {
         depth: Depth,
         budgets: &mut Budgets,
     ) -> Search {
-        let Searcher { graph, solvers, scout, spent, invested } = self;
+        let Searcher { graph, solvers, counters, spent, invested } = self;
         let mut attempt = Attempt::new(graph, solvers, context, starts, goal);
         let (granted, glance) = (budgets.share(depth), budgets.share(Depth::Glance));
         let (mut budget, effort) = (granted, budgets.effort);
         let mut invest = |attempt: &mut Attempt, pace: u64| {
-            // Scouting comes first, as the solver guesses its ranges from the known states.
-            let all = [Investment::Scouting, Investment::Diagrams, Investment::Exploration];
+            // Counters come first, as the solver guesses its ranges from the known states.
+            let all = [Investment::Counters, Investment::Diagrams, Investment::Exploration];
             all.into_iter().find_map(|it| {
                 let (had, total) = (invested[it as usize], it.due(attempt.graph, pace, effort));
                 // In big steps, as each is followed by a look at all that is known.
@@ -106,7 +106,7 @@ impl<'a> Searcher<'a> {
                 invested[it as usize] = total;
                 budgets.stock.lend(total - had, |budget| match it {
                     Investment::Diagrams => attempt.advance_diagrams(budget),
-                    Investment::Scouting => attempt.scout(scout, budget),
+                    Investment::Counters => attempt.drive_counters(counters, budget),
                     Investment::Exploration => attempt.explore(budget),
                 })
             })
@@ -139,15 +139,15 @@ impl<'a> Searcher<'a> {
 }
 
 impl Investment {
-    /// The work that it is to have had in all, once single goals have spent `pace`. Keeping pace
-    /// costs a constant factor, where either kind of method alone could fail altogether.
+    /// The work that it is to have had in all, once single goals have spent `pace`. Sharing in
+    /// proportion costs at most a constant factor, and either kind of method alone could fail.
     fn due(self, graph: &Graph, pace: u64, effort: u64) -> u64 {
         let (quarters, most) = match self {
             Investment::Diagrams => {
                 let operations = graph.slice.operations.len() as u64;
                 (DIAGRAM_PACE.0, DIAGRAM_PACE.1 + DIAGRAM_WORK_PER_OPERATION * operations)
             }
-            Investment::Scouting => COUNTER_PACE,
+            Investment::Counters => COUNTER_PACE,
             Investment::Exploration if graph.is_listable => EXHAUSTIVE_PACE,
             Investment::Exploration => SAMPLING_PACE,
         };

@@ -27,7 +27,7 @@ impl Attempt<'_, '_> {
         self.solvers.path(self.graph, wanted, depth, budget)
     }
 
-    /// The shortest way that unrolling finds with fewer than `steps` before the goal's call.
+    /// The shortest path that unrolling finds with fewer than `steps` before the goal's call.
     pub fn shorter_than(&mut self, steps: usize, budget: &mut Budget) -> Option<Route> {
         let path = (0..steps).find_map(|depth| self.path_from_start(depth, budget).found())?;
         self.follow(&path)?.route()
@@ -80,29 +80,29 @@ impl Attempt<'_, '_> {
 
     pub(super) fn finish(&mut self, node: usize, member: Member) -> Option<Search> {
         let (mut node, member) = self.shortcut(node).unwrap_or((node, member));
-        if !self.graph.has_cheapest_way_to(node) {
+        if !self.graph.has_cheapest_path_to(node) {
             node = self.drop_steps(node, &member.call);
         }
         self.route(node, member.call).map(Search::Found)
     }
 
-    /// A cheaper member than that at `node`, if the way there goes round and round.
+    /// A cheaper member than that at `node`, if the path there repeats an operation.
     fn shortcut(&mut self, node: usize) -> Option<(usize, Member)> {
-        let way = Some(self.graph.path_to(node)).filter(|_| !self.graph.is_exhausted())?;
-        let repeats = way.iter().counts_by(|(_, call)| call.operation).into_values().max();
+        let path = Some(self.graph.path_to(node)).filter(|_| !self.graph.is_exhausted())?;
+        let repeats = path.iter().counts_by(|(_, call)| call.operation).into_values().max();
         if repeats? < SUSPICIOUS_REPEATS {
             return None;
         }
         let heuristic = Heuristic::new(self.context, self.graph, &self.target);
         let downhill =
-            heuristic.descend(self.context, self.graph, way[0].0, &mut Budget(SHORTCUT_WORK / 8));
+            heuristic.descend(self.context, self.graph, path[0].0, &mut Budget(SHORTCUT_WORK / 8));
         let mut best = self.cheaper(downhill, node);
-        let steps = best.as_ref().map_or(way.len(), |best| self.graph.path_to(best.0).len());
+        let steps = best.as_ref().map_or(path.len(), |best| self.graph.path_to(best.0).len());
         if self.graph.is_sampled() {
             let budget = &mut Budget(SHORTCUT_WORK);
             let mut depths = SHORTCUT_DEPTHS.into_iter().filter(|depth| depth * 2 <= steps);
-            let path = depths.find_map(|depth| self.path_from_start(depth, budget).found());
-            let end = path.and_then(|path| self.replay_from_start(&path));
+            let jump = depths.find_map(|depth| self.path_from_start(depth, budget).found());
+            let end = jump.and_then(|jump| self.replay_from_start(&jump));
             let to_beat = best.as_ref().map_or(node, |best| best.0);
             best = end.and_then(|end| self.cheaper(end, to_beat)).or(best);
         }
@@ -116,25 +116,25 @@ impl Attempt<'_, '_> {
 
     /// Leaves out each step without which `last` is still a member at the end.
     fn drop_steps(&mut self, mut node: usize, last: &Move) -> usize {
-        let mut way = self.graph.path_to(node);
-        let first = if way.len() > MAX_SHORTENED { way.len() - SHORTENED_END } else { 0 };
-        for dropped in (first..way.len()).rev() {
+        let mut path = self.graph.path_to(node);
+        let first = if path.len() > MAX_SHORTENED { path.len() - SHORTENED_END } else { 0 };
+        for dropped in (first..path.len()).rev() {
             let cost = self.graph.cost(node);
-            if dropped < way.len()
-                && let Some(end) = self.redo(&way[dropped..], node, last)
+            if dropped < path.len()
+                && let Some(end) = self.redo(&path[dropped..], node, last)
                 && self.graph.cost(end) < cost
             {
-                (node, way) = (end, self.graph.path_to(end));
+                (node, path) = (end, self.graph.path_to(end));
             }
         }
         node
     }
 
-    /// Goes `way` to `end` without its first step, if that still leads to a member.
-    fn redo(&mut self, way: &[(usize, Rc<Move>)], end: usize, last: &Move) -> Option<usize> {
-        let (mut row, mut steps): (Row, _) = (self.graph.row(way[0].0).clone(), Vec::new());
-        let planned = way.iter().skip(2).map(|(from, _)| *from).chain([end]);
-        for ((_, call), planned) in way[1..].iter().zip(planned) {
+    /// Follows `path` to `end` without its first step, if that still leads to a member.
+    fn redo(&mut self, path: &[(usize, Rc<Move>)], end: usize, last: &Move) -> Option<usize> {
+        let (mut row, mut steps): (Row, _) = (self.graph.row(path[0].0).clone(), Vec::new());
+        let planned = path.iter().skip(2).map(|(from, _)| *from).chain([end]);
+        for ((_, call), planned) in path[1..].iter().zip(planned) {
             let outcomes = self.graph.steps(self.context, &row, call).into_iter();
             let planned = self.graph.row(planned);
             let misses = |step: &Step| step.row.iter().zip(planned).filter(|(a, b)| a != b).count();
@@ -149,11 +149,11 @@ impl Attempt<'_, '_> {
         Some(
             steps
                 .into_iter()
-                .fold(way[0].0, |node, it| self.graph.add_step(self.context, node, it)),
+                .fold(path[0].0, |node, it| self.graph.add_step(self.context, node, it)),
         )
     }
 
-    /// The evaluator's own account of the way to `node` and of `call` there.
+    /// The evaluator's own account of the path to `node` and of `call` there.
     pub(super) fn route(&mut self, node: usize, call: Move) -> Option<Route> {
         let (start, preamble) = self.graph.trace(self.context, node)?;
         let is_for_a_test = !matches!(self.target.goal.call, Validity::Breaking(_));

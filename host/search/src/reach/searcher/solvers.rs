@@ -17,7 +17,7 @@ pub struct Solvers<'a> {
     instance: &'a Instance,
     start: Option<State>,
     region: Rc<Region>,
-    /// For proofs, in which the region's boundary may be anything, and for ways, in which it may not.
+    /// For proofs, in which the region's boundary may be anything, and for paths, in which it may not.
     scopes: [Option<Scope<'a>>; 2],
     /// The inner `None` says that the slice does not lend itself to it.
     diagrams: Option<Option<(Reachable<'a>, Progress)>>,

@@ -28,8 +28,8 @@ impl Attempt<'_, '_> {
 
     fn draw(&mut self, rng: &mut Rng, budget: &mut Budget) -> Option<Route> {
         let base = self.random_node(rng, budget)?;
-        let strayed = budget.lend(budget.0 / 2, |budget| self.stray(base, rng, budget));
-        strayed.into_iter().chain([base]).find_map(|node| {
+        let further = budget.lend(budget.0 / 2, |budget| self.random_steps(base, rng, budget));
+        further.into_iter().chain([base]).find_map(|node| {
             let member = self.target.random_member(self.context, self.graph, node, rng, budget)?;
             self.route(node, member.call)
         })
@@ -51,7 +51,7 @@ impl Attempt<'_, '_> {
     }
 
     /// The known states hold only a few values of a wide variable. The solver can reach any.
-    fn stray(&mut self, from: usize, rng: &mut Rng, budget: &mut Budget) -> Option<usize> {
+    fn random_steps(&mut self, from: usize, rng: &mut Rng, budget: &mut Budget) -> Option<usize> {
         if self.graph.is_exhausted() {
             return None;
         }

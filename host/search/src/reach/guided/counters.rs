@@ -1,7 +1,7 @@
 //! Drives each counter as far as it goes, so that every goal finds deep states already known.
 //!
 //! A counter is a number that some operation computes from itself, the size of such a set, or the
-//! sum of the numbers in it. From the state with its latest new value, the scout first repeats the
+//! sum of the numbers in it. From the state with its latest new value, the search first repeats the
 //! calls that led there, and otherwise looks round by [`Novelty`] for the next new value.
 
 use std::collections::VecDeque;
@@ -18,7 +18,7 @@ use crate::reach::context::{Context, Move};
 use crate::reach::graph::Graph;
 use crate::tuning::COUNTER_TURN_WORK;
 
-pub struct Scout {
+pub struct CounterSearch {
     counters: VecDeque<Counter>,
 }
 
@@ -39,8 +39,8 @@ struct Counter {
     passed: Vec<usize>,
 }
 
-impl Scout {
-    pub fn new(context: &Context, graph: &Graph) -> Scout {
+impl CounterSearch {
+    pub fn new(context: &Context, graph: &Graph) -> CounterSearch {
         let model = &context.instance.model;
         let mut counters = VecDeque::new();
         for (column, variable) in graph.slice.variables.iter().enumerate() {
@@ -56,7 +56,7 @@ impl Scout {
             };
             counters.extend(readings.iter().map(|&reading| Counter::new(column, reading)));
         }
-        Scout { counters }
+        CounterSearch { counters }
     }
 
     pub fn advance(&mut self, context: &mut Context, graph: &mut Graph, budget: &mut Budget) {
