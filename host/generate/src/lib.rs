@@ -23,7 +23,7 @@ use hil_search::reach::Reach;
 use hil_suite::{Suite, SuiteOptions};
 pub use inspect::{Finding, Inspector, SplitCheck};
 pub use machines::test_machine;
-pub use mutation::{Contender, Fate, Mutant, Score};
+pub use mutation::{Fate, Mutant, Score, StrategyScore};
 pub use stale::load_current;
 
 /// The same instance and options always give the same suite. Fails if there is no initial state,

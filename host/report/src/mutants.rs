@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use hil_generate::{Contender, Fate, Mutant, Score};
+use hil_generate::{Fate, Mutant, Score, StrategyScore};
 use hil_model::Model;
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -55,7 +55,7 @@ pub fn summary(model: &Model, score: &Score, lists_equivalent: bool) -> String {
     ))
 }
 
-pub fn comparison(score: &Score, contenders: &[Contender]) -> String {
+pub fn comparison(score: &Score, strategies: &[StrategyScore]) -> String {
     let header = [
         "strategy",
         "tests",
@@ -66,14 +66,14 @@ pub fn comparison(score: &Score, contenders: &[Contender]) -> String {
         "most like",
         "in common",
     ];
-    let row = |own: &Contender| {
-        let others = || contenders.iter().filter(|it| it.chain != own.chain);
+    let row = |own: &StrategyScore| {
+        let others = || strategies.iter().filter(|it| it.chain != own.chain);
         let nearest = others().min_by_key(|it| it.kills.symmetric_difference_count(&own.kills));
         let kills = own.kills.count_ones(..);
         let counts = [own.tests, own.steps, kills].map(|it| it.to_string());
         let rest = [
             percent(score, kills),
-            own.kills_alone(contenders).to_string(),
+            own.kills_alone(strategies).to_string(),
             nearest.map_or(String::new(), |it| it.chain.to_string()),
             nearest.map_or(String::new(), |it| it.kills.intersection_count(&own.kills).to_string()),
         ];
@@ -82,12 +82,12 @@ pub fn comparison(score: &Score, contenders: &[Contender]) -> String {
     table(
         &[header.map(str::to_owned).into()]
             .into_iter()
-            .chain(contenders.iter().map(row))
+            .chain(strategies.iter().map(row))
             .collect_vec(),
     ) + "\n"
 }
 
-pub fn json(model: &Model, score: &Score, contenders: &[Contender]) -> Value {
+pub fn json(model: &Model, score: &Score, strategies: &[StrategyScore]) -> Value {
     let listed = |wanted: Fate| {
         let mutant = |(mutant, _): &(Mutant, Fate)| {
             let place = model.sources.place(mutant.old.span()).to_string();
@@ -95,13 +95,13 @@ pub fn json(model: &Model, score: &Score, contenders: &[Contender]) -> Value {
         };
         score.mutants.iter().filter(|it| it.1 == wanted).map(mutant).collect_vec()
     };
-    let contender = |own: &Contender| {
-        let common = contenders
+    let strategy = |own: &StrategyScore| {
+        let common = strategies
             .iter()
             .map(|it| (it.chain.to_string(), json!(it.kills.intersection_count(&own.kills))));
         json!({
             "strategy": own.chain, "tests": own.tests, "steps": own.steps, "killed": own.kills.count_ones(..),
-            "killed_alone": own.kills_alone(contenders), "overlap": common.collect::<serde_json::Map<_, _>>(),
+            "killed_alone": own.kills_alone(strategies), "overlap": common.collect::<serde_json::Map<_, _>>(),
         })
     };
     json!({
@@ -113,6 +113,6 @@ pub fn json(model: &Model, score: &Score, contenders: &[Contender]) -> Value {
         "score": score.percent(score.count(Fate::Killed)),
         "survivors": listed(Fate::Survived),
         "equivalents": listed(Fate::Equivalent),
-        "strategies": contenders.iter().map(contender).collect_vec(),
+        "strategies": strategies.iter().map(strategy).collect_vec(),
     })
 }

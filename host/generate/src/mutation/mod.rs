@@ -15,7 +15,7 @@ use itertools::Itertools;
 
 use self::operators::Mutator;
 pub use self::runs::{Divergence, MutantRuns};
-pub use self::score::{Contender, Fate, Score};
+pub use self::score::{Fate, Score, StrategyScore};
 use crate::partition::logic::{differ, is_same_node, replaced, simplified, truth_of};
 use crate::partition::{Relevance, Site, read, states_a_type};
 use crate::strategy::Subject;

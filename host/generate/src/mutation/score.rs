@@ -20,7 +20,7 @@ pub struct Score {
 }
 
 /// One strategy's suite.
-pub struct Contender {
+pub struct StrategyScore {
     pub chain: Chain,
     pub tests: usize,
     pub steps: usize,
@@ -28,9 +28,9 @@ pub struct Contender {
     pub kills: FixedBitSet,
 }
 
-impl Contender {
+impl StrategyScore {
     /// How many of its kills no other has.
-    pub fn kills_alone(&self, all: &[Contender]) -> usize {
+    pub fn kills_alone(&self, all: &[StrategyScore]) -> usize {
         self.kills
             .ones()
             .filter(|&it| {
@@ -68,12 +68,12 @@ impl Score {
     }
 
     /// Rates the suite that `chain` gives alone.
-    pub fn contender(&self, chain: Chain, instance: &Instance, suite: &Suite) -> Contender {
+    pub fn of_strategy(&self, chain: Chain, instance: &Instance, suite: &Suite) -> StrategyScore {
         let mut runs = MutantRuns::new(instance, suite);
         let is_killed = |&at: &usize| {
             self.mutants[at].1 != Fate::Equivalent && runs.run(suite, &self.mutants[at].0).is_ok()
         };
         let kills = (0..self.mutants.len()).filter(is_killed).collect();
-        Contender { chain, tests: suite.tests.len(), steps: suite.distinct_steps(), kills }
+        StrategyScore { chain, tests: suite.tests.len(), steps: suite.distinct_steps(), kills }
     }
 }

@@ -68,7 +68,7 @@ pub async fn dispatch(
         let Prepared { job, tests, .. } = &**prepared;
         if schedule.is_shared() {
             let tests = tests.iter().map(|&test| &job.suite.tests[test]).collect_vec();
-            schedule.follow(&job.runner().itinerary(&tests));
+            schedule.follow(&job.runner().planned_order(&tests));
         }
     }
     loop {

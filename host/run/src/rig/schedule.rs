@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 
 use itertools::Itertools;
 
-use crate::runner::{Stage, Verdict};
+use crate::runner::{PlannedTest, Verdict};
 use crate::store::{Attempt, JobRecord};
 
 /// A test that itself brings boards down must not take a whole rack with it.
@@ -100,9 +100,9 @@ pub fn has_tests_left(job: &JobRecord, board: usize) -> bool {
 }
 
 impl Schedule {
-    /// Takes the tests as they are listed, until it is given an itinerary.
+    /// Takes the tests as they are listed, until it is given a planned order.
     pub fn new(job: JobRecord, retries: usize) -> Schedule {
-        let listed = (0..job.tests.len()).map(|test| Stage { test, steps: 1 }).collect_vec();
+        let listed = (0..job.tests.len()).map(|test| PlannedTest { test, steps: 1 }).collect_vec();
         let mut schedule = Schedule { job, order: vec![], steps: vec![], retries, teams: vec![] };
         schedule.follow(&listed);
         schedule
@@ -115,9 +115,9 @@ impl Schedule {
     }
 
     /// No board may hold a test.
-    pub fn follow(&mut self, itinerary: &[Stage]) {
-        self.order = itinerary.iter().map(|stage| stage.test).collect();
-        self.steps = itinerary.iter().sorted_by_key(|it| it.test).map(|it| it.steps).collect();
+    pub fn follow(&mut self, planned_order: &[PlannedTest]) {
+        self.order = planned_order.iter().map(|it| it.test).collect();
+        self.steps = planned_order.iter().sorted_by_key(|it| it.test).map(|it| it.steps).collect();
         self.teams.clear();
         for board in 0..self.job.boards.len() {
             if !self.job.head.is_spread || self.job.boards[board].setup.is_some() {

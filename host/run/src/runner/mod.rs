@@ -28,7 +28,7 @@ mod trial;
 use std::collections::BTreeMap;
 
 pub use built_in::BuiltIn;
-pub use chain::Stage;
+pub use chain::PlannedTest;
 pub use coverage::{
     Coverage, CoverageCounter, OperationCoverage, Point, PointKind, Probes, Ratio, Timetable,
 };

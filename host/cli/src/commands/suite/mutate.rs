@@ -48,22 +48,22 @@ pub fn mutate(arguments: &MutateArguments, config: Option<&Path>, output: &Outpu
     output.progress(&hil_report::suite::totals(&instance.model, &suite));
     let score =
         Score::of(&instance, &suite).map_err(|error| instance.model.sources.reject(error))?;
-    let mut contenders = Vec::new();
+    let mut strategies = Vec::new();
     for chain in Chain::each_strategy().filter(|_| arguments.by_strategy) {
         output.progress(&format!("rating {chain}\n"));
         let alone = hil::settings::generate(&instance, &options.with_only(chain.clone()))?;
-        contenders.push(score.contender(chain, &instance, &alone));
+        strategies.push(score.of_strategy(chain, &instance, &alone));
     }
     let comparison = || {
-        if contenders.is_empty() {
+        if strategies.is_empty() {
             String::new()
         } else {
-            hil_report::mutants::comparison(&score, &contenders)
+            hil_report::mutants::comparison(&score, &strategies)
         }
     };
     output.result(
         || comparison() + &hil_report::mutants::summary(&instance.model, &score, arguments.verbose),
-        || hil_report::mutants::json(&instance.model, &score, &contenders),
+        || hil_report::mutants::json(&instance.model, &score, &strategies),
     );
     Ok(arguments
         .fail_under

@@ -45,12 +45,12 @@ fn schedule(boards: usize, retries: usize) -> Schedule {
 
 fn planned(job: JobRecord, retries: usize) -> Schedule {
     let mut schedule = Schedule::new(job, retries);
-    schedule.follow(&itinerary());
+    schedule.follow(&planned_order());
     schedule
 }
 
-fn itinerary() -> Vec<Stage> {
-    (0..TESTS).map(|test| Stage { test, steps: 1 + test % 7 }).collect()
+fn planned_order() -> Vec<PlannedTest> {
+    (0..TESTS).map(|test| PlannedTest { test, steps: 1 + test % 7 }).collect()
 }
 
 fn arrive(schedule: &mut Schedule, board: usize, build: &str) {
@@ -125,9 +125,9 @@ fn twins_share_the_tests_and_none_runs_twice() {
 
 #[test]
 fn a_batch_is_a_stretch_of_the_chain_with_the_tests_that_it_runs_in_passing() {
-    let stage = |test| Stage { test, steps: if test % 4 == 3 { 100 } else { 0 } };
+    let entry = |test| PlannedTest { test, steps: if test % 4 == 3 { 100 } else { 0 } };
     let mut schedule = schedule(2, 0);
-    schedule.follow(&(0..TESTS).rev().map(stage).collect_vec());
+    schedule.follow(&(0..TESTS).rev().map(entry).collect_vec());
     arrive(&mut schedule, 0, "a");
     assert_eq!(schedule.take(0, 10).tests, [39, 38, 37, 36]);
     assert_eq!(schedule.take(0, 200).tests, (28..36).rev().collect_vec());

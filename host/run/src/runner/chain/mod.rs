@@ -6,7 +6,7 @@
 
 mod distance;
 mod entry;
-mod itinerary;
+mod order;
 mod postamble;
 mod space;
 #[cfg(test)]
@@ -24,7 +24,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use self::entry::{ChainedTest, Goal};
-pub use self::itinerary::Stage;
+pub use self::order::PlannedTest;
 use self::postamble::PostambleFinder;
 pub use self::space::History;
 use self::space::{Id, Move, Space};
@@ -54,7 +54,7 @@ pub struct Segment {
     /// They start with a reset, or where the last segment ended.
     pub steps: Vec<Intent>,
     /// Further tests that these steps run, if they go as planned.
-    pub riders: Vec<usize>,
+    pub in_passing: Vec<usize>,
     /// Afterwards.
     pub history: History,
 }
@@ -126,7 +126,7 @@ impl<'a> Planner<'a> {
             self.chained[index].moves.len() + self.chained[index].undo_steps
         })?;
         let steps = plan::from_reset(self.test(test), self.chained[test].operation).into();
-        Some(Segment { test, steps, riders: Vec::new(), history: History::EMPTY })
+        Some(Segment { test, steps, in_passing: Vec::new(), history: History::EMPTY })
     }
 
     fn without_reset(&mut self, position: &Position) -> Option<Segment> {
@@ -183,7 +183,7 @@ impl<'a> Planner<'a> {
         let state =
             steps.last().and_then(|step| step.planned.clone()).unwrap_or(position.state.clone());
         steps.extend(chained.steps_from(space, entry, &state));
-        Some(Segment { test, steps, riders: Vec::new(), history: position.history })
+        Some(Segment { test, steps, in_passing: Vec::new(), history: position.history })
     }
 
     /// Finds the history after the segment, and the tests that it runs in passing.
@@ -209,21 +209,21 @@ impl<'a> Planner<'a> {
                 .filter(|_| is_modelled(&self.chained[segment.test]));
             for (variables, tests) in groups.into_iter().flatten() {
                 let values = self.space.project(&state, variables);
-                for &rider in tests.get(&values).into_iter().flatten() {
-                    let chained = &self.chained[rider];
+                for &other in tests.get(&values).into_iter().flatten() {
+                    let chained = &self.chained[other];
                     let is_run = is_modelled(chained)
                         && chained
                             .entries(segment.history)
                             .is_some_and(|it| *it.end() == chained.latest)
                         && chained.is_run_by(&moves[index..], &steps[index..]);
-                    if is_run && self.pending.remove(&rider) {
-                        segment.riders.push(rider);
+                    if is_run && self.pending.remove(&other) {
+                        segment.in_passing.push(other);
                     }
                 }
             }
             segment.history = self.space.after(segment.history, moves[index], &state);
             state = step.planned.clone().unwrap_or(state);
         }
-        segment.riders.sort_unstable();
+        segment.in_passing.sort_unstable();
     }
 }

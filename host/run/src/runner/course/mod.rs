@@ -105,7 +105,7 @@ impl<'a> Course<'a> {
         let mut trial = Trial::new(self.runner, self.planner.test(leg.test));
         trial.follow(leg.steps, position.map(|position| position.state));
         Some(Flight {
-            planned: Some((leg.test, leg.riders)),
+            planned: Some((leg.test, leg.in_passing)),
             history: leg.history,
             ..Flight::alone(trial, None)
         })

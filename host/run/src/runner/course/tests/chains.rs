@@ -228,10 +228,10 @@ fn a_hidden_variable_is_never_taken_to_be_back_at_its_start() {
 }
 
 #[test]
-fn the_itinerary_has_each_test_once_and_the_steps_of_a_run_that_passes() {
-    let Outcome { itinerary, suite, log, .. } = CHAINED().outcome(PANEL, &[]);
-    assert!(itinerary.iter().map(|stage| stage.test).sorted().eq(0..suite.tests.len()));
-    assert_eq!(itinerary.iter().map(|stage| stage.steps).sum::<usize>(), log.len());
+fn the_planned_order_has_each_test_once_and_the_steps_of_a_run_that_passes() {
+    let Outcome { planned_order, suite, log, .. } = CHAINED().outcome(PANEL, &[]);
+    assert!(planned_order.iter().map(|it| it.test).sorted().eq(0..suite.tests.len()));
+    assert_eq!(planned_order.iter().map(|it| it.steps).sum::<usize>(), log.len());
 }
 
 #[test]

@@ -17,7 +17,7 @@ use hil_suite::oracle::{OracleFile, Oracles, Policy};
 use itertools::Itertools;
 
 use super::*;
-use crate::runner::{Coverage, RunOptions, Stage};
+use crate::runner::{Coverage, PlannedTest, RunOptions};
 
 #[derive(Clone, Copy, Default)]
 struct Bench {
@@ -39,7 +39,7 @@ struct Outcome {
     suite: Suite,
     /// In the order of the suite.
     results: Vec<TestResult>,
-    itinerary: Vec<Stage>,
+    planned_order: Vec<PlannedTest>,
     coverage: Coverage,
     /// What the controller was asked to do: `reset`, or a call.
     log: Vec<String>,
@@ -159,7 +159,7 @@ impl Bench {
         assert_eq!(results.iter().map(|it| it.steps + it.resets).sum::<usize>(), log.len());
         Outcome {
             suite: suite.clone(),
-            itinerary: runner.itinerary(&tests),
+            planned_order: runner.planned_order(&tests),
             results,
             coverage,
             log,

@@ -10,7 +10,7 @@ use crate::runner::Runner;
 
 /// A test's place in the order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stage {
+pub struct PlannedTest {
     /// Its index among the tests that were given.
     pub test: usize,
     /// What it adds to the chain, which is nothing if it is run in passing.
@@ -19,25 +19,25 @@ pub struct Stage {
 
 impl<'a> Runner<'a> {
     /// Any stretch of this order chains about as well as the whole does.
-    pub fn itinerary(self, tests: &[&'a Test]) -> Vec<Stage> {
+    pub fn planned_order(self, tests: &[&'a Test]) -> Vec<PlannedTest> {
         let is_chained = |test: &&Test| self.options.is_chained && !test.is_injected;
         let (chained, alone): (Vec<&Test>, Vec<&Test>) =
             tests.iter().copied().partition(is_chained);
         let indices: HashMap<_, _> = tests.iter().map(|test| &test.id).zip(0..).collect();
-        let stage = |test: &Test, steps| Stage { test: indices[&test.id], steps };
+        let entry = |test: &Test, steps| PlannedTest { test: indices[&test.id], steps };
         let (mut planner, mut position) = (Planner::new(self, &chained), None::<Position>);
-        let mut stages = Vec::new();
+        let mut order = Vec::new();
         while let Some(segment) = planner.next(position.as_ref()) {
             let test = planner.test(segment.test);
-            stages.push(stage(test, segment.steps.len()));
-            stages.extend(segment.riders.iter().map(|&rider| stage(planner.test(rider), 0)));
+            order.push(entry(test, segment.steps.len()));
+            order.extend(segment.in_passing.iter().map(|&other| entry(planner.test(other), 0)));
             let planned = segment.steps.into_iter().rev().find_map(|step| step.planned);
             let state = planned.or(position.map(|it| it.state));
             position = state
                 .filter(|_| test.route.expected != Expected::Unspecified)
                 .map(|state| Position { state, history: segment.history });
         }
-        stages.extend(alone.into_iter().map(|test| stage(test, test.steps())));
-        stages
+        order.extend(alone.into_iter().map(|test| entry(test, test.steps())));
+        order
     }
 }
