@@ -5,6 +5,7 @@
 //! evaluator must confirm. Integers never wrap. A variable that nothing bounds ranges over 64 bits,
 //! and a parameter or a choice from `MININT` to `MAXINT`, except in `Instance::unbounded`.
 
+mod arithmetic;
 mod bdd;
 mod calls;
 mod circuit;
@@ -12,6 +13,8 @@ mod constants;
 mod encode;
 mod frame;
 mod induction;
+mod ledger;
+mod lit;
 mod reachable;
 mod refuter;
 mod sat;
@@ -21,14 +24,14 @@ mod term;
 mod unrolling;
 mod word;
 
-use std::collections::BTreeMap;
-
 pub use calls::{CallSolver, Condition, explain_call};
-pub use circuit::{Circuit, Lit};
+pub use circuit::Circuit;
 pub use constants::propose_constants;
 pub use frame::has_product;
-use hil_model::{Expr, Model, SymbolId, Value};
+pub use hil_model::Hints;
+use hil_model::{Expr, Model, Value};
 pub use induction::Induction;
+pub use lit::Lit;
 pub use reachable::{Progress, Reachable};
 pub use refuter::{Claim, Refuter};
 pub use sat::{Budget, ignore_environment};
@@ -83,9 +86,6 @@ pub enum Validity {
     Invalid,
 }
 
-/// Values for the symbols that a call takes or chooses. Those without an encoding are missing.
-pub type Hints = BTreeMap<SymbolId, Vec<Value>>;
-
 /// A state in which `None` is a variable that has no encoding, or lies outside the slice.
 pub type PartialState = Vec<Option<Value>>;
 
@@ -96,7 +96,7 @@ pub struct ProposedStep {
     pub state: PartialState,
 }
 
-/// A way to a state from which a [`Goal`] can be called.
+/// A path to a state from which a [`Goal`] can be called.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ProposedPath {
     pub start: PartialState,

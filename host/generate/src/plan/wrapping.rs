@@ -12,11 +12,9 @@ use hil_suite::{ID_DIGITS, Test, WRAP_MARK};
 use itertools::{Itertools, iproduct};
 
 use super::Planner;
-use crate::sequence::bounded_evaluator;
+use crate::tuning::{WRAPPED_CALLS, quick_stepper};
 
 const WIDTHS: [u32; 3] = [8, 16, 32];
-/// The most valid calls that are taken from the guard, and from the operation's tests.
-const SAMPLE_LEN: usize = 32;
 
 /// One integer in the arguments of a call.
 struct Part {
@@ -33,7 +31,7 @@ impl Planner<'_, '_> {
             return;
         };
         let (state, parameters) = (first.route.last_state(), &self.operation.parameters);
-        let mut evaluator = bounded_evaluator(self.instance);
+        let mut evaluator = quick_stepper(self.instance).evaluator;
         evaluator.load_state(state);
         let mut best = BTreeMap::new();
         for (is_idle, valid) in self.valid_calls(&mut evaluator, state, &first.route.arguments) {
@@ -87,8 +85,8 @@ impl Planner<'_, '_> {
         let own = self.suite.tests.iter().filter(|it| {
             self.suite.classes[it.class].operation == self.index && it.route.outcome().is_some()
         });
-        let tested = own.map(|it| it.route.arguments.clone()).unique().take(SAMPLE_LEN);
-        let usual = std::mem::replace(&mut evaluator.breadth, SAMPLE_LEN);
+        let tested = own.map(|it| it.route.arguments.clone()).unique().take(WRAPPED_CALLS);
+        let usual = std::mem::replace(&mut evaluator.breadth, WRAPPED_CALLS);
         let sample = evaluator.solutions(&self.operation.inputs).map_or(Vec::new(), |it| it.values);
         evaluator.breadth = usual;
         let valid = |arguments: Vec<Value>| match evaluator.call(self.operation, &arguments) {

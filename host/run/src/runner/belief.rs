@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use hil_bind::{Answer, Interface, Observation};
 use hil_model::{
     Effect, EvalResult, Evaluator, Found, Instance, Outcome, Role, Span, State, Value,
+    initial_states_with, outcomes_with,
 };
-use hil_search::{initial_states_with, outcomes_with};
 use hil_solver::{Budget, CallSolver, Hints};
 use hil_target::Watch;
 use itertools::Itertools;

@@ -1,29 +1,26 @@
 //! The evaluator's part: it confirms counter-examples, and decides what is small enough to list.
 
-use hil_model::{Effect, EvalResult, Evaluator, Expr, Found, Instance, Problem, State, Value};
+use hil_model::{
+    Effect, EvalResult, Evaluator, Expr, Found, Instance, Problem, State, Value, outcomes_with,
+};
 use hil_solver::{Answer, Claim, Hints, PartialState};
 use itertools::Itertools;
 
-use crate::outcomes_with;
 use crate::prove::{CounterExample, Fault};
+use crate::tuning::{MAX_CHECKED_VALUES, MAX_CHECKING_STEPS};
 
-/// The most states, and the most values of one parameter or choice, that are tried one by one.
-const MAX_LISTED: u64 = 4_096;
-/// The evaluator's steps on all the states for one claim.
-const MAX_STEPS: u64 = 20_000_000;
-
-pub struct Examiner<'a> {
+pub struct Checker<'a> {
     instance: &'a Instance,
     index: usize,
     evaluator: Evaluator<'a>,
     starts: EvalResult<Found<State>>,
 }
 
-impl<'a> Examiner<'a> {
+impl<'a> Checker<'a> {
     pub fn new(instance: &'a Instance, index: usize) -> Self {
         let mut evaluator = instance.evaluator();
-        evaluator.breadth = MAX_LISTED as usize;
-        Examiner { instance, index, starts: evaluator.initial_states(), evaluator }
+        evaluator.breadth = MAX_CHECKED_VALUES as usize;
+        Checker { instance, index, starts: evaluator.initial_states(), evaluator }
     }
 
     fn example(
@@ -95,9 +92,10 @@ impl<'a> Examiner<'a> {
     pub fn try_all(&mut self, claim: Claim) -> Answer<CounterExample> {
         let domains = self.instance.model.variables.iter().map(|&it| self.instance.domain(it));
         let count = domains.clone().try_fold(1_u64, |count, it| count.checked_mul(it.count()?));
-        let columns = domains.map(|domain| domain.values(MAX_LISTED));
-        let Some(columns) =
-            count.filter(|&it| it <= MAX_LISTED).and_then(|_| columns.collect::<Option<Vec<_>>>())
+        let columns = domains.map(|domain| domain.values(MAX_CHECKED_VALUES));
+        let Some(columns) = count
+            .filter(|&it| it <= MAX_CHECKED_VALUES)
+            .and_then(|_| columns.collect::<Option<Vec<_>>>())
         else {
             return Answer::OutOfBudget;
         };
@@ -109,7 +107,7 @@ impl<'a> Examiner<'a> {
                 found => return found,
             }
             steps += self.evaluator.take_steps();
-            if steps > MAX_STEPS {
+            if steps > MAX_CHECKING_STEPS {
                 return Answer::OutOfBudget;
             }
         }

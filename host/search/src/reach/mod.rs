@@ -1,17 +1,18 @@
-//! Finds a way to a goal, or proves that there is none.
+//! Finds a path to a goal, or proves that there is none.
 //!
 //! Each region of the model has one `Searcher`, whose methods take turns with growing shares of the
 //! budget. What they find and prove is kept for the goals that follow.
 //!
 //! | Method | Finds | Proves |
 //! |---|---|---|
-//! | Exploration (`graph`) | shortest ways | when the slice is exhausted |
-//! | Decision diagrams (the solver) | ways through many flags | for slices of flags and narrow numbers |
-//! | Scouting and guided search (`guided`) | long ways, such as counting | no |
-//! | Unrolling (the solver) | ways that need the right wide arguments | no |
-//! | Induction (the solver) | some ways | for slices of any size |
+//! | Exploration (`graph`) | shortest paths | when the slice is exhausted |
+//! | Decision diagrams (the solver) | paths through many flags | for slices of flags and narrow numbers |
+//! | Driving counters, and guided search (`guided`) | long paths, such as counting | no |
+//! | Unrolling (the solver) | paths that need the right wide arguments | no |
+//! | Induction (the solver) | some paths | for slices of any size |
 
 mod budgets;
+mod context;
 mod contradictions;
 mod graph;
 mod guided;
@@ -21,7 +22,6 @@ mod regions;
 mod searcher;
 mod slice;
 mod starts;
-mod stepper;
 mod survey;
 mod unbounded;
 
@@ -33,22 +33,14 @@ use hil_solver::{Budget, CallSolver, Goal, Validity};
 use itertools::Itertools;
 
 use self::budgets::Budgets;
+use self::context::Context;
 use self::regions::{Region, Regions};
 use self::searcher::Searcher;
 use self::starts::Starts;
-pub use self::starts::initial_states_with;
-use self::stepper::Stepper;
-pub use self::stepper::outcomes_with;
 pub use self::survey::Survey;
-pub use self::unbounded::{Doubt, Review};
+pub use self::unbounded::{Recheck, UnstatedBound};
 use crate::Route;
-
-/// One question to the solver about a single call.
-pub const QUERY_WORK: u64 = 300_000;
-/// Exploration of a model that breaks its invariant: before any proof is tried, and for an
-/// operation that has no test without it.
-const FAULTY_EXPLORATION: u64 = 200_000;
-const STRANDED_EXPLORATION: u64 = 3_000_000;
+use crate::tuning::{FAULTY_EXPLORATION, LAST_RESORT_EXPLORATION, QUERY_WORK};
 
 pub enum Search {
     Found(Route),
@@ -81,7 +73,7 @@ pub enum Depth {
 }
 
 pub struct Reach<'a> {
-    stepper: Stepper<'a>,
+    context: Context<'a>,
     starts: Starts,
     regions: Regions,
     searchers: BTreeMap<Rc<Region>, Searcher<'a>>,
@@ -91,7 +83,7 @@ pub struct Reach<'a> {
     unbounded: Option<Box<Reach<'a>>>,
 }
 
-/// Another way to `goal`, for a controller that has left the planned path and is now in `state`.
+/// Another path to `goal`, for a controller that has left the planned path and is now in `state`.
 pub fn find_route(instance: &Instance, state: &State, goal: &Goal) -> Option<Route> {
     Reach::new(instance, Starts::at(state), 1).find(goal, Depth::Shallow).route()
 }
@@ -104,10 +96,10 @@ pub fn member_at(instance: &Instance, state: &State, goal: &Goal) -> Option<Rout
 
 impl<'a> Reach<'a> {
     fn new(instance: &'a Instance, starts: Starts, effort: u32) -> Self {
-        let (stepper, operations) = (Stepper::new(instance), instance.model.operations.len());
+        let (context, operations) = (Context::new(instance), instance.model.operations.len());
         Reach {
-            regions: Regions::new(&stepper.uses),
-            stepper,
+            regions: Regions::new(&context.uses),
+            context,
             starts,
             searchers: BTreeMap::new(),
             budgets: Budgets::new(effort, operations),
@@ -122,7 +114,7 @@ impl<'a> Reach<'a> {
     }
 
     pub fn instance(&self) -> &'a Instance {
-        self.stepper.instance
+        self.context.instance
     }
 
     pub fn warn(&mut self, warning: Diagnostic) {
@@ -131,7 +123,7 @@ impl<'a> Reach<'a> {
 
     /// The ill-defined expressions that searches have met, then the rest.
     pub fn into_warnings(self) -> Vec<Diagnostic> {
-        [self.stepper.into_warnings(), self.warnings].concat()
+        [self.context.into_warnings(), self.warnings].concat()
     }
 
     /// Makes exploration go first, since only it can follow a model through states that break the invariant.
@@ -140,25 +132,25 @@ impl<'a> Reach<'a> {
     }
 
     /// If `operation` is enabled only where the invariant is broken, lets its valid goals go there.
-    pub fn admit_if_stranded(&mut self, operation: usize) {
+    pub fn admit_if_only_broken(&mut self, operation: usize) {
         let goal = Goal { operation, conditions: Vec::new(), call: Validity::Valid };
         if self.clash(&goal).is_none() && self.find(&goal, Depth::Full).route().is_some() {
             return;
         }
-        self.stepper.stranded.grow_and_insert(operation);
-        let is_found = [FAULTY_EXPLORATION, STRANDED_EXPLORATION].into_iter().any(|work| {
+        self.context.only_when_broken.grow_and_insert(operation);
+        let is_found = [FAULTY_EXPLORATION, LAST_RESORT_EXPLORATION].into_iter().any(|work| {
             let region = self.nearest(&goal);
-            let (searcher, stepper, starts, budgets) = self.parts(region);
-            searcher.explore_up_to(stepper, work * budgets.effort, &mut budgets.stock);
-            searcher.attempt(stepper, starts, &goal).scan().and_then(Search::route).is_some()
+            let (searcher, context, starts, budgets) = self.parts(region);
+            searcher.explore_up_to(context, work * budgets.effort, &mut budgets.stock);
+            searcher.attempt(context, starts, &goal).scan().and_then(Search::route).is_some()
         });
-        self.stepper.stranded.set(operation, is_found);
+        self.context.only_when_broken.set(operation, is_found);
     }
 
     /// Whether every initial state satisfies `clause`, if that can be told.
     pub fn holds_at_start(&mut self, clause: &Expr) -> Option<bool> {
         let Found { values, complete } = &self.starts.states;
-        let truths = values.iter().map(|state| self.stepper.truth(state, clause)).collect_vec();
+        let truths = values.iter().map(|state| self.context.truth(state, clause)).collect_vec();
         if truths.contains(&Some(false)) {
             self.expects_broken_states = true;
             return Some(false);
@@ -171,34 +163,34 @@ impl<'a> Reach<'a> {
         ((*complete && !truths.contains(&None)) || is_proved()).then_some(true)
     }
 
-    /// Where to look, smallest first. Only a whole slice shows whether a way breaks the invariant.
-    fn ladder(&mut self, goal: &Goal) -> Vec<Rc<Region>> {
-        let mut ladder = self.regions.ladder(&self.stepper.uses, goal);
-        ladder.split_off(if self.expects_broken_states { ladder.len() - 1 } else { 0 })
+    /// Where to look, smallest first. Only a whole slice shows whether a path breaks the invariant.
+    fn regions_for(&mut self, goal: &Goal) -> Vec<Rc<Region>> {
+        let mut regions = self.regions.around(&self.context.uses, goal);
+        regions.split_off(if self.expects_broken_states { regions.len() - 1 } else { 0 })
     }
 
     fn nearest(&mut self, goal: &Goal) -> Rc<Region> {
-        self.ladder(goal).swap_remove(0)
+        self.regions_for(goal).swap_remove(0)
     }
 
     fn parts(
         &mut self,
         region: Rc<Region>,
-    ) -> (&mut Searcher<'a>, &mut Stepper<'a>, &Starts, &mut Budgets) {
-        let Reach { stepper, starts, searchers, budgets, .. } = self;
+    ) -> (&mut Searcher<'a>, &mut Context<'a>, &Starts, &mut Budgets) {
+        let Reach { context, starts, searchers, budgets, .. } = self;
         let searcher =
-            searchers.entry(region).or_insert_with_key(|it| Searcher::new(stepper, it, starts));
+            searchers.entry(region).or_insert_with_key(|it| Searcher::new(context, it, starts));
         if self.expects_broken_states {
             let work = FAULTY_EXPLORATION * budgets.effort;
-            searcher.explore_up_to(stepper, work, &mut budgets.stock);
+            searcher.explore_up_to(context, work, &mut budgets.stock);
         }
-        (searcher, stepper, starts, budgets)
+        (searcher, context, starts, budgets)
     }
 
-    /// Whether a way to the goal is known, or quickly found.
+    /// Whether a path to the goal is known, or quickly found.
     pub fn is_near(&mut self, goal: &Goal) -> bool {
         let region = self.nearest(goal);
-        let known = (!self.stepper.is_stranded(goal) && !self.starts.are_none())
+        let known = (!self.context.needs_broken_state(goal) && !self.starts.are_none())
             .then(|| self.parts(region).0.knows(goal));
         known.flatten().unwrap_or_else(|| self.find(goal, Depth::Glance).route().is_some())
     }
@@ -207,13 +199,13 @@ impl<'a> Reach<'a> {
         if self.starts.are_none() {
             return Search::Unreachable(Proof::AllStates(0));
         }
-        let (ladder, depth) = (self.ladder(goal), self.budgets.depth_for(goal, depth));
+        let (regions, depth) = (self.regions_for(goal), self.budgets.depth_for(goal, depth));
         // The deeper the search, the further it goes from the goal's own region.
-        let rungs = if depth == Depth::Full { ladder.len() } else { 1 + depth as usize };
-        for (rung, region) in ladder.iter().enumerate().take(rungs) {
-            let depth = if rung + 1 < ladder.len() { depth.min(Depth::Shallow) } else { depth };
-            let (searcher, stepper, starts, budgets) = self.parts(region.clone());
-            match searcher.find(stepper, starts, goal, depth, budgets) {
+        let tried = if depth == Depth::Full { regions.len() } else { 1 + depth as usize };
+        for (index, region) in regions.iter().enumerate().take(tried) {
+            let depth = if index + 1 < regions.len() { depth.min(Depth::Shallow) } else { depth };
+            let (searcher, context, starts, budgets) = self.parts(region.clone());
+            match searcher.find(context, starts, goal, depth, budgets) {
                 Search::Unknown => {}
                 decided => return decided,
             }
@@ -221,7 +213,7 @@ impl<'a> Reach<'a> {
         Search::Unknown
     }
 
-    /// The shortest way that the solver finds with fewer than `steps` before the goal's call.
+    /// The shortest path that the solver finds with fewer than `steps` before the goal's call.
     pub fn find_shorter(
         &mut self,
         goal: &Goal,
@@ -229,16 +221,16 @@ impl<'a> Reach<'a> {
         budget: &mut Budget,
     ) -> Option<Route> {
         let region = self.nearest(goal);
-        let (searcher, stepper, starts, _) = self.parts(region);
-        searcher.attempt(stepper, starts, goal).shorter_than(steps, budget)
+        let (searcher, context, starts, _) = self.parts(region);
+        searcher.attempt(context, starts, goal).shorter_than(steps, budget)
     }
 
     /// A member of `goal` that is drawn at random, and has other arguments or another state than
     /// each of `known`. The goal must have been found before.
     pub fn another(&mut self, goal: &Goal, known: &[Route], seed: u64) -> Option<Route> {
-        self.ladder(goal).into_iter().find_map(|region| {
+        self.regions_for(goal).into_iter().find_map(|region| {
             let searcher = self.searchers.get_mut(&region)?;
-            searcher.attempt(&mut self.stepper, &self.starts, goal).another(known, seed)
+            searcher.attempt(&mut self.context, &self.starts, goal).another(known, seed)
         })
     }
 }

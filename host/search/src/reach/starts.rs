@@ -1,25 +1,15 @@
-//! The states in which ways begin.
+//! The states in which paths begin.
 
-use hil_model::{ActionKind, Diagnostic, EvalResult, Evaluator, Found, Instance, State};
-use hil_solver::{Budget, CallSolver, Hints, ProposedPath};
+use hil_model::{ActionKind, Diagnostic, Found, Instance, State, initial_states_with};
+use hil_solver::{Budget, CallSolver, ProposedPath};
 
-use super::QUERY_WORK;
-
-/// The most initial states that are listed.
-const MAX_LISTED: usize = 1 << 12;
+use crate::tuning::{MAX_STARTS, QUERY_WORK};
 
 #[derive(Clone)]
 pub struct Starts {
     pub states: Found<State>,
-    /// Otherwise ways begin at one given state.
+    /// Otherwise paths begin at one given state.
     are_initial: bool,
-}
-
-/// The initial states that the hinted choices give, and a few others.
-pub fn initial_states_with(evaluator: &Evaluator, hints: &Hints) -> EvalResult<Found<State>> {
-    let mut evaluator = evaluator.clone();
-    (evaluator.hints, evaluator.breadth) = (hints.clone(), 1);
-    evaluator.initial_states()
 }
 
 impl Starts {
@@ -34,7 +24,7 @@ impl Starts {
             return Ok(Starts { states, are_initial: true });
         }
         let mut evaluator = instance.evaluator();
-        evaluator.breadth = MAX_LISTED;
+        evaluator.breadth = MAX_STARTS;
         let mut states = evaluator.initial_states();
         if !states.as_ref().is_ok_and(|found| found.complete || !found.values.is_empty()) {
             let proposal =
@@ -48,7 +38,7 @@ impl Starts {
             return Err(error.help("check that the conditions in the INITIALISATION can be met"));
         }
         if !states.complete {
-            states.values.truncate(MAX_LISTED);
+            states.values.truncate(MAX_STARTS);
         }
         Ok(Starts { states, are_initial: true })
     }
@@ -57,7 +47,7 @@ impl Starts {
         self.states.values.is_empty()
     }
 
-    /// The one state in which ways begin, unless they begin with the initialisation.
+    /// The one state in which paths begin, unless they begin with the initialisation.
     pub fn given(&self) -> Option<&State> {
         (!self.are_initial).then(|| &self.states.values[0])
     }

@@ -12,48 +12,42 @@ use hil_solver::{Answer, Budget, Goal};
 pub use self::methods::Attempt;
 use self::solvers::Solvers;
 use super::budgets::Budgets;
+use super::context::Context;
 use super::graph::{Graph, Measure};
-use super::guided::Scout;
+use super::guided::CounterSearch;
 use super::regions::Region;
 use super::starts::Starts;
-use super::stepper::Stepper;
 use super::{Depth, Search};
-
-/// Exploration before the first goal. It exhausts small slices, and so finds their shortest ways.
-const FIRST_EXPLORATION: u64 = 12_000;
-/// Each method's share in the first turn at a goal, and what each later turn multiplies it by.
-const FIRST_SHARE: u64 = 4_000;
-const GROWTH: u64 = 4;
-/// What goals count as having spent before the first.
-const HEAD_START: u64 = 40_000;
-/// One question to finished diagrams.
-const DIAGRAM_QUERY_WORK: u64 = 100_000;
+use crate::tuning::{
+    COUNTER_PACE, DIAGRAM_PACE, DIAGRAM_QUERY_WORK, DIAGRAM_WORK_PER_OPERATION, EXHAUSTIVE_PACE,
+    FIRST_EXPLORATION, FIRST_SHARE, HEAD_START, SAMPLING_PACE, SHARE_GROWTH,
+};
 
 /// A method whose results serve all goals of a slice.
 #[derive(Clone, Copy)]
 enum Investment {
     Diagrams,
-    Scouting,
+    Counters,
     Exploration,
 }
 
 pub struct Searcher<'a> {
     graph: Graph,
     solvers: Solvers<'a>,
-    scout: Scout,
+    counters: CounterSearch,
     /// What single goals have spent, and what each investment has had.
     spent: u64,
     invested: [u64; 3],
 }
 
 impl<'a> Searcher<'a> {
-    pub fn new(stepper: &mut Stepper<'a>, region: &Rc<Region>, starts: &Starts) -> Self {
-        let mut graph = Graph::new(stepper, &region.slice, &starts.states, Measure::Preamble);
+    pub fn new(context: &mut Context<'a>, region: &Rc<Region>, starts: &Starts) -> Self {
+        let mut graph = Graph::new(context, &region.slice, &starts.states, Measure::Preamble);
         graph.is_listable &= region.boundary.is_empty();
-        graph.explore(stepper, &mut Budget(FIRST_EXPLORATION));
+        graph.explore(context, &mut Budget(FIRST_EXPLORATION));
         Searcher {
-            solvers: Solvers::new(stepper.instance, region, starts.given().cloned()),
-            scout: Scout::new(stepper, &graph),
+            solvers: Solvers::new(context.instance, region, starts.given().cloned()),
+            counters: CounterSearch::new(context, &graph),
             graph,
             spent: HEAD_START,
             invested: [0; 3],
@@ -71,38 +65,38 @@ impl<'a> Searcher<'a> {
     }
 
     /// Goes on until exploration has had `total` work in all.
-    pub fn explore_up_to(&mut self, stepper: &mut Stepper, total: u64, stock: &mut Budget) {
+    pub fn explore_up_to(&mut self, context: &mut Context, total: u64, stock: &mut Budget) {
         let invested = &mut self.invested[Investment::Exploration as usize];
         let due = total.saturating_sub(*invested);
         *invested += due;
-        stock.lend(due, |budget| self.graph.explore(stepper, budget));
+        stock.lend(due, |budget| self.graph.explore(context, budget));
     }
 
     pub fn attempt<'s>(
         &'s mut self,
-        stepper: &'s mut Stepper<'a>,
+        context: &'s mut Context<'a>,
         starts: &'s Starts,
         goal: &'s Goal,
     ) -> Attempt<'s, 'a> {
-        Attempt::new(&mut self.graph, &mut self.solvers, stepper, starts, goal)
+        Attempt::new(&mut self.graph, &mut self.solvers, context, starts, goal)
     }
 
     /// Looks at what is known, then gives the methods ever longer turns.
     pub fn find(
         &mut self,
-        stepper: &mut Stepper<'a>,
+        context: &mut Context<'a>,
         starts: &Starts,
         goal: &Goal,
         depth: Depth,
         budgets: &mut Budgets,
     ) -> Search {
-        let Searcher { graph, solvers, scout, spent, invested } = self;
-        let mut attempt = Attempt::new(graph, solvers, stepper, starts, goal);
+        let Searcher { graph, solvers, counters, spent, invested } = self;
+        let mut attempt = Attempt::new(graph, solvers, context, starts, goal);
         let (granted, glance) = (budgets.share(depth), budgets.share(Depth::Glance));
         let (mut budget, effort) = (granted, budgets.effort);
         let mut invest = |attempt: &mut Attempt, pace: u64| {
-            // Scouting comes first, as the solver guesses its ranges from the known states.
-            let all = [Investment::Scouting, Investment::Diagrams, Investment::Exploration];
+            // Counters come first, as the solver guesses its ranges from the known states.
+            let all = [Investment::Counters, Investment::Diagrams, Investment::Exploration];
             all.into_iter().find_map(|it| {
                 let (had, total) = (invested[it as usize], it.due(attempt.graph, pace, effort));
                 // In big steps, as each is followed by a look at all that is known.
@@ -112,7 +106,7 @@ impl<'a> Searcher<'a> {
                 invested[it as usize] = total;
                 budgets.stock.lend(total - had, |budget| match it {
                     Investment::Diagrams => attempt.advance_diagrams(budget),
-                    Investment::Scouting => attempt.scout(scout, budget),
+                    Investment::Counters => attempt.drive_counters(counters, budget),
                     Investment::Exploration => attempt.explore(budget),
                 })
             })
@@ -130,7 +124,7 @@ impl<'a> Searcher<'a> {
             if share > budget.0 {
                 break;
             }
-            share *= GROWTH;
+            share *= SHARE_GROWTH;
         }
         if depth == Depth::Full {
             decided = decided.or_else(|| invest(&mut attempt, u64::MAX));
@@ -145,14 +139,17 @@ impl<'a> Searcher<'a> {
 }
 
 impl Investment {
-    /// The work that it is to have had in all, once single goals have spent `pace`. Keeping pace
-    /// costs a constant factor, where either kind of method alone could fail altogether.
+    /// The work that it is to have had in all, once single goals have spent `pace`. Sharing in
+    /// proportion costs at most a constant factor, and either kind of method alone could fail.
     fn due(self, graph: &Graph, pace: u64, effort: u64) -> u64 {
         let (quarters, most) = match self {
-            Investment::Diagrams => (10, 1_500_000 + 50_000 * graph.slice.operations.len() as u64),
-            Investment::Scouting => (2, 500_000),
-            Investment::Exploration if graph.is_listable => (8, 10_000_000),
-            Investment::Exploration => (2, 500_000),
+            Investment::Diagrams => {
+                let operations = graph.slice.operations.len() as u64;
+                (DIAGRAM_PACE.0, DIAGRAM_PACE.1 + DIAGRAM_WORK_PER_OPERATION * operations)
+            }
+            Investment::Counters => COUNTER_PACE,
+            Investment::Exploration if graph.is_listable => EXHAUSTIVE_PACE,
+            Investment::Exploration => SAMPLING_PACE,
         };
         (pace.saturating_mul(quarters) / 4).min(most * effort)
     }

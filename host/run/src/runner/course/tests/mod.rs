@@ -19,7 +19,7 @@ use itertools::Itertools;
 
 use self::controller::Controller;
 use super::*;
-use crate::runner::{Coverage, RunOptions, Session, Stage};
+use crate::runner::{Coverage, PlannedTest, RunOptions, Session};
 
 #[derive(Clone, Copy, Default)]
 struct Bench {
@@ -41,7 +41,7 @@ struct Outcome {
     suite: Suite,
     /// In the order of the suite.
     results: Vec<TestResult>,
-    itinerary: Vec<Stage>,
+    planned_order: Vec<PlannedTest>,
     coverage: Coverage,
     /// What the controller was asked to do: `reset`, or a call.
     log: Vec<String>,
@@ -93,7 +93,7 @@ impl Bench {
         assert_eq!(results.iter().map(|it| it.steps + it.resets).sum::<usize>(), log.len());
         Outcome {
             suite: suite.clone(),
-            itinerary: runner.itinerary(&tests),
+            planned_order: runner.planned_order(&tests),
             results,
             coverage,
             log,
