@@ -6,7 +6,7 @@ use std::path::Path;
 use hil_model::{Diagnostic, Model, Sources};
 use hil_report::inert;
 use hil_run::animate::{Blame, Request, Session, Vocabulary};
-use hil_run::runner::{self, Closed, Pilot};
+use hil_run::runner::{self, Closed, Lockstep};
 use hil_run::store::{Conclusion, Problem};
 use serde_json::json;
 
@@ -81,14 +81,15 @@ fn on_target(
     }
     context.note(&format!("starting {}\n", inert(&link.name)));
     let mut answer = None;
-    let closed = runner::Session::open(&settings, link, interface).map_or_else(Closed::from, |target| {
-        target.run(|target| {
-            let pilot = Pilot::new(instance, interface, &job.options, target);
-            let session = Session::new(instance, Some(pilot));
-            answer = Some(session.map(|it| animate(it, model, commands, options, context)));
-            Ok(())
-        })
-    });
+    let closed =
+        runner::Session::open(&settings, link, interface).map_or_else(Closed::from, |target| {
+            target.run(|target| {
+                let pilot = Lockstep::new(instance, interface, &job.options, target);
+                let session = Session::new(instance, Some(pilot));
+                answer = Some(session.map(|it| animate(it, model, commands, options, context)));
+                Ok(())
+            })
+        });
     if let Some(cause) = &closed.cause {
         let kind = if cause.is_settings() { ErrorKind::Rejected } else { ErrorKind::Rig };
         return Err(Error::of(kind, Problem::from(cause).into()));

@@ -11,7 +11,7 @@ use hil_model::{Instance, Model, State};
 use hil_search::find_route;
 use hil_suite::{Class, Kind};
 
-use crate::runner::{Followed, Follower, ModelFault, RunOptions, Session, TestResult, Verdict};
+use crate::runner::{ModelFault, RunOptions, Session, TestResult, Verdict, Walk, Walker};
 
 /// After this many walks in a row that make no call or end in a rig's error, more would not help.
 const FUTILE_WALKS: usize = 5;
@@ -46,7 +46,7 @@ impl Tally {
         self.walks.get(&verdict).copied().unwrap_or(0)
     }
 
-    fn add(&mut self, walk: &Followed) {
+    fn add(&mut self, walk: &Walk) {
         *self.walks.entry(walk.verdict()).or_default() += 1;
         walk.calls.iter().for_each(|call| self.calls[call.0] += 1);
         self.pairs.extend(walk.calls.windows(2).map(|pair| (pair[0].0, pair[1].0)));
@@ -95,7 +95,7 @@ impl<'a> Soak<'a> {
         };
         // A walk makes no call that an oracle would judge.
         let (options, mut futile) = (RunOptions::default(), 0);
-        let mut follower = Follower::new(self.instance, self.interface, &options, session);
+        let mut walker = Walker::new(self.instance, self.interface, &options, session);
         while !is_over(self.tally.steps()) && futile < FUTILE_WALKS {
             let (graph, mut steps) = (&mut self.graph, self.tally.steps());
             let mut random_walk = RandomWalk::new(graph, steps, plan.length);
@@ -110,8 +110,8 @@ impl<'a> Soak<'a> {
                     .step(graph, state)
                     .map(|edge| (edge.step.operation, edge.step.arguments))
             };
-            let mut walk = Followed::empty();
-            let mut outcome = follower.follow(session, &mut guide, &mut walk);
+            let mut walk = Walk::empty();
+            let mut outcome = walker.follow(session, &mut guide, &mut walk);
             if stop.load(Ordering::Relaxed) {
                 outcome = outcome.and(Err(RigError::Stopped));
             }
@@ -138,12 +138,12 @@ impl<'a> Soak<'a> {
 
     /// Records that the target could not be reached.
     pub fn not_started(&mut self, cause: &RigError) {
-        let mut walk = Followed::empty();
+        let mut walk = Walk::empty();
         walk.cut_short(cause);
         self.record(walk);
     }
 
-    fn record(&mut self, walk: Followed) {
+    fn record(&mut self, walk: Walk) {
         let verdict = walk.verdict();
         if verdict == Verdict::Pass && walk.calls.is_empty() {
             return;
@@ -161,7 +161,7 @@ impl<'a> Soak<'a> {
     pub fn results(&self) -> Vec<TestResult> {
         let passed = (self.passed_steps > 0).then(|| TestResult {
             steps: self.passed_steps,
-            ..Followed::empty().result(self.model(), "walks".to_owned())
+            ..Walk::empty().result(self.model(), "walks".to_owned())
         });
         passed.into_iter().chain(self.examples.values().cloned()).collect()
     }

@@ -11,7 +11,7 @@ fn microbit(image: &str, script: &str) -> String {
 
 #[test]
 fn four_emulated_boards_of_which_one_is_killed_and_one_has_faulty_firmware() {
-    // The slow line keeps `b` at its first batch, and the locks keep its twins from taking all.
+    // The slow line keeps `b` at its first batch, and the locks keep the rest of its pool from taking all.
     let mortal =
         microbit("door", "[ ! -e unplugged ] || exit 1; echo $$ > emulator.pid") + "baud = 1200";
     let sound = |name| microbit("door", "") + &format!("lock = '{name}'");
@@ -48,7 +48,7 @@ fn four_emulated_boards_of_which_one_is_killed_and_one_has_faulty_firmware() {
 }
 
 #[test]
-fn a_twin_that_passes_does_not_clear_a_board_that_fails() {
+fn an_identical_board_that_passes_does_not_clear_a_board_that_fails() {
     // To hil, the two hold one image. So the fault might as well be in the hardware.
     let broken =
         microbit("door", &format!("kernel={:?}", Board::Microbit.image("wrong-initial-state")));
@@ -83,7 +83,7 @@ fn a_test_that_fails_and_then_passes_is_flaky_and_fails_the_run() {
 }
 
 #[test]
-fn a_board_that_never_answers_is_named_and_its_twin_does_its_work() {
+fn a_board_that_never_answers_is_named_and_an_identical_one_does_its_work() {
     let dead = format!(
         "qemu = ['false', '{{image}}']\nfirmware.door.image = {:?}",
         Board::Microbit.image("door")

@@ -32,7 +32,7 @@ fn a_port_is_locked_under_any_of_its_names_before_it_is_flashed() {
 }
 
 #[test]
-fn a_locked_board_holds_up_no_twin_and_is_not_awaited_for_ever() {
+fn a_locked_board_holds_up_no_identical_one_and_is_not_awaited_for_ever() {
     let targets =
         [("locked", native("tank", "tank") + "lock = 'rack'"), ("free", native("tank", "tank"))];
     let folder = project("tank", &targets, "");

@@ -108,7 +108,7 @@ fn endings_that_come_together_give_one_verdict() {
 }
 
 #[test]
-fn a_twin_does_not_make_up_for_a_board_that_is_not_safe() {
+fn an_identical_board_does_not_make_up_for_a_board_that_is_not_safe() {
     let folder = pump(REFUSE);
     folder.edit("hil.toml", "targets = ['native']", "targets = ['native']\ncopies = 2");
     // Only the copy that holds a lock never gets there. It takes the lock again when it restarts.

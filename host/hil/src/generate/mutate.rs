@@ -46,18 +46,18 @@ impl Project {
             let model = &instance.model;
             context.note(&hil_report::suite::totals(model, &suite));
             let score = Score::of(&instance, &suite).map_err(|it| model.sources.reject(it))?;
-            let mut contenders = Vec::new();
+            let mut strategies = Vec::new();
             for chain in Chain::each_strategy().filter(|_| options.by_strategy) {
                 context.cancel.check()?;
                 context.note(&format!("rating {chain}\n"));
                 let alone = generate_quietly(&instance, &wanted.with_only(chain.clone()))?;
-                contenders.push(score.contender(chain, &instance, &alone));
+                strategies.push(score.of_strategy(chain, &instance, &alone));
             }
             let comparison =
-                (!contenders.is_empty()).then(|| mutants::comparison(&score, &contenders));
+                (!strategies.is_empty()).then(|| mutants::comparison(&score, &strategies));
             let summary = mutants::summary(model, &score, options.lists_equivalent);
             let killed = score.percent(score.count(Fate::Killed));
-            let json = mutants::json(model, &score, &contenders);
+            let json = mutants::json(model, &score, &strategies);
             Ok(Answer::new(comparison.unwrap_or_default() + &summary, json)
                 .failing_if(options.fail_under.is_some_and(|least| killed < least.into())))
         })

@@ -39,13 +39,13 @@ pub fn export(
     mapping.check(runner.interface, model)?;
     let (mut tests, mut left_out) = (Vec::new(), BTreeMap::<_, Vec<String>>::new());
     for test in &runner.suite.tests {
-        let scenes =
-            runner.rehearse(test, mapping.can_refuse(), is_armed).map_err(|it| it.reason());
-        let is_possible = |scene: &hil_run::runner::Scene| {
-            scene.call.as_ref().is_none_or(|call| mapping.offers(&model.operations[call.0].name))
+        let steps =
+            runner.fixed_steps(test, mapping.can_refuse(), is_armed).map_err(|it| it.reason());
+        let is_possible = |step: &hil_run::runner::FixedStep| {
+            step.call.as_ref().is_none_or(|call| mapping.offers(&model.operations[call.0].name))
         };
-        match scenes {
-            Ok(scenes) if scenes.iter().all(is_possible) => tests.push((test, scenes)),
+        match steps {
+            Ok(steps) if steps.iter().all(is_possible) => tests.push((test, steps)),
             other => left_out
                 .entry(other.err().unwrap_or(UNAVAILABLE))
                 .or_default()
@@ -59,7 +59,7 @@ pub fn export(
         };
         return Err(Diagnostic::error("no test can be written as a script").help(help).into());
     }
-    let steps = tests.iter().map(|(_, scenes)| scenes.len()).sum();
+    let steps = tests.iter().map(|(_, steps)| steps.len()).sum();
     let text = template.render(script::describe(runner, mapping, &tests, &left_out), steps)?;
     Ok(Export { text, tests: tests.len(), steps, left_out })
 }

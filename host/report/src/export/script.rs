@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use hil_bind::{Field, Signature};
 use hil_model::{Model, Name};
-use hil_run::runner::{Runner, Scene, Sight};
+use hil_run::runner::{Allowed, FixedStep, Runner};
 use hil_suite::Test;
 use itertools::Itertools;
 use minijinja::{Value, context};
@@ -28,7 +28,7 @@ struct Describer<'a> {
 pub fn describe(
     runner: Runner,
     mapping: &Mapping,
-    tests: &[(&Test, Vec<Scene>)],
+    tests: &[(&Test, Vec<FixedStep>)],
     left_out: &BTreeMap<&str, Vec<String>>,
 ) -> Value {
     let (model, contents) = (&*runner.instance.model, &mapping.contents);
@@ -37,8 +37,7 @@ pub fn describe(
     let (reset, wait) = (coder.reset(), is_timed.then(|| coder.wait()));
     let mut describer =
         Describer { runner, model, mapping, coder, known: HashMap::new(), row: Row::new() };
-    let described: Value =
-        tests.iter().map(|(test, scenes)| describer.test(test, scenes)).collect();
+    let described: Value = tests.iter().map(|(test, steps)| describer.test(test, steps)).collect();
     let variables: Value =
         runner.interface.variables().iter().map(|it| describer.field(None, it)).collect();
     let Coder { probes, declarations, unsupported, .. } = describer.coder;
@@ -48,7 +47,7 @@ pub fn describe(
     let omitted = left_out
         .iter()
         .flat_map(|(&reason, ids)| ids.iter().map(move |id| context! { id, reason }));
-    let scenes = tests.iter().flat_map(|(_, scenes)| scenes);
+    let steps = tests.iter().flat_map(|(_, steps)| steps);
     context! {
         model => &model.name,
         tests => described,
@@ -57,7 +56,7 @@ pub fn describe(
         can_refuse => mapping.can_refuse(),
         is_timed,
         period_us => contents.period_us.map_or(DEFAULT_PERIOD_US, u32::from),
-        most_outcomes => scenes.map(|scene| scene.allowed.len()).max(),
+        most_outcomes => steps.map(|step| step.allowed.len()).max(),
         c => context! {
             prelude => &contents.prelude,
             declarations => declarations.into_values().map(|it| it.1).collect::<Value>(),
@@ -71,7 +70,7 @@ pub fn describe(
 }
 
 impl<'a> Describer<'a> {
-    fn test(&mut self, test: &Test, scenes: &[Scene]) -> Value {
+    fn test(&mut self, test: &Test, steps: &[FixedStep]) -> Value {
         let (classes, body) = (&self.runner.suite.classes, test.route.preamble.len() + 1);
         let class = |index: usize| {
             let predicate = self.model.printer().expr(&classes[index].predicate());
@@ -86,7 +85,7 @@ impl<'a> Describer<'a> {
             _ => "identification",
         };
         let steps: Value =
-            scenes.iter().enumerate().map(|(at, it)| self.step(role(at), it)).collect();
+            steps.iter().enumerate().map(|(at, it)| self.step(role(at), it)).collect();
         let class = &classes[test.class];
         let operation = &self.model.operations[class.operation].name;
         context! { id => &test.id, operation, kind => class.kind.name(), classes => own, steps }
@@ -98,17 +97,17 @@ impl<'a> Describer<'a> {
         &all[all.partition_point(|signature| signature.name < *name)]
     }
 
-    fn step(&mut self, role: &str, scene: &Scene) -> Value {
-        let signature = scene.call.as_ref().map(|call| self.signature(call.0));
-        let operation = scene.call.as_ref().map(|call| call.0);
-        let timing = self.runner.interface.timing(operation, scene.allowed.len() > 1);
+    fn step(&mut self, role: &str, step: &FixedStep) -> Value {
+        let signature = step.call.as_ref().map(|call| self.signature(call.0));
+        let operation = step.call.as_ref().map(|call| call.0);
+        let timing = self.runner.interface.timing(operation, step.allowed.len() > 1);
         let timing =
             timing.or(self.mapping.contents.wait.as_ref().map(|_| hil_bind::Timing::DEFAULT));
         let timing = timing.map(|it| {
             context! { earliest_us => it.earliest_us, deadline_us => it.deadline_us, hold_us => it.hold_us }
         });
-        let outcomes: Value = scene.allowed.iter().map(|it| self.outcome(signature, it)).collect();
-        let Some((signature, (operation, values))) = signature.zip(scene.call.as_ref()) else {
+        let outcomes: Value = step.allowed.iter().map(|it| self.outcome(signature, it)).collect();
+        let Some((signature, (operation, values))) = signature.zip(step.call.as_ref()) else {
             let bench = self.mapping.contents.reset.as_deref().unwrap_or("reset");
             let arguments = Vec::<Value>::new();
             return context! { role, operation => (), text => "reset", bench, code => (), arguments, timing, outcomes };
@@ -176,18 +175,18 @@ impl<'a> Describer<'a> {
         self.known[&key].clone()
     }
 
-    fn outcome(&mut self, signature: Option<&Signature>, sight: &Sight) -> Value {
+    fn outcome(&mut self, signature: Option<&Signature>, shown: &Allowed) -> Value {
         let mut row = Row::new();
         // It comes before the results, which are not to be read after a refusal.
         if self.mapping.can_refuse() {
             let probe =
                 self.coder.probe("(accepted)".to_owned(), 0, false, |_| "is_accepted".to_owned());
-            row.extend(sight.is_accepted.map(|it| (probe, u8::from(it).to_string())));
+            row.extend(shown.is_accepted.map(|it| (probe, u8::from(it).to_string())));
         }
-        let variables = self.runner.interface.variables().iter().zip(&sight.state);
+        let variables = self.runner.interface.variables().iter().zip(&shown.state);
         let state: Value =
             variables.map(|(field, value)| self.check(&mut row, None, field, value)).collect();
-        let results = signature.into_iter().flat_map(|it| &it.results).zip(&sight.results);
+        let results = signature.into_iter().flat_map(|it| &it.results).zip(&shown.results);
         let operation = signature.map(|it| &it.name);
         let results: Value = results
             .filter_map(|(field, value)| {
@@ -201,6 +200,6 @@ impl<'a> Describer<'a> {
         };
         let changes: Value = changed.map(change).collect();
         self.row = row;
-        context! { accepted => sight.is_accepted, state, results, changes }
+        context! { accepted => shown.is_accepted, state, results, changes }
     }
 }

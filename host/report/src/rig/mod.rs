@@ -21,7 +21,7 @@ pub fn date(seconds: u64) -> String {
 /// A line for each attempt, where there is more to say than the final verdict.
 pub(crate) fn attempt_lines(job: &JobOutcome, trail: &Trail) -> Vec<String> {
     let tries = trail.tries.iter();
-    let is_eventful = trail.tries.len() > job.teams || !trail.blamed.is_empty();
+    let is_eventful = trail.tries.len() > job.pools || !trail.blamed.is_empty();
     let line = |attempt: &hil_run::store::Try| {
         let why = attempt.message.as_deref().and_then(|message| message.lines().next());
         let why = why.map(|why| format!(": {why}")).unwrap_or_default();

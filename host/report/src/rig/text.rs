@@ -118,10 +118,10 @@ pub(crate) fn board_notes(job: &JobOutcome) -> String {
             notes.extend(cause.help.iter().map(|help| format!("  help: {help}")));
         }
     }
-    if job.teams > 1 && job.head.is_spread {
+    if job.pools > 1 && job.head.is_spread {
         notes.push(format!(
             "the boards are of {} builds or kinds, and each of those runs every test",
-            job.teams
+            job.pools
         ));
     }
     if let count @ 1.. =

@@ -5,10 +5,10 @@ use hil_model::{Diagnostic, Effect, Instance, Outcome, State, TraceStep, Value};
 use crate::animate::outcomes::Move;
 use crate::animate::path::Path;
 use crate::animate::{Blame, Call, Failure};
-use crate::runner::{Pilot, Seen, Verdict};
+use crate::runner::{Lockstep, StepResult, Verdict};
 
 pub struct Board<'a> {
-    pilot: Pilot<'a>,
+    lockstep: Lockstep<'a>,
     /// After the reset and after each step, the states that agree with what had been seen by then.
     possible: Vec<Vec<State>>,
     /// What the target printed, until it is shown.
@@ -16,8 +16,8 @@ pub struct Board<'a> {
 }
 
 impl<'a> Board<'a> {
-    pub fn new(pilot: Pilot<'a>) -> Self {
-        Board { pilot, possible: Vec::new(), logs: Vec::new() }
+    pub fn new(lockstep: Lockstep<'a>) -> Self {
+        Board { lockstep, possible: Vec::new(), logs: Vec::new() }
     }
 
     /// Resets the controller, and makes the path's calls again.
@@ -51,7 +51,7 @@ impl<'a> Board<'a> {
                 path.steps[position - 1].clone();
             let current = path.after(position - 1).clone();
             let seen = if position == last { &results } else { &known.results };
-            let way = |before: &State| {
+            let fit = |before: &State| {
                 let Ok(Effect::Allowed(all)) =
                     Move::Call { before, operation, arguments: &arguments }.effect(instance)
                 else {
@@ -72,8 +72,8 @@ impl<'a> Board<'a> {
                     .then(|| Outcome { state: wanted[0].clone(), results: seen.clone() });
                 nearest.or(unlisted).map(|outcome| (differences(&outcome), before.clone(), outcome))
             };
-            let ways = [&current].into_iter().chain(&self.possible[position - 1]).filter_map(way);
-            let Some((_, before, outcome)) = ways.min_by_key(|way| way.0) else {
+            let fits = [&current].into_iter().chain(&self.possible[position - 1]).filter_map(fit);
+            let Some((_, before, outcome)) = fits.min_by_key(|fit| fit.0) else {
                 let error = Diagnostic::error(
                     "the controller refused this, as it may where the call is not enabled",
                 );
@@ -95,7 +95,7 @@ impl<'a> Board<'a> {
     /// Makes a call that the model rules out, and says what came of it.
     pub fn provoke(&mut self, call: Call) -> Result<String, Failure> {
         Ok(match self.send(Some(call))? {
-            Seen::Unjudged(what) => {
+            StepResult::Unjudged(what) => {
                 format!("{what}\nit is now in its safe state: go on with `reset` or `back 0`\n")
             }
             _ => "the controller changed nothing, as it must\n".to_owned(),
@@ -107,7 +107,7 @@ impl<'a> Board<'a> {
         call: Option<Call>,
     ) -> Result<(Vec<State>, Option<Vec<Value>>), Failure> {
         match self.send(call)? {
-            Seen::Conforms { states, results } if !states.is_empty() => Ok((states, results)),
+            StepResult::Conforms { states, results } if !states.is_empty() => Ok((states, results)),
             _ => {
                 let error = Diagnostic::error(
                     "this call is invalid in a state that the controller may be in",
@@ -118,10 +118,10 @@ impl<'a> Board<'a> {
         }
     }
 
-    fn send(&mut self, call: Option<Call>) -> Result<Seen, Failure> {
+    fn send(&mut self, call: Option<Call>) -> Result<StepResult, Failure> {
         let (verdict, mut message, differences, span) =
-            match self.pilot.step(call, &mut self.logs)? {
-                Seen::Ended { verdict, message, differences, span } => {
+            match self.lockstep.step(call, &mut self.logs)? {
+                StepResult::Ended { verdict, message, differences, span } => {
                     (verdict, message, differences, span)
                 }
                 seen => return Ok(seen),

@@ -13,7 +13,7 @@ use crate::animate::command::{self, Command};
 use crate::animate::outcomes::Move;
 use crate::animate::path::Path;
 use crate::animate::{Blame, Call, Failure, Reply, Request};
-use crate::runner::Pilot;
+use crate::runner::Lockstep;
 
 /// Every step is kept, to be undone or saved.
 const MAX_STEPS: usize = 1_000_000;
@@ -34,7 +34,7 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     /// Nothing is sent to the controller before the first `:reset`.
-    pub fn new(instance: &'a Instance, pilot: Option<Pilot<'a>>) -> Result<Self, Diagnostic> {
+    pub fn new(instance: &'a Instance, lockstep: Option<Lockstep<'a>>) -> Result<Self, Diagnostic> {
         let model = Model::clone(&instance.model);
         let start = match Move::Start.effect(instance).map_err(|error| error.diagnostic())? {
             Effect::Allowed(Found { mut values, .. }) if !values.is_empty() => {
@@ -47,7 +47,7 @@ impl<'a> Session<'a> {
             }
         };
         let (path, board) =
-            (Path { start, steps: Vec::new(), undone: Vec::new() }, pilot.map(Board::new));
+            (Path { start, steps: Vec::new(), undone: Vec::new() }, lockstep.map(Board::new));
         Ok(Session {
             instance,
             model,

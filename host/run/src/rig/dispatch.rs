@@ -30,9 +30,9 @@ struct Dispatcher<'a> {
     rejection: Option<Problem>,
 }
 
-/// A seat, and what it takes to fill it.
+/// A slot, and what it takes to fill it.
 struct Place {
-    seat: BoardIndex,
+    slot: BoardIndex,
     board: BoardSettings,
     /// Two places that share one of these take turns.
     devices: BTreeSet<String>,
@@ -73,18 +73,18 @@ pub async fn dispatch(
     }
     loop {
         tokio::select! {
-            Some((seat, message)) = messages.recv() => dispatcher.hear(seat, message),
+            Some((slot, message)) = messages.recv() => dispatcher.hear(slot, message),
             worker = dispatcher.workers.join_next() => {
                 let Some(worker) = worker else { break };
-                let (seat, closed) = worker.unwrap_or_else(|error| {
+                let (slot, closed) = worker.unwrap_or_else(|error| {
                     rig.stop.store(true, Ordering::Relaxed);
                     std::panic::resume_unwind(error.into_panic())
                 });
                 // Its last words may still be queued.
-                while let Ok((seat, message)) = messages.try_recv() {
-                    dispatcher.hear(seat, message);
+                while let Ok((slot, message)) = messages.try_recv() {
+                    dispatcher.hear(slot, message);
                 }
-                dispatcher.end_worker(seat, &closed);
+                dispatcher.end_worker(slot, &closed);
             }
         }
     }
@@ -105,8 +105,8 @@ fn places(jobs: &[Arc<Prepared>], schedules: &[Schedule]) -> Vec<Place> {
             if let Some(settings) = prepared.job.boards.iter().find(|it| it.name == record.name) {
                 let mut devices = hil_probe::devices(&settings.target, &prepared.job.link.base_dir);
                 devices.insert(format!("the board {}", settings.name));
-                let seat = BoardIndex { job, board };
-                places.push(Place { seat, board: settings.clone(), devices, is_taken: false });
+                let slot = BoardIndex { job, board };
+                places.push(Place { slot, board: settings.clone(), devices, is_taken: false });
             }
         }
     }
@@ -126,24 +126,24 @@ impl Dispatcher<'_> {
 
     fn start_workers(&mut self) {
         for index in 0..self.places.len() {
-            let Place { seat, board, devices, .. } = &self.places[index];
+            let Place { slot, board, devices, .. } = &self.places[index];
             let is_rival = |other: &Place| other.is_taken && !other.devices.is_disjoint(devices);
-            let schedule = &self.schedules[seat.job];
+            let schedule = &self.schedules[slot.job];
             if self.is_stopping()
                 || self.places.iter().any(is_rival)
-                || !schedule.has_work_for(seat.board)
+                || !schedule.has_work_for(slot.board)
             {
                 continue;
             }
             let worker = Worker {
-                seat: *seat,
-                prepared: Arc::clone(&self.jobs[seat.job]),
+                slot: *slot,
+                prepared: Arc::clone(&self.jobs[slot.job]),
                 board: board.clone(),
-                expected: schedule.job.boards[seat.board].setup.clone(),
+                expected: schedule.job.boards[slot.board].setup.clone(),
                 lock_wait: self.rig.lock_wait,
                 dispatcher: self.sender.clone(),
             };
-            self.workers.spawn_blocking(move || (worker.seat, worker.run()));
+            self.workers.spawn_blocking(move || (worker.slot, worker.run()));
             self.places[index].is_taken = true;
         }
     }
@@ -165,7 +165,7 @@ impl Dispatcher<'_> {
             Message::Arrived(setup, info) => {
                 let is_first = schedule.job.boards[board].info.is_none();
                 schedule.job.boards[board].open(setup, info, &self.jobs[job].job.interface);
-                schedule.enlist(board);
+                schedule.join_pool(board);
                 self.journal.board(job, board, &schedule.job.boards[board]);
                 if is_first {
                     (self.observer)(Event::Ready { job: name, board: &schedule.job.boards[board] });
@@ -201,13 +201,13 @@ impl Dispatcher<'_> {
         }
     }
 
-    fn end_worker(&mut self, seat: BoardIndex, closed: &Closed) {
-        self.places.iter_mut().filter(|it| it.seat == seat).for_each(|it| it.is_taken = false);
-        let board = &mut self.schedules[seat.job].job.boards[seat.board];
+    fn end_worker(&mut self, slot: BoardIndex, closed: &Closed) {
+        self.places.iter_mut().filter(|it| it.slot == slot).for_each(|it| it.is_taken = false);
+        let board = &mut self.schedules[slot.job].job.boards[slot.board];
         board.close(closed);
-        self.journal.board(seat.job, seat.board, board);
+        self.journal.board(slot.job, slot.board, board);
         if board.set_aside.is_some() {
-            (self.observer)(Event::SetAside { job: &self.jobs[seat.job].job.name, board });
+            (self.observer)(Event::SetAside { job: &self.jobs[slot.job].job.name, board });
         }
         if closed.cause.as_ref().is_some_and(RigError::is_settings) {
             self.rejection.clone_from(&board.set_aside);
@@ -217,9 +217,9 @@ impl Dispatcher<'_> {
 
     fn ending(&self) -> Ending {
         let has_work =
-            |Place { seat, .. }: &Place| self.schedules[seat.job].has_work_for(seat.board);
+            |Place { slot, .. }: &Place| self.schedules[slot.job].has_work_for(slot.board);
         let is_stuck = |Schedule { job, .. }: &Schedule| {
-            job.teams().iter().any(|team| has_tests_left(job, team[0]))
+            job.pools().iter().any(|pool| has_tests_left(job, pool[0]))
         };
         match () {
             () if !self.places.iter().any(has_work) => match self.schedules.iter().any(is_stuck) {

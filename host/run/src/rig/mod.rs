@@ -48,7 +48,7 @@ pub struct Job {
     /// For every board. The rig fills in the name and the stop flag.
     pub link: hil_link::LinkOptions,
     pub boards: Vec<BoardSettings>,
-    /// Twins share the tests. Otherwise each board runs them all.
+    /// Identical boards share the tests. Otherwise each board runs them all.
     pub is_spread: bool,
 }
 

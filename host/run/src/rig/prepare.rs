@@ -30,7 +30,7 @@ impl Prepared {
     }
 }
 
-/// What became of each build command. Twins share one, and must not run it under each other.
+/// What became of each build command. Identical boards share one, and must not run it under each other.
 type Builds = HashMap<Vec<String>, Option<Problem>>;
 
 pub async fn prepare(
@@ -83,7 +83,7 @@ fn check(job: &Job, BoardSettings { name, target, .. }: &BoardSettings) -> Resul
     problem.map_or(Ok(()), |problem| Err(RigError::Settings { target: name.clone(), problem }))
 }
 
-/// A board whose firmware does not build is set aside. It has no twin, so its tests end in errors.
+/// A board whose firmware does not build is set aside. It is identical to no other, so its tests end in errors.
 async fn build(
     job: &Job,
     settings: &BoardSettings,

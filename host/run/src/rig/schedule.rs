@@ -1,13 +1,13 @@
 //! Which board runs which tests of a job next. It does no I/O.
 //!
-//! Twins form a team, and each team runs every test. What a test still needs follows from its
-//! attempts on that team alone:
+//! Identical boards form a pool, and each pool runs every test. What a test still needs follows from its
+//! attempts on that pool alone:
 //!
 //! | So far | Next |
 //! |---|---|
-//! | Nothing | Any twin runs it |
-//! | Only interruptions by the rig | Another twin runs it, up to [`MAX_ERRORS`] times in all |
-//! | A failure, and no pass | The same board runs it `retries` times more, and then a twin once |
+//! | Nothing | Any board of the pool runs it |
+//! | Only interruptions by the rig | Another board runs it, up to [`MAX_ERRORS`] times in all |
+//! | A failure, and no pass | The same board runs it `retries` times more, and then another once |
 //!
 //! Retries come after all first attempts, since they cannot turn a failure into a pass.
 
@@ -21,7 +21,7 @@ use crate::store::{Attempt, JobRecord};
 /// A test that itself brings boards down must not take a whole rack with it.
 const MAX_ERRORS: usize = 3;
 /// A board takes this part of its fair share of what is left. So batches start long, which lets
-/// tests be chained, and end short, which lets all twins finish together.
+/// tests be chained, and end short, which lets a pool finish together.
 const SHARE_DIVISOR: usize = 2;
 
 pub struct Schedule {
@@ -31,12 +31,12 @@ pub struct Schedule {
     /// What each test adds to such a chain.
     steps: Vec<usize>,
     retries: usize,
-    teams: Vec<Team>,
+    pools: Vec<Pool>,
 }
 
-struct Team {
+struct Pool {
     /// Any one member.
-    founder: usize,
+    first: usize,
     /// Tests that have no attempt and are with no board, in that order.
     fresh: VecDeque<usize>,
     fresh_steps: usize,
@@ -64,7 +64,7 @@ enum Need {
 }
 
 fn attempts(job: &JobRecord, member: usize, test: usize) -> impl Iterator<Item = &Attempt> {
-    job.tests[test].attempts.iter().filter(move |attempt| job.are_twins(member, attempt.board))
+    job.tests[test].attempts.iter().filter(move |attempt| job.are_identical(member, attempt.board))
 }
 
 fn need(job: &JobRecord, member: usize, test: usize) -> Need {
@@ -90,20 +90,20 @@ fn need(job: &JobRecord, member: usize, test: usize) -> Need {
 
 /// Whether some test is still without a verdict that holds for `board`, as far as can be known.
 pub fn has_tests_left(job: &JobRecord, board: usize) -> bool {
-    let teams = job.teams();
-    let own = teams.iter().find(|team| team.contains(&board));
-    let is_open = |team: &Vec<usize>, test| {
-        matches!(need(job, team[0], test), Need::First | Need::AfterError { .. })
+    let pools = job.pools();
+    let own = pools.iter().find(|pool| pool.contains(&board));
+    let is_open = |pool: &Vec<usize>, test| {
+        matches!(need(job, pool[0], test), Need::First | Need::AfterError { .. })
     };
-    let mut relevant = teams.iter().filter(|&team| own.is_none_or(|own| own == team));
-    relevant.any(|team| (0..job.tests.len()).any(|test| is_open(team, test)))
+    let mut relevant = pools.iter().filter(|&pool| own.is_none_or(|own| own == pool));
+    relevant.any(|pool| (0..job.tests.len()).any(|test| is_open(pool, test)))
 }
 
 impl Schedule {
     /// Takes the tests as they are listed, until it is given a planned order.
     pub fn new(job: JobRecord, retries: usize) -> Schedule {
         let listed = (0..job.tests.len()).map(|test| PlannedTest { test, steps: 1 }).collect_vec();
-        let mut schedule = Schedule { job, order: vec![], steps: vec![], retries, teams: vec![] };
+        let mut schedule = Schedule { job, order: vec![], steps: vec![], retries, pools: vec![] };
         schedule.follow(&listed);
         schedule
     }
@@ -118,35 +118,35 @@ impl Schedule {
     pub fn follow(&mut self, planned_order: &[PlannedTest]) {
         self.order = planned_order.iter().map(|it| it.test).collect();
         self.steps = planned_order.iter().sorted_by_key(|it| it.test).map(|it| it.steps).collect();
-        self.teams.clear();
+        self.pools.clear();
         for board in 0..self.job.boards.len() {
             if !self.job.head.is_spread || self.job.boards[board].setup.is_some() {
-                self.enlist(board);
+                self.join_pool(board);
             }
         }
     }
 
-    fn team_of(&self, board: usize) -> Option<usize> {
-        self.teams.iter().position(|team| self.job.are_twins(team.founder, board))
+    fn pool_of(&self, board: usize) -> Option<usize> {
+        self.pools.iter().position(|pool| self.job.are_identical(pool.first, board))
     }
 
-    /// The board's team, which it founds if it has no twin.
-    pub fn enlist(&mut self, board: usize) -> usize {
-        self.team_of(board).unwrap_or_else(|| {
+    /// The board's pool, which it founds if it is identical to no other.
+    pub fn join_pool(&mut self, board: usize) -> usize {
+        self.pool_of(board).unwrap_or_else(|| {
             let need = |&test: &usize| need(&self.job, board, test);
             let open = self.order.iter().copied().filter(|test| need(test) != Need::Nothing);
             let (fresh, again): (VecDeque<_>, _) = open.partition(|test| need(test) == Need::First);
             let fresh_steps = fresh.iter().map(|&test| self.steps[test]).sum();
             let attempted = self.steps.len() - fresh.len();
-            self.teams.push(Team {
-                founder: board,
+            self.pools.push(Pool {
+                first: board,
                 fresh,
                 fresh_steps,
                 again,
                 in_flight: 0,
                 attempted,
             });
-            self.teams.len() - 1
+            self.pools.len() - 1
         })
     }
 
@@ -154,20 +154,20 @@ impl Schedule {
         self.job.boards[board].set_aside.is_none()
     }
 
-    /// The twins of `board` that have answered, and have not been lost since.
-    fn live_twins(&self, board: usize) -> impl Iterator<Item = usize> {
+    /// The others in the pool of `board` that have answered, and have not been lost since.
+    fn live_peers(&self, board: usize) -> impl Iterator<Item = usize> {
         (0..self.job.boards.len()).filter(move |&other| {
             other != board
                 && self.is_usable(other)
                 && self.job.boards[other].info.is_some()
-                && self.job.are_twins(board, other)
+                && self.job.are_identical(board, other)
         })
     }
 
     fn may_retry(&self, board: usize, test: usize) -> bool {
         match need(&self.job, board, test) {
             Need::First | Need::Nothing => false,
-            Need::AfterError { on } => on != board || self.live_twins(board).next().is_none(),
+            Need::AfterError { on } => on != board || self.live_peers(board).next().is_none(),
             Need::Confirmation { on, repeats } if repeats < self.retries && self.is_usable(on) => {
                 on == board
             }
@@ -175,53 +175,53 @@ impl Schedule {
         }
     }
 
-    /// Every board is opened once even if its twins have left it nothing, so that a dead one, or
+    /// Every board is opened once even if the rest of its pool have left it nothing, so that a dead one, or
     /// one with other firmware, never goes unnoticed.
     pub fn has_work_for(&self, board: usize) -> bool {
-        let has_tests = |team: &Team| {
-            !team.fresh.is_empty() || team.again.iter().any(|&test| self.may_retry(board, test))
+        let has_tests = |pool: &Pool| {
+            !pool.fresh.is_empty() || pool.again.iter().any(|&test| self.may_retry(board, test))
         };
         self.is_usable(board)
             && !self.steps.is_empty()
             && (self.job.boards[board].info.is_none()
-                || self.team_of(board).is_some_and(|team| has_tests(&self.teams[team])))
+                || self.pool_of(board).is_some_and(|pool| has_tests(&self.pools[pool])))
     }
 
     /// Whether it is worth waiting for a board that another process has.
     pub fn is_awaited(&self, board: usize) -> bool {
-        let is_busy = |team: &Team| !team.fresh.is_empty() || team.in_flight > 0;
-        match self.team_of(board) {
-            Some(team) => is_busy(&self.teams[team]) || self.live_twins(board).next().is_none(),
-            None => self.teams.is_empty() || self.teams.iter().any(is_busy),
+        let is_busy = |pool: &Pool| !pool.fresh.is_empty() || pool.in_flight > 0;
+        match self.pool_of(board) {
+            Some(pool) => is_busy(&self.pools[pool]) || self.live_peers(board).next().is_none(),
+            None => self.pools.is_empty() || self.pools.iter().any(is_busy),
         }
     }
 
     /// At least one test if there is any for `board`, and beyond that at most `max_steps`.
     pub fn take(&mut self, board: usize, max_steps: usize) -> Batch {
         let max_steps = if self.is_shared() { max_steps } else { usize::MAX };
-        let index = self.enlist(board);
-        let team = &self.teams[index];
-        let twins = (0..self.job.boards.len()).filter(|&it| self.is_usable(it));
-        let share = match twins.filter(|&it| self.job.are_twins(board, it)).count() {
-            0 | 1 => team.fresh_steps,
-            twins => team.fresh_steps / (SHARE_DIVISOR * twins),
+        let index = self.join_pool(board);
+        let pool = &self.pools[index];
+        let peers = (0..self.job.boards.len()).filter(|&it| self.is_usable(it));
+        let share = match peers.filter(|&it| self.job.are_identical(board, it)).count() {
+            0 | 1 => pool.fresh_steps,
+            peers => pool.fresh_steps / (SHARE_DIVISOR * peers),
         };
-        let is_retry = team.fresh.is_empty();
+        let is_retry = pool.fresh.is_empty();
         let tests = match is_retry {
-            false => self.up_to(max_steps.min(share), team.fresh.iter()),
+            false => self.up_to(max_steps.min(share), pool.fresh.iter()),
             true => {
-                self.up_to(max_steps, team.again.iter().filter(|&&it| self.may_retry(board, it)))
+                self.up_to(max_steps, pool.again.iter().filter(|&&it| self.may_retry(board, it)))
             }
         };
         let steps = tests.iter().map(|&test| self.steps[test]).sum();
-        let team = &mut self.teams[index];
-        team.in_flight += tests.len();
+        let pool = &mut self.pools[index];
+        pool.in_flight += tests.len();
         if is_retry {
             let mut taken = tests.iter().peekable();
-            team.again.retain(|test| taken.next_if_eq(&test).is_none());
+            pool.again.retain(|test| taken.next_if_eq(&test).is_none());
         } else {
-            team.fresh.drain(..tests.len());
-            team.fresh_steps -= steps;
+            pool.fresh.drain(..tests.len());
+            pool.fresh_steps -= steps;
         }
         Batch { tests, steps, is_retry }
     }
@@ -238,35 +238,35 @@ impl Schedule {
 
     /// Returns whether the test had an attempt before.
     pub fn record(&mut self, test: usize, attempt: Attempt) -> bool {
-        let (board, team) = (attempt.board, self.enlist(attempt.board));
+        let (board, pool) = (attempt.board, self.join_pool(attempt.board));
         let is_retry = need(&self.job, board, test) != Need::First;
         self.job.tests[test].attempts.push(attempt);
-        let team = &mut self.teams[team];
-        team.in_flight -= 1;
-        team.attempted += usize::from(!is_retry);
-        team.again.extend((need(&self.job, board, test) != Need::Nothing).then_some(test));
+        let pool = &mut self.pools[pool];
+        pool.in_flight -= 1;
+        pool.attempted += usize::from(!is_retry);
+        pool.again.extend((need(&self.job, board, test) != Need::Nothing).then_some(test));
         is_retry
     }
 
     /// Takes back the tests that a board was given and did not run.
     pub fn give_back(&mut self, board: usize, tests: &[usize]) {
         for &test in tests.iter().rev() {
-            let team = self.enlist(board);
-            let team = &mut self.teams[team];
-            team.in_flight -= 1;
+            let pool = self.join_pool(board);
+            let pool = &mut self.pools[pool];
+            pool.in_flight -= 1;
             if need(&self.job, board, test) == Need::First {
-                team.fresh.push_front(test);
-                team.fresh_steps += self.steps[test];
+                pool.fresh.push_front(test);
+                pool.fresh_steps += self.steps[test];
             } else {
-                team.again.push_front(test);
+                pool.again.push_front(test);
             }
         }
     }
 
     /// How many first attempts have been made, and how many there will be.
     pub fn progress(&self) -> (usize, usize) {
-        let done = self.teams.iter().map(|team| team.attempted).sum();
-        (done, self.steps.len() * self.teams.len().max(1))
+        let done = self.pools.iter().map(|pool| pool.attempted).sum();
+        (done, self.steps.len() * self.pools.len().max(1))
     }
 }
 

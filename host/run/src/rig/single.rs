@@ -7,7 +7,7 @@ use std::time::Instant;
 use hil_link::RigError;
 
 use crate::rig::Job;
-use crate::runner::{Closed, Followed, Session, TestResult, Verdict};
+use crate::runner::{Closed, Session, TestResult, Verdict, Walk};
 use crate::soak::{Plan, Soak, Tally};
 use crate::store::{
     Attempt, Board, Ending, JobHead, JobRecord, Problem, Remark, RunHead, RunRecord, Setup,
@@ -80,7 +80,7 @@ impl Job {
             Ok(())
         });
         let cut_short = |cause| {
-            let mut walk = Followed::empty();
+            let mut walk = Walk::empty();
             walk.cut_short(cause);
             walk.result(model, id)
         };

@@ -20,7 +20,7 @@ use crate::triage::Player;
 const LOCK_POLL: Duration = Duration::from_millis(200);
 /// The most steps in a board's first batch: a few seconds' worth at 115,200 baud.
 const FIRST_STEPS: usize = 2_000;
-/// Later batches are sized to take this long, so that a slow board holds little that its twins lack.
+/// Later batches are sized to take this long, so that a slow board holds little that the rest of its pool lack.
 const BATCH_TIME: Duration = Duration::from_secs(20);
 
 /// A board of a job, by their indices.
@@ -50,7 +50,7 @@ pub enum Message {
 }
 
 pub struct Worker {
-    pub seat: BoardIndex,
+    pub slot: BoardIndex,
     pub prepared: Arc<Prepared>,
     pub board: BoardSettings,
     /// What the board's verdicts so far are about.
@@ -154,7 +154,7 @@ impl Worker {
 
     fn tell(&self, message: Message) {
         // The dispatcher only leaves early in a panic, and then `ask` ends the worker.
-        let _ = self.dispatcher.send((self.seat, message));
+        let _ = self.dispatcher.send((self.slot, message));
     }
 
     fn ask<T: Default>(&self, message: impl FnOnce(oneshot::Sender<T>) -> Message) -> T {

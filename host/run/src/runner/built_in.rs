@@ -6,7 +6,7 @@ use hil_suite::Kind;
 
 use crate::runner::Runner;
 use crate::runner::belief::Abilities;
-use crate::runner::trial::Trial;
+use crate::runner::test_run::TestRun;
 
 /// A suite as source for the firmware.
 pub struct BuiltIn {
@@ -38,9 +38,9 @@ impl Runner<'_> {
                 invalid += 1;
                 continue;
             }
-            let mut trial = Trial::new(*self, test);
-            match trial.next_steps(&mut tracker) {
-                (steps, true) if trial.finding.is_none() => {
+            let mut test_run = TestRun::new(*self, test);
+            match test_run.next_steps(&mut tracker) {
+                (steps, true) if test_run.finding.is_none() => {
                     needs_refusal |= is_invalid;
                     ids.push(test.id.as_str());
                     scripts.push(steps);

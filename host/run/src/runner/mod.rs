@@ -7,24 +7,24 @@ mod arming;
 mod belief;
 mod built_in;
 mod chain;
-mod course;
 mod coverage;
 mod difference;
-mod follow;
+mod fixed_steps;
 mod inputs;
 mod judge;
+mod lockstep;
 mod model_fault;
 mod oracle_check;
-mod pilot;
+mod pipeline;
 mod readings;
-mod rehearsal;
 mod results;
 mod selection;
 mod session;
 mod step;
 mod stream;
+mod test_run;
 mod timeline;
-mod trial;
+mod walker;
 
 use std::collections::BTreeMap;
 
@@ -33,18 +33,18 @@ pub use chain::PlannedTest;
 pub use coverage::{
     Coverage, CoverageCounter, OperationCoverage, Point, PointKind, Probes, Ratio, Timetable,
 };
-pub use follow::{Call, Followed, Follower, Guide};
+pub use fixed_steps::{Allowed, FixedStep, Obstacle};
 use hil_suite::oracle::Oracles;
 pub use hil_suite::oracle::{Behaviour, InvalidCall, Policy, Ruling};
 pub use inputs::Runner;
+pub use lockstep::{Lockstep, StepResult};
 pub use model_fault::ModelFault;
-pub use pilot::{Pilot, Seen};
 pub use readings::checked_only_at_rest;
-pub use rehearsal::{Obstacle, Scene, Sight};
 pub use results::{ChainFailure, Difference, Line, ShrinkEnding, Shrunk, TestResult, Verdict};
 pub use selection::Filter;
 pub use session::{Closed, Session};
 pub use timeline::{Signal, Timeline};
+pub use walker::{Call, Guide, Walk, Walker};
 
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {

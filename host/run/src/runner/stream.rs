@@ -5,9 +5,9 @@ use hil_suite::Test;
 use hil_suite::oracle::Sighting;
 use hil_target::{End, RigError};
 
-use crate::runner::course::Course;
 use crate::runner::judge::Finding;
-use crate::runner::trial::Trial;
+use crate::runner::pipeline::Pipeline;
+use crate::runner::test_run::TestRun;
 use crate::runner::{CoverageCounter, Runner, Session, TestResult};
 
 /// The most tests that are planned together.
@@ -16,10 +16,10 @@ const BATCH: usize = 16_384;
 impl<'a> Runner<'a> {
     /// The result of a test that was never started.
     pub fn not_run(&self, test: &'a Test) -> TestResult {
-        let trial = Trial::new(*self, test);
+        let test_run = TestRun::new(*self, test);
         let finding =
-            trial.finding.clone().unwrap_or_else(|| Finding::cut_short(&RigError::Stopped));
-        trial.into_result(finding)
+            test_run.finding.clone().unwrap_or_else(|| Finding::cut_short(&RigError::Stopped));
+        test_run.into_result(finding)
     }
 
     /// Runs one invalid test to see what the controller does, and leaves the target safe.
@@ -51,14 +51,14 @@ impl<'a> Runner<'a> {
         report: &mut dyn FnMut(TestResult),
     ) -> Result<(), RigError> {
         for batch in tests.chunks(BATCH) {
-            let mut course = Course::new(*self, batch.to_vec(), (&*session).into());
+            let mut pipeline = Pipeline::new(*self, batch.to_vec(), (&*session).into());
             let mut outcome = Ok(true);
             while let Ok(true) = outcome {
-                outcome = advance(session, &mut course, counter.as_deref_mut());
+                outcome = advance(session, &mut pipeline, counter.as_deref_mut());
                 if let Err(cause) = &outcome {
-                    course.abandon(cause);
+                    pipeline.abandon(cause);
                 }
-                course.results().into_iter().for_each(&mut *report);
+                pipeline.results().into_iter().for_each(&mut *report);
             }
             outcome?;
         }
@@ -66,13 +66,13 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// Sends the next steps, and tells the course what became of them. Returns whether there were any.
+/// Sends the next steps, and tells the pipeline what became of them. Returns whether there were any.
 fn advance(
     session: &mut Session,
-    course: &mut Course,
+    pipeline: &mut Pipeline,
     mut counter: Option<&mut CoverageCounter>,
 ) -> Result<bool, RigError> {
-    let mut steps = course.next_steps();
+    let mut steps = pipeline.next_steps();
     if steps.is_empty() {
         return Ok(false);
     }
@@ -86,7 +86,7 @@ fn advance(
             let has_answered = matches!(ran.end, End::Done | End::Reported(_));
             counter.time(operation, has_answered.then_some(micros));
         }
-        course.take(steps.len(), ran, micros, counter)
+        pipeline.take(steps.len(), ran, micros, counter)
     })?;
     Ok(true)
 }

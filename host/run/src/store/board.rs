@@ -1,4 +1,4 @@
-//! A board that takes part in a job, and what makes two boards twins.
+//! A board that takes part in a job, and what makes two boards identical.
 
 use std::fs::File;
 use std::io;

@@ -228,7 +228,7 @@ fn flakiness(samples: &[Sample]) -> Option<Change> {
     Some(Change::Flaky { last: last.sighting() })
 }
 
-/// The way to a class may differ from run to run, so it is the time per step that is compared.
+/// The path to a class may differ from run to run, so it is the time per step that is compared.
 fn slowness(samples: &[Sample]) -> Option<Change> {
     let (now, earlier) = samples.split_first().filter(|(now, _)| !now.has_failed)?;
     let scaled = |sample: &Sample| (sample.micros / sample.steps).saturating_mul(now.steps);

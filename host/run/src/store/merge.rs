@@ -102,7 +102,7 @@ fn join(mut all: Outcome, more: Outcome) -> Outcome {
         }
         job.boards.extend(more.boards);
         job.trails.extend(more.trails);
-        job.teams = job.teams.max(more.teams);
+        job.pools = job.pools.max(more.pools);
         job.results.extend(more.results);
         job.shrunk.extend(more.shrunk);
         job.coverage = job.coverage.take().into_iter().chain(more.coverage).reduce(Coverage::merge);

@@ -28,7 +28,7 @@ pub struct JobOutcome {
     pub trails: Vec<Trail>,
     pub boards: Vec<Board>,
     /// How many different setups there were, each of which ran every test.
-    pub teams: usize,
+    pub pools: usize,
     pub snapshot: Snapshot,
     /// `None` if it was not measured.
     pub coverage: Option<Coverage>,
@@ -75,12 +75,12 @@ impl Outcome {
 
 impl JobOutcome {
     fn of(mut job: JobRecord, head: &RunHead) -> JobOutcome {
-        let teams = job.teams();
-        let lost = teams.iter().map(|team| loss(&job.boards, team)).collect_vec();
+        let pools = job.pools();
+        let lost = pools.iter().map(|pool| loss(&job.boards, pool)).collect_vec();
         let absences = lost.iter().map(|loss| absence(*loss, &head.ending)).collect_vec();
         let loss = lost.into_iter().flatten().next().cloned();
         let tests = std::mem::take(&mut job.tests).into_iter();
-        let (results, trails) = tests.map(|test| settle(test, &job, &teams, &absences)).unzip();
+        let (results, trails) = tests.map(|test| settle(test, &job, &pools, &absences)).unzip();
         let (coverages, shrunk): (Vec<_>, _) =
             job.remarks.into_iter().partition_map(|it| match it {
                 Remark::Coverage(coverage) => Either::Left(*coverage),
@@ -91,7 +91,7 @@ impl JobOutcome {
             results,
             trails,
             boards: job.boards,
-            teams: teams.len(),
+            pools: pools.len(),
             snapshot: job.snapshot,
             coverage: coverages.into_iter().reduce(Coverage::merge),
             shrunk,
@@ -163,11 +163,11 @@ impl Trail {
         let boards =
             |verdict| tries.iter().filter(move |it| it.verdict == verdict).map(|it| it.board);
         let passers = boards(Verdict::Pass).collect_vec();
-        // One failure and a pass on a twin could be chance. Two could hardly be.
+        // One failure and a pass on an identical board could be chance. Two could hardly be.
         let is_blamed = |&board: &usize| {
             let is_steady = boards(Verdict::Fail).filter(|&it| it == board).count() > 1;
             !passers.contains(&board)
-                && (is_steady || !passers.iter().any(|&other| job.are_twins(board, other)))
+                && (is_steady || !passers.iter().any(|&other| job.are_identical(board, other)))
         };
         let suspects = boards(Verdict::Fail).filter(|_| !passers.is_empty()).sorted().dedup();
         let (blamed, flaky): (Vec<_>, Vec<_>) = suspects.partition(is_blamed);
@@ -180,13 +180,13 @@ impl Trail {
     }
 }
 
-/// Why a team is lost, if all its boards are.
-fn loss<'a>(boards: &'a [Board], team: &[usize]) -> Option<&'a Problem> {
-    let causes: Option<Vec<_>> = team.iter().map(|&it| boards[it].set_aside.as_ref()).collect();
+/// Why a pool is lost, if all its boards are.
+fn loss<'a>(boards: &'a [Board], pool: &[usize]) -> Option<&'a Problem> {
+    let causes: Option<Vec<_>> = pool.iter().map(|&it| boards[it].set_aside.as_ref()).collect();
     causes?.first().copied()
 }
 
-/// The verdict and message of a test that a team has not run.
+/// The verdict and message of a test that a pool has not run.
 fn absence(loss: Option<&Problem>, ending: &Ending) -> (Verdict, String) {
     match (loss, ending.cause()) {
         (Some(loss), _) => (Verdict::Error, format!("the rig failed: {}", loss.message)),
@@ -195,21 +195,21 @@ fn absence(loss: Option<&Problem>, ending: &Ending) -> (Verdict, String) {
     }
 }
 
-/// Within a team, a failure outlasts any retry, and an error gives way to any other verdict.
-/// Between teams, the gravest verdict is the test's.
+/// Within a pool, a failure outlasts any retry, and an error gives way to any other verdict.
+/// Between pools, the gravest verdict is the test's.
 fn settle(
     TestRecord { position, unrun, mut attempts }: TestRecord,
     job: &JobRecord,
-    teams: &[Vec<usize>],
+    pools: &[Vec<usize>],
     absences: &[(Verdict, String)],
 ) -> (TestResult, Trail) {
     let verdict = |attempt: usize| attempts[attempt].result.verdict;
-    let decisive = |team: &Vec<usize>| {
-        let own = attempts.iter().positions(|attempt| team.contains(&attempt.board));
+    let decisive = |pool: &Vec<usize>| {
+        let own = attempts.iter().positions(|attempt| pool.contains(&attempt.board));
         own.min_by_key(|&attempt| (verdict(attempt) == Verdict::Error, gravity(verdict(attempt))))
     };
     let candidates =
-        teams.iter().zip(absences).map(|(team, absence)| decisive(team).ok_or(absence));
+        pools.iter().zip(absences).map(|(pool, absence)| decisive(pool).ok_or(absence));
     let gravest = candidates.min_by_key(|candidate| match candidate {
         Ok(attempt) => (gravity(verdict(*attempt)), true),
         Err((verdict, _)) => (gravity(*verdict), false),
@@ -220,7 +220,7 @@ fn settle(
         message: attempt.result.message.clone(),
     });
     let trail = Trail { position, ..Trail::of(tries.collect(), job) };
-    match gravest.expect("there is at least one team") {
+    match gravest.expect("there is at least one pool") {
         Ok(attempt) => {
             let attempt = attempts.swap_remove(attempt);
             (attempt.result, Trail { board: Some(attempt.board), ..trail })

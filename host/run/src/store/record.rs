@@ -166,7 +166,7 @@ pub struct JobHead {
     pub model_faults: Vec<ModelFault>,
     /// A line for each oracle that is stale.
     pub stale_oracles: Vec<String>,
-    /// Twins share the tests. Otherwise each board runs them all.
+    /// Identical boards share the tests. Otherwise each board runs them all.
     pub is_spread: bool,
     /// The hashes of its [`Document`](crate::store::Document)s, by their names.
     pub documents: BTreeMap<String, String>,
@@ -218,20 +218,20 @@ pub struct Attempt {
 
 impl JobRecord {
     /// Whether a verdict on one of the two boards holds for the other.
-    pub fn are_twins(&self, a: usize, b: usize) -> bool {
+    pub fn are_identical(&self, a: usize, b: usize) -> bool {
         let setup = |board: usize| self.boards[board].setup.as_ref();
         a == b || (self.head.is_spread && setup(a).is_some() && setup(a) == setup(b))
     }
 
-    /// The sets of twins, each of which must run every test. A board that has never said what it
-    /// runs is taken for a twin of the others, and is in no set unless there are no others.
-    pub fn teams(&self) -> Vec<Vec<usize>> {
+    /// The sets of identical boards, each of which must run every test. A board that has never said what it
+    /// runs is taken to be identical to the others, and is in no set unless there are no others.
+    pub fn pools(&self) -> Vec<Vec<usize>> {
         let all = || 0..self.boards.len();
         let known = all().filter(|&it| !self.head.is_spread || self.boards[it].setup.is_some());
-        let team = |board| all().filter(|&other| self.are_twins(board, other)).collect_vec();
-        match known.map(team).unique().collect_vec() {
+        let pool = |board| all().filter(|&other| self.are_identical(board, other)).collect_vec();
+        match known.map(pool).unique().collect_vec() {
             none if none.is_empty() => vec![all().collect()],
-            teams => teams,
+            pools => pools,
         }
     }
 }

@@ -10,9 +10,7 @@ use hil_suite::Kind;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::runner::{
-    Call, Followed, Follower, ModelFault, RunOptions, Session, TestResult, Verdict,
-};
+use crate::runner::{Call, ModelFault, RunOptions, Session, TestResult, Verdict, Walk, Walker};
 
 /// The most states that are followed where the model leaves a choice.
 const BREADTH: usize = 256;
@@ -135,7 +133,7 @@ impl<'a> Reached<'a> {
 
 pub struct Player<'a, 't> {
     pub instance: &'a Instance,
-    follower: Follower<'a>,
+    walker: Walker<'a>,
     session: &'t mut Session,
 }
 
@@ -146,20 +144,20 @@ impl<'a, 't> Player<'a, 't> {
         options: &'a RunOptions,
         session: &'t mut Session,
     ) -> Self {
-        Player { instance, follower: Follower::new(instance, interface, options, session), session }
+        Player { instance, walker: Walker::new(instance, interface, options, session), session }
     }
 
     /// Leaves out the calls that are not valid where they come. The walk does not pass then, though
     /// it may still fail.
-    pub fn play(&mut self, script: &Script) -> Result<Followed<'a>, RigError> {
+    pub fn play(&mut self, script: &Script) -> Result<Walk<'a>, RigError> {
         let (valid, last) = match script.calls.split_last() {
             Some((last, valid)) if script.may_end_invalid => (valid, Some(last)),
             _ => (&script.calls[..], None),
         };
-        let (mut walk, mut calls) = (Followed::empty(), valid.iter().cloned());
-        self.follower.follow(self.session, &mut |_| calls.next(), &mut walk)?;
+        let (mut walk, mut calls) = (Walk::empty(), valid.iter().cloned());
+        self.walker.follow(self.session, &mut |_| calls.next(), &mut walk)?;
         if let Some(last) = last.filter(|_| walk.verdict() == Verdict::Pass) {
-            self.follower.finish(self.session, last.clone(), &mut walk)?;
+            self.walker.finish(self.session, last.clone(), &mut walk)?;
         }
         let made = script.calls.iter().zip(&walk.calls).take_while(|(a, b)| a == b).count();
         if let Some((operation, arguments)) = script.calls.get(made) {
@@ -176,8 +174,8 @@ impl<'a, 't> Player<'a, 't> {
     }
 
     /// Writes the walk as a `.prob2trace` file, or says why it cannot.
-    pub fn save(&mut self, walk: &Followed, description: &str, path: &Path) -> Result<(), String> {
-        let (start, steps) = self.follower.trace(walk).unzip();
+    pub fn save(&mut self, walk: &Walk, description: &str, path: &Path) -> Result<(), String> {
+        let (start, steps) = self.walker.trace(walk).unzip();
         let steps = steps.unwrap_or_default();
         let others = &walk.calls[steps.len()..];
         let text = crate::triage::prob2trace::write(

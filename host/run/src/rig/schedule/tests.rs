@@ -59,7 +59,7 @@ fn arrive(schedule: &mut Schedule, board: usize, build: &str) {
     });
     let record = &mut schedule.job.boards[board];
     (record.setup, record.info) = (Some(setup(build)), from_value(info).unwrap());
-    schedule.enlist(board);
+    schedule.join_pool(board);
 }
 
 /// What happens to the board whose turn it is.
@@ -134,7 +134,7 @@ fn a_batch_is_a_stretch_of_the_chain_with_the_tests_that_it_runs_in_passing() {
 }
 
 #[test]
-fn a_twin_that_passes_names_the_faulty_board_and_clears_nothing() {
+fn an_identical_board_that_passes_names_the_faulty_board_and_clears_nothing() {
     use Verdict::{Fail, Pass};
     let results = run(&["a"; 2], 1, &[], |board, test| fails_if(board == 0 && test == 0));
     assert_eq!(tries(&results, 0), [(0, Fail), (0, Fail), (1, Pass)]);
@@ -209,7 +209,7 @@ proptest! {
     }
 
     #[test]
-    fn while_a_twin_lives_each_test_passes_exactly_once(turns in turns(&[Turn::Killed, Turn::Dies])) {
+    fn while_an_identical_board_lives_each_test_passes_exactly_once(turns in turns(&[Turn::Killed, Turn::Dies])) {
         let turns = turns.into_iter().filter(|&(board, turn)| board < 2 || !matches!(turn, Turn::Dies));
         let results = run(&["a"; 4], 1, &turns.collect_vec(), |_, _| Verdict::Pass);
         for test in 0..TESTS {

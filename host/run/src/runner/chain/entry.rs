@@ -10,7 +10,7 @@ use hil_suite::{Suite, Test};
 use itertools::Itertools;
 
 use super::space::{History, Id, Move, Space};
-use crate::runner::trial::{Intent, plan};
+use crate::runner::test_run::{Intent, plan};
 
 /// The states in which these variables have these values.
 #[derive(Clone, Default)]

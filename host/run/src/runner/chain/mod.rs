@@ -29,7 +29,7 @@ use self::postamble::PostambleFinder;
 pub use self::space::History;
 use self::space::{Id, Move, Space};
 use crate::runner::Runner;
-use crate::runner::trial::{Intent, Role, plan};
+use crate::runner::test_run::{Intent, Role, plan};
 
 /// How many tests are weighed on each side of the last one, in the order of their calls.
 const NEIGHBOURS: usize = 384;
@@ -177,7 +177,7 @@ impl<'a> Planner<'a> {
         let step = |(call, state): &(Move, Row)| Intent {
             stimulus: Some(space.call(*call).clone()),
             planned: Some(space.expand(state)),
-            role: Role::Way,
+            role: Role::Transfer,
         };
         let mut steps = path.iter().map(step).collect_vec();
         let state =

@@ -6,7 +6,7 @@ use hil_model::{Instance, Tour};
 use itertools::Itertools;
 
 use super::{Point, PointKind};
-use crate::runner::trial::Confirmed;
+use crate::runner::test_run::Confirmed;
 
 pub struct Chart<'a> {
     instance: &'a Instance,

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use crate::runner::trial::Confirmed;
+use crate::runner::test_run::Confirmed;
 
 /// The classes of one operation. They share most of their conditions.
 #[derive(Default)]

@@ -17,7 +17,7 @@ use self::classes::Classes;
 pub use self::probes::Probes;
 pub use self::timetable::Timetable;
 use crate::runner::Runner;
-use crate::runner::trial::Confirmed;
+use crate::runner::test_run::Confirmed;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ratio {

@@ -14,7 +14,7 @@ use itertools::Itertools;
 
 use super::{Point, PointKind};
 use crate::runner::belief::BREADTH;
-use crate::runner::trial::Confirmed;
+use crate::runner::test_run::Confirmed;
 
 struct Probe {
     hits: usize,

@@ -49,11 +49,11 @@ mod tests {
     #[test]
     fn twins_time_an_operation_between_them_at_ever_longer_gaps() {
         let own = Timetable([Entry::default()].into());
-        let twins = [own.clone(), own];
+        let peers = [own.clone(), own];
         let is_timed = |call: &usize| {
-            let is_due = twins[call % 2].is_due(0);
-            twins.iter().filter(|_| is_due).for_each(|twin| twin.mark_timed(0));
-            twins[call % 2].count_call(0);
+            let is_due = peers[call % 2].is_due(0);
+            peers.iter().filter(|_| is_due).for_each(|peer| peer.mark_timed(0));
+            peers[call % 2].count_call(0);
             is_due
         };
         assert_eq!((0..5_000).filter(is_timed).collect::<Vec<_>>(), [0, 64, 4_096]);

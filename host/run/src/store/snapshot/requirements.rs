@@ -74,7 +74,7 @@ pub fn trace(instance: &Instance, suite: &Suite) -> Vec<Requirement> {
     labels.into_iter().sorted_by_key(|(name, _)| order(name)).map(requirement).collect()
 }
 
-/// The parts of the model that a test's body puts to the test. A preamble is only a way there.
+/// The parts of the model that a test's body puts to the test. A preamble is only the path there.
 fn exercised(instance: &Instance, probes: &Probes, suite: &Suite, test: &Test) -> Vec<Span> {
     let (model, mut evaluator) = (&instance.model, instance.evaluator());
     let (class, route) = (&suite.classes[test.class], &test.route);

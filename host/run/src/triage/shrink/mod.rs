@@ -13,7 +13,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use self::shortcuts::{Shortcuts, has_room_for};
-use crate::runner::{Call, Followed, ShrinkEnding, Shrunk, TestResult, Verdict};
+use crate::runner::{Call, ShrinkEnding, Shrunk, TestResult, Verdict, Walk};
 use crate::triage::causes::symptoms;
 use crate::triage::{Player, Script};
 
@@ -31,7 +31,7 @@ type Progress = Result<bool, Halt>;
 struct Shrinker<'s, 'a, 't> {
     player: &'s mut Player<'a, 't>,
     original: &'s TestResult,
-    best: Followed<'a>,
+    best: Walk<'a>,
     /// Hashes of what was tried.
     tried: FxHashSet<u64>,
     started: Instant,
@@ -44,7 +44,7 @@ pub fn shrink<'a>(
     original: &TestResult,
     script: Script,
     time: Duration,
-) -> Result<(Shrunk, Followed<'a>), RigError> {
+) -> Result<(Shrunk, Walk<'a>), RigError> {
     let (started, best) = (Instant::now(), player.play(&script)?);
     let mut shrinker =
         Shrinker { player, original, best, tried: Default::default(), started, time };
@@ -70,14 +70,14 @@ fn size(calls: &[Call]) -> (usize, u128) {
 
 impl Shrinker<'_, '_, '_> {
     fn run(&mut self) -> Result<(), Halt> {
-        // Most faults depend only on the state, and a way straight there saves many long tries.
+        // Most faults depend only on the state, and a path straight there saves many long tries.
         self.go_straight()?;
         while self.drop_runs()? | self.drop_pairs()? | self.simplify_values()? || self.go_round()? {
         }
         Ok(())
     }
 
-    fn fails_alike(&self, walk: &Followed) -> bool {
+    fn fails_alike(&self, walk: &Walk) -> bool {
         walk.verdict() == Verdict::Fail && {
             let result = walk.result(&self.player.instance.model, String::new());
             let wanted = symptoms(self.original);
@@ -178,7 +178,7 @@ impl Shrinker<'_, '_, '_> {
         self.attempt_each(calls)
     }
 
-    /// Another way may be shorter than any part of this one.
+    /// Another path may be shorter than any part of this one.
     fn go_round(&mut self) -> Progress {
         let Some(shortcuts) = Shortcuts::new(self.player.instance, &self.best) else {
             return Ok(false);

@@ -7,7 +7,7 @@ use hil_suite::{Class, Kind};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::runner::{Call, Followed};
+use crate::runner::{Call, Walk};
 
 /// Limits on the search: arguments for each operation, calls of the model, and paths to try on the target.
 const MAX_ARGUMENTS: usize = 32;
@@ -30,7 +30,7 @@ pub struct Shortcuts<'a> {
 
 /// Whether `calls` keep within `max_sizes`, from the start of `walk`. Leaving out a call that
 /// empties a queue could overfill it, and the failure that follows would be no fault.
-pub fn has_room_for(instance: &Instance, walk: &Followed, calls: &[Call]) -> bool {
+pub fn has_room_for(instance: &Instance, walk: &Walk, calls: &[Call]) -> bool {
     let Some(start) = walk.states().next().filter(|_| instance.has_max_sizes()) else {
         return true;
     };
@@ -53,7 +53,7 @@ pub fn has_room_for(instance: &Instance, walk: &Followed, calls: &[Call]) -> boo
 
 impl<'a> Shortcuts<'a> {
     /// There are none unless the walk has a call before its last.
-    pub fn new(instance: &'a Instance, walk: &Followed) -> Option<Self> {
+    pub fn new(instance: &'a Instance, walk: &Walk) -> Option<Self> {
         let last = walk.calls.last().filter(|_| walk.calls.len() > 1)?.clone();
         let body = &instance.model.operations[last.0].body;
         let used = &body.reads() | &body.writes();

@@ -11,14 +11,14 @@ use crate::runner::{Runner, Verdict};
 const MAX_ALLOWED: usize = 32;
 
 /// A reset or a call, and all that the model allows to be seen after it.
-pub struct Scene {
+pub struct FixedStep {
     /// The index of the operation, and its arguments. A reset has none.
     pub call: Option<(usize, Vec<Value>)>,
-    pub allowed: Vec<Sight>,
+    pub allowed: Vec<Allowed>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Sight {
+pub struct Allowed {
     /// `None` for a reset, and where the controller has no way to refuse.
     pub is_accepted: Option<bool>,
     /// The observable variables, in the order of the interface.
@@ -58,14 +58,14 @@ impl Obstacle {
 }
 
 impl Runner<'_> {
-    /// Starts with the reset. Only the last scene may allow more than one sight: the steps after
+    /// Starts with the reset. Only the last step may allow more than one observation: the steps after
     /// it would depend on which it was.
-    pub fn rehearse(
+    pub fn fixed_steps(
         &self,
         test: &Test,
         can_refuse: bool,
         is_armed: bool,
-    ) -> Result<Vec<Scene>, Obstacle> {
+    ) -> Result<Vec<FixedStep>, Obstacle> {
         let class = &self.suite.classes[test.class];
         if test.is_injected {
             return Err(Obstacle::Injected);
@@ -79,20 +79,20 @@ impl Runner<'_> {
             .chain([Some((class.operation, test.route.arguments.clone()))])
             .chain(test.identification.iter().map(call));
         let mut tracker = self.tracker(Abilities { can_refuse, is_armed });
-        let (mut belief, mut scenes) = (before_reset(), Vec::new());
+        let (mut belief, mut steps) = (before_reset(), Vec::new());
         for stimulus in stimuli {
-            let is_past_body = scenes.len() > test.route.preamble.len() + 1;
+            let is_past_body = steps.len() > test.route.preamble.len() + 1;
             let prediction = match self.foresee(&mut tracker, &belief, &stimulus) {
                 Err(_) if is_past_body => break,
                 prediction => prediction?,
             };
-            let allowed = sights(&tracker, &stimulus, &prediction);
+            let allowed = observations(&tracker, &stimulus, &prediction);
             let is_open = allowed.len() > 1;
             match allowed.len() {
-                _ if is_open && scenes.len() <= test.route.preamble.len() => {
+                _ if is_open && steps.len() <= test.route.preamble.len() => {
                     return Err(Obstacle::OpenPath);
                 }
-                1..=MAX_ALLOWED => scenes.push(Scene { call: stimulus, allowed }),
+                1..=MAX_ALLOWED => steps.push(FixedStep { call: stimulus, allowed }),
                 _ if is_past_body => break,
                 _ => return Err(Obstacle::ManyOutcomes),
             }
@@ -102,7 +102,7 @@ impl Runner<'_> {
             let states = prediction.outcomes.into_iter().map(|outcome| outcome.state);
             belief.values = states.chain(prediction.refusals).unique().collect();
         }
-        Ok(scenes)
+        Ok(steps)
     }
 
     fn foresee(
@@ -138,13 +138,13 @@ impl Runner<'_> {
     }
 }
 
-fn sights(tracker: &Tracker, stimulus: &Stimulus, prediction: &Prediction) -> Vec<Sight> {
-    let sight = |state: &State, is_accepted, results| Sight {
+fn observations(tracker: &Tracker, stimulus: &Stimulus, prediction: &Prediction) -> Vec<Allowed> {
+    let shown = |state: &State, is_accepted, results| Allowed {
         is_accepted: (tracker.can_refuse && stimulus.is_some()).then_some(is_accepted),
         state: tracker.observable(state),
         results,
     };
-    let accepted = |Outcome { state, results }: &Outcome| sight(state, true, results.clone());
-    let refused = prediction.refusals.iter().map(|state| sight(state, false, Vec::new()));
+    let accepted = |Outcome { state, results }: &Outcome| shown(state, true, results.clone());
+    let refused = prediction.refusals.iter().map(|state| shown(state, false, Vec::new()));
     prediction.outcomes.iter().map(accepted).chain(refused).unique().collect()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use hil_suite::Test;
 
 use crate::runner::judge::Finding;
-use crate::runner::trial::{Role, Trial};
+use crate::runner::test_run::{Role, TestRun};
 use crate::runner::{ChainFailure, Runner, TestResult, Verdict};
 
 /// How a test did in a chain, where it did not pass.
@@ -43,45 +43,46 @@ impl<'a> Verdicts<'a> {
         }
     }
 
-    /// A trial has ended, and `riders` have passed with it. Returns its result if it must run alone.
+    /// A test run has ended, and `riders` have passed with it. Returns its result if it must run alone.
     pub fn settle(
         &mut self,
-        trial: Trial<'a>,
+        test_run: TestRun<'a>,
         finding: Finding,
         first: Option<First>,
         riders: &[&'a Test],
     ) -> Option<First> {
         let is_in_doubt =
             matches!(finding.verdict, Verdict::Fail | Verdict::Inconclusive | Verdict::Skipped);
-        if !trial.is_chained {
+        if !test_run.is_chained {
             self.trail.clear();
         }
-        if trial.is_chained && is_in_doubt {
-            let borrowed = trial.failed_operation().filter(|_| trial.last_role == Role::Way);
-            self.failed.extend(trial.failed_operation().filter(|_| borrowed.is_none()));
-            let mut result = trial.into_result(finding);
+        if test_run.is_chained && is_in_doubt {
+            let borrowed =
+                test_run.failed_operation().filter(|_| test_run.last_role == Role::Transfer);
+            self.failed.extend(test_run.failed_operation().filter(|_| borrowed.is_none()));
+            let mut result = test_run.into_result(finding);
             result.calls.splice(..0, std::mem::take(&mut self.trail));
             result.is_chained = false;
             return Some(First { result, borrowed });
         }
-        let calls = trial.calls();
+        let calls = test_run.calls();
         for &rider in riders {
-            let result = Trial::new(self.runner, rider).into_result(Finding::PASS);
+            let result = TestRun::new(self.runner, rider).into_result(Finding::PASS);
             self.ready.push(TestResult {
                 calls: calls.clone(),
-                is_chained: trial.is_chained,
+                is_chained: test_run.is_chained,
                 ..result
             });
         }
         self.trail.extend(calls);
-        self.close(trial, finding, first);
+        self.close(test_run, finding, first);
         None
     }
 
-    /// The trial is the test's last.
-    pub fn close(&mut self, trial: Trial<'a>, finding: Finding, first: Option<First>) {
-        self.failed.extend(trial.failed_operation());
-        let mut result = trial.into_result(finding);
+    /// The test run is the test's last.
+    pub fn close(&mut self, test_run: TestRun<'a>, finding: Finding, first: Option<First>) {
+        self.failed.extend(test_run.failed_operation());
+        let mut result = test_run.into_result(finding);
         let Some(mut first) = first else { return self.ready.push(result) };
         result.steps += first.result.steps;
         result.resets += first.result.resets;

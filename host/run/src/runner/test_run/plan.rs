@@ -12,7 +12,7 @@ use crate::runner::belief::Stimulus;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     /// A step from where the last test ended to this one's route.
-    Way,
+    Transfer,
     /// The reset is part of it.
     Preamble,
     /// Puts the controller in the planned state. Like a reset, it is no call of the model.

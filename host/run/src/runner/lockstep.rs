@@ -11,7 +11,7 @@ use crate::runner::judge::Finding;
 use crate::runner::step::Prepared;
 use crate::runner::{Difference, RunOptions, Session, Verdict};
 
-pub struct Pilot<'a> {
+pub struct Lockstep<'a> {
     tracker: Tracker<'a>,
     session: &'a mut Session,
     /// `None` while the controller needs a reset.
@@ -19,7 +19,7 @@ pub struct Pilot<'a> {
 }
 
 /// What came of a step.
-pub enum Seen {
+pub enum StepResult {
     /// The controller did what the model allows, and is now in one of these states.
     Conforms { states: Vec<State>, results: Option<Vec<Value>> },
     /// The model promises nothing. In words, what the controller did; it now needs a reset.
@@ -28,13 +28,13 @@ pub enum Seen {
     Ended { verdict: Verdict, message: String, differences: Vec<Difference>, span: Option<Span> },
 }
 
-impl From<Finding> for Seen {
-    fn from(Finding { verdict, message, differences, span, .. }: Finding) -> Seen {
-        Seen::Ended { verdict, message: message.unwrap_or_default(), differences, span }
+impl From<Finding> for StepResult {
+    fn from(Finding { verdict, message, differences, span, .. }: Finding) -> StepResult {
+        StepResult::Ended { verdict, message: message.unwrap_or_default(), differences, span }
     }
 }
 
-impl<'a> Pilot<'a> {
+impl<'a> Lockstep<'a> {
     pub fn new(
         instance: &'a Instance,
         interface: &'a Interface,
@@ -42,12 +42,12 @@ impl<'a> Pilot<'a> {
         session: &'a mut Session,
     ) -> Self {
         let tracker = Tracker::new(instance, interface, options, (&*session).into());
-        Pilot { tracker, session, belief: None }
+        Lockstep { tracker, session, belief: None }
     }
 
     /// Makes a call, given by the index of its operation, or else a reset. What the target prints
     /// meanwhile goes to `logs`.
-    pub fn step(&mut self, call: Stimulus, logs: &mut Vec<String>) -> Result<Seen, RigError> {
+    pub fn step(&mut self, call: Stimulus, logs: &mut Vec<String>) -> Result<StepResult, RigError> {
         let skipped = |why: String| Ok(Finding::new(Verdict::Skipped, why).into());
         let belief = match (&call, &self.belief) {
             (None, _) => before_reset(),
@@ -86,7 +86,7 @@ impl<'a> Pilot<'a> {
         Ok(match seen.ok_or(RigError::Stopped)? {
             Ok((belief, answer)) => {
                 let results = if let Answer::Results(all) = answer { Some(all) } else { None };
-                Seen::Conforms { states: self.belief.insert(belief).values.clone(), results }
+                StepResult::Conforms { states: self.belief.insert(belief).values.clone(), results }
             }
             Err(seen) => seen,
         })
@@ -100,7 +100,7 @@ fn judge(
     call: &Stimulus,
     prediction: &Prediction,
     end: &End,
-) -> Result<(Belief, Answer), Seen> {
+) -> Result<(Belief, Answer), StepResult> {
     match (tracker.response(end)?, prediction.unspecified_at) {
         (Ok(observed), Some(_)) => {
             let model = &tracker.instance.model;
@@ -110,10 +110,10 @@ fn judge(
             };
             let verb = if observed.answer == Answer::Refused { "refused" } else { "accepted" };
             let state = variables.zip(&observed.state).map(shown).join(", ");
-            Err(Seen::Unjudged(format!("the controller {verb} it, and shows: {state}")))
+            Err(StepResult::Unjudged(format!("the controller {verb} it, and shows: {state}")))
         }
         (Err(behaviour @ (Behaviour::Restarted { .. } | Behaviour::Malformed { .. })), Some(_)) => {
-            Err(Seen::Unjudged(format!("the controller {behaviour}")))
+            Err(StepResult::Unjudged(format!("the controller {behaviour}")))
         }
         (response, _) => {
             let belief = tracker.conclude(belief, call, prediction, end)?;

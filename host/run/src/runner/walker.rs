@@ -33,7 +33,7 @@ pub type Call = (usize, Vec<Value>);
 pub type Guide<'g> = dyn FnMut(&[State]) -> Option<Call> + 'g;
 
 /// What came of a walk.
-pub struct Followed<'a> {
+pub struct Walk<'a> {
     /// Those that the target ran after the reset. If the walk did not pass, the last one ended it.
     pub calls: Vec<Call>,
     /// After the reset, and after each call that passed.
@@ -46,11 +46,11 @@ pub struct Followed<'a> {
     oracle_check: Option<OracleCheck<'a>>,
 }
 
-impl Followed<'_> {
+impl Walk<'_> {
     /// No call, and nothing wrong.
     pub fn empty() -> Self {
         let (calls, beliefs, logs) = Default::default();
-        Followed {
+        Walk {
             calls,
             beliefs,
             finding: Finding::PASS,
@@ -99,7 +99,7 @@ impl Followed<'_> {
 }
 
 /// Takes one target on any number of walks.
-pub struct Follower<'a> {
+pub struct Walker<'a> {
     tracker: Tracker<'a>,
     window: usize,
 }
@@ -107,14 +107,14 @@ pub struct Follower<'a> {
 /// Steps that have yet to be sent.
 type Batch = Vec<(Stimulus, Prepared)>;
 
-impl<'a> Follower<'a> {
+impl<'a> Walker<'a> {
     pub fn new(
         instance: &'a Instance,
         interface: &'a Interface,
         options: &'a RunOptions,
         session: &Session,
     ) -> Self {
-        Follower { tracker: Tracker::new(instance, interface, options, session.into()), window: 1 }
+        Walker { tracker: Tracker::new(instance, interface, options, session.into()), window: 1 }
     }
 
     /// Resets the controller, and makes calls until `guide` has no more or one does not pass. They
@@ -123,7 +123,7 @@ impl<'a> Follower<'a> {
         &mut self,
         session: &mut Session,
         guide: &mut Guide,
-        walk: &mut Followed,
+        walk: &mut Walk,
     ) -> Result<(), RigError> {
         let nowhere = before_reset();
         let reset = (self.tracker.predict(&nowhere, &None))
@@ -169,7 +169,7 @@ impl<'a> Follower<'a> {
         &mut self,
         session: &mut Session,
         call: Call,
-        walk: &mut Followed<'a>,
+        walk: &mut Walk<'a>,
     ) -> Result<(), RigError> {
         let stimulus = Some(call.clone());
         match self.prepare_last(call, walk) {
@@ -187,7 +187,7 @@ impl<'a> Follower<'a> {
         }
     }
 
-    fn prepare_last(&mut self, call: Call, walk: &mut Followed<'a>) -> Result<Prepared, Finding> {
+    fn prepare_last(&mut self, call: Call, walk: &mut Walk<'a>) -> Result<Prepared, Finding> {
         let stimulus = Some(call);
         let unclear = |why: &str| Finding::new(Verdict::Inconclusive, why);
         let belief = walk.beliefs.last().ok_or_else(|| unclear("there was no reset"))?;
@@ -221,7 +221,7 @@ impl<'a> Follower<'a> {
         &mut self,
         session: &mut Session,
         batch: Batch,
-        walk: &mut Followed,
+        walk: &mut Walk,
     ) -> Result<(), RigError> {
         let steps = batch.iter().map(|(_, prepared)| prepared.step.clone()).collect_vec();
         session.exchange(&steps, |ran, _| {
@@ -230,7 +230,7 @@ impl<'a> Follower<'a> {
         })
     }
 
-    fn record(&mut self, batch: Batch, Ran { passed, end, logs }: Ran, walk: &mut Followed) {
+    fn record(&mut self, batch: Batch, Ran { passed, end, logs }: Ran, walk: &mut Walk) {
         let mut batch = batch.into_iter();
         for (stimulus, prepared) in batch.by_ref().take(passed) {
             walk.calls.extend(stimulus);
@@ -256,7 +256,7 @@ impl<'a> Follower<'a> {
 
     /// A start, and an outcome for each call, that the model allows and that agree with what was
     /// observed before the last call. An invalid call is left out.
-    pub fn trace(&mut self, walk: &Followed) -> Option<(State, Vec<TraceStep>)> {
+    pub fn trace(&mut self, walk: &Walk) -> Option<(State, Vec<TraceStep>)> {
         let (mut steps, mut after) = (Vec::new(), None::<State>);
         let valid = &walk.calls[..walk.calls.len() - usize::from(walk.ends_invalid)];
         // Backwards, since what a controller has chosen unseen may show only later.

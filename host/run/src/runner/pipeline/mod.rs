@@ -13,7 +13,7 @@ use crate::runner::belief::{Abilities, Tracker};
 use crate::runner::chain::{History, Planner, Position};
 use crate::runner::coverage::CoverageCounter;
 use crate::runner::judge::Finding;
-use crate::runner::trial::Trial;
+use crate::runner::test_run::TestRun;
 use crate::runner::{Runner, TestResult, Verdict};
 
 /// Enough steps to keep the link full, and few enough that verdicts come steadily.
@@ -21,9 +21,9 @@ const WINDOW: usize = 256;
 /// What is planned beyond a failure is planned in vain, and failures come in crowds.
 const WINDOW_AFTER_FAILURE: usize = 8;
 
-/// A trial, and where it comes from.
-struct Flight<'a> {
-    trial: Trial<'a>,
+/// A test run, and where it comes from.
+struct Queued<'a> {
+    test_run: TestRun<'a>,
     /// Its index in the planner, and those of the tests that it runs in passing.
     planned: Option<(usize, Vec<usize>)>,
     /// If it goes as planned.
@@ -34,57 +34,57 @@ struct Flight<'a> {
     sent: usize,
 }
 
-impl<'a> Flight<'a> {
-    fn alone(trial: Trial<'a>, first: Option<First>) -> Self {
-        Flight { trial, planned: None, history: History::OTHER, first, sent: 0 }
+impl<'a> Queued<'a> {
+    fn alone(test_run: TestRun<'a>, first: Option<First>) -> Self {
+        Queued { test_run, planned: None, history: History::OTHER, first, sent: 0 }
     }
 
     /// Where the next test may go on from.
     fn end(&self) -> Option<Position> {
-        let history = if self.trial.is_on_plan { self.history } else { History::OTHER };
-        Some(Position { state: self.trial.end_state()?.clone(), history })
+        let history = if self.test_run.is_on_plan { self.history } else { History::OTHER };
+        Some(Position { state: self.test_run.end_state()?.clone(), history })
     }
 }
 
-pub struct Course<'a> {
+pub struct Pipeline<'a> {
     runner: Runner<'a>,
     tracker: Tracker<'a>,
     planner: Planner<'a>,
     /// Tests that run from a reset, in this order, before any that the planner has.
-    alone: VecDeque<Flight<'a>>,
-    flights: VecDeque<Flight<'a>>,
-    /// After the last trial that has ended.
+    alone: VecDeque<Queued<'a>>,
+    queue: VecDeque<Queued<'a>>,
+    /// After the last test run that has ended.
     position: Option<Position>,
     window: usize,
     verdicts: Verdicts<'a>,
 }
 
-impl<'a> Course<'a> {
+impl<'a> Pipeline<'a> {
     pub fn new(runner: Runner<'a>, tests: Vec<&'a Test>, abilities: Abilities) -> Self {
         let (mut verdicts, mut chained, mut alone) =
             (Verdicts::new(runner), Vec::new(), VecDeque::new());
         for test in tests {
             let is_valid = runner.suite.classes[test.class].kind == Kind::Valid;
-            let mut trial = Trial::new(runner, test);
+            let mut test_run = TestRun::new(runner, test);
             // Its preamble would move the actuators for nothing.
             if (!is_valid || test.is_injected) && !abilities.is_armed {
                 let tests = if is_valid { "injected tests run" } else { "invalid tests run" };
-                trial.finding.get_or_insert(not_armed(tests));
+                test_run.finding.get_or_insert(not_armed(tests));
             }
-            match trial.finding.clone() {
+            match test_run.finding.clone() {
                 _ if !runner.options.is_chained || test.is_injected => {
-                    alone.push_back(Flight::alone(trial, None))
+                    alone.push_back(Queued::alone(test_run, None))
                 }
-                Some(finding) => verdicts.ready.push(trial.into_result(finding)),
+                Some(finding) => verdicts.ready.push(test_run.into_result(finding)),
                 None => chained.push(test),
             }
         }
-        Course {
+        Pipeline {
             runner,
             tracker: runner.tracker(abilities),
             planner: Planner::new(runner, &chained),
             alone,
-            flights: VecDeque::new(),
+            queue: VecDeque::new(),
             position: None,
             window: WINDOW,
             verdicts,
@@ -96,18 +96,18 @@ impl<'a> Course<'a> {
         std::mem::take(&mut self.verdicts.ready)
     }
 
-    fn launch(&mut self) -> Option<Flight<'a>> {
-        if let Some(flight) = self.alone.pop_front() {
-            return Some(flight);
+    fn start_next(&mut self) -> Option<Queued<'a>> {
+        if let Some(queued) = self.alone.pop_front() {
+            return Some(queued);
         }
-        let position = self.flights.back().map_or_else(|| self.position.clone(), Flight::end);
+        let position = self.queue.back().map_or_else(|| self.position.clone(), Queued::end);
         let leg = self.planner.next(position.as_ref())?;
-        let mut trial = Trial::new(self.runner, self.planner.test(leg.test));
-        trial.follow(leg.steps, position.map(|position| position.state));
-        Some(Flight {
+        let mut test_run = TestRun::new(self.runner, self.planner.test(leg.test));
+        test_run.follow(leg.steps, position.map(|position| position.state));
+        Some(Queued {
             planned: Some((leg.test, leg.in_passing)),
             history: leg.history,
-            ..Flight::alone(trial, None)
+            ..Queued::alone(test_run, None)
         })
     }
 
@@ -115,27 +115,27 @@ impl<'a> Course<'a> {
     pub fn next_steps(&mut self) -> Vec<Step> {
         loop {
             let (mut steps, mut index) = (Vec::new(), 0);
-            self.flights.iter_mut().for_each(|flight| flight.sent = 0);
+            self.queue.iter_mut().for_each(|queued| queued.sent = 0);
             while steps.len() < self.window {
-                if index == self.flights.len() {
-                    let Some(flight) = self.launch() else { break };
-                    self.flights.push_back(flight);
+                if index == self.queue.len() {
+                    let Some(queued) = self.start_next() else { break };
+                    self.queue.push_back(queued);
                 }
-                let flight = &mut self.flights[index];
-                let (own, is_whole) = flight.trial.next_steps(&mut self.tracker);
-                (flight.sent, index) = (own.len(), index + 1);
+                let queued = &mut self.queue[index];
+                let (own, is_whole) = queued.test_run.next_steps(&mut self.tracker);
+                (queued.sent, index) = (own.len(), index + 1);
                 steps.extend(own);
                 if !is_whole {
                     break;
                 }
             }
-            if self.flights.is_empty() {
+            if self.queue.is_empty() {
                 self.verdicts.release();
             }
-            if !steps.is_empty() || self.flights.is_empty() {
+            if !steps.is_empty() || self.queue.is_empty() {
                 return steps;
             }
-            self.land(None);
+            self.settle_ended(None);
         }
     }
 
@@ -150,63 +150,63 @@ impl<'a> Course<'a> {
         // Steps overlap on the link, so each is given an equal share of the time.
         let attempted = sent.min(passed + 1);
         let (mut first, mut concluded) = (0, None);
-        for (index, Flight { trial, sent, .. }) in self.flights.iter_mut().enumerate() {
+        for (index, Queued { test_run, sent, .. }) in self.queue.iter_mut().enumerate() {
             let own = first..first + *sent;
             let share = |count: usize| count.clamp(own.start, own.end) - own.start;
             let logs = logs.iter().filter(|log| own.contains(&log.step.min(attempted - 1)));
-            trial.logs.extend(logs.map(|log| log.text.clone()));
-            trial.confirm(&mut self.tracker, share(passed));
-            trial.micros += micros * share(attempted) as u64 / attempted as u64;
+            test_run.logs.extend(logs.map(|log| log.text.clone()));
+            test_run.confirm(&mut self.tracker, share(passed));
+            test_run.micros += micros * share(attempted) as u64 / attempted as u64;
             if own.contains(&passed) && !matches!(end, End::Done | End::Stopped) {
-                trial.conclude(&mut self.tracker, &end);
+                test_run.conclude(&mut self.tracker, &end);
                 concluded = Some((
                     index,
-                    trial.finding.as_ref().is_some_and(|it| it.verdict == Verdict::Fail),
+                    test_run.finding.as_ref().is_some_and(|it| it.verdict == Verdict::Fail),
                 ));
             }
             first = own.end;
         }
         self.window = WINDOW.min(2 * self.window);
-        if let Some((index, _)) = concluded.filter(|&(index, _)| index + 1 < self.flights.len()) {
-            self.recall(index + 1);
+        if let Some((index, _)) = concluded.filter(|&(index, _)| index + 1 < self.queue.len()) {
+            self.requeue(index + 1);
             self.window = WINDOW_AFTER_FAILURE;
         }
-        self.land(counter);
+        self.settle_ended(counter);
         matches!(concluded, Some((_, true)))
     }
 
-    /// The trials from `index` on have not started, and rest on a state that will not come.
-    fn recall(&mut self, index: usize) {
-        for flight in self.flights.drain(index..).rev() {
-            match flight.planned {
+    /// The test runs from `index` on have not started, and rest on a state that will not come.
+    fn requeue(&mut self, index: usize) {
+        for queued in self.queue.drain(index..).rev() {
+            match queued.planned {
                 Some((test, riders)) => {
                     riders.into_iter().chain([test]).for_each(|it| self.planner.give_back(it))
                 }
-                None => self.alone.push_front(flight),
+                None => self.alone.push_front(queued),
             }
         }
     }
 
-    /// Settles the trials that have ended, in order.
-    fn land(&mut self, mut counter: Option<&mut CoverageCounter>) {
-        while let Some(flight) = self.flights.front_mut() {
-            let confirmed = std::mem::take(&mut flight.trial.confirmed);
+    /// Settles the test runs that have ended, in order.
+    fn settle_ended(&mut self, mut counter: Option<&mut CoverageCounter>) {
+        while let Some(queued) = self.queue.front_mut() {
+            let confirmed = std::mem::take(&mut queued.test_run.confirmed);
             counter
                 .iter_mut()
                 .for_each(|counter| confirmed.iter().for_each(|step| counter.count(step)));
-            let Some(finding) = flight.trial.finding.clone() else { return };
-            self.position = flight.end();
-            let Some(Flight { trial, planned, first, .. }) = self.flights.pop_front() else {
+            let Some(finding) = queued.test_run.finding.clone() else { return };
+            self.position = queued.end();
+            let Some(Queued { test_run, planned, first, .. }) = self.queue.pop_front() else {
                 return;
             };
             let (riders, is_pass) =
                 (planned.map(|it| it.1).unwrap_or_default(), finding.verdict == Verdict::Pass);
-            if let Some(operation) = trial.failed_operation() {
+            if let Some(operation) = test_run.failed_operation() {
                 self.planner.avoid(operation);
             }
-            let mut passed = Vec::from_iter(is_pass.then_some(trial.test));
+            let mut passed = Vec::from_iter(is_pass.then_some(test_run.test));
             for rider in riders {
-                match is_pass && trial.is_on_plan {
+                match is_pass && test_run.is_on_plan {
                     true => passed.push(self.planner.test(rider)),
                     false => self.planner.give_back(rider),
                 }
@@ -214,11 +214,11 @@ impl<'a> Course<'a> {
             counter
                 .iter_mut()
                 .for_each(|counter| passed.iter().for_each(|test| counter.count_pass(test)));
-            let test = trial.test;
+            let test = test_run.test;
             if let Some(first) =
-                self.verdicts.settle(trial, finding, first, passed.get(1..).unwrap_or_default())
+                self.verdicts.settle(test_run, finding, first, passed.get(1..).unwrap_or_default())
             {
-                self.alone.push_back(Flight::alone(Trial::new(self.runner, test), Some(first)));
+                self.alone.push_back(Queued::alone(TestRun::new(self.runner, test), Some(first)));
             }
         }
     }
@@ -227,12 +227,12 @@ impl<'a> Course<'a> {
     /// which may be the cause. The others get no result.
     pub fn abandon(&mut self, cause: &RigError) {
         let mut casualty = (!matches!(cause, RigError::Stopped)).then(|| Finding::cut_short(cause));
-        for Flight { trial, first, .. } in self.flights.drain(..).chain(self.alone.drain(..)) {
+        for Queued { test_run, first, .. } in self.queue.drain(..).chain(self.alone.drain(..)) {
             let has_failed = first.as_ref().is_some_and(First::has_failed);
-            let finding = (trial.finding.clone().or_else(|| casualty.take()))
+            let finding = (test_run.finding.clone().or_else(|| casualty.take()))
                 .or_else(|| has_failed.then(|| Finding::cut_short(cause)));
             if let Some(finding) = finding {
-                self.verdicts.close(trial, finding, first);
+                self.verdicts.close(test_run, finding, first);
             }
         }
         self.verdicts.release();

@@ -6,24 +6,24 @@ use hil_model::{Effect, State};
 use hil_search::find_route;
 use hil_suite::{Class, Kind};
 
-use super::{Intent, Role, Trial, plan};
+use super::{Intent, Role, TestRun, plan};
 use crate::runner::Verdict;
 use crate::runner::belief::Tracker;
 use crate::runner::judge::Finding;
 
-/// How often a test looks for another way after the controller has left the planned one.
+/// How often a test looks for another path after the controller has left the planned one.
 const MAX_DETOURS: usize = 8;
 /// Starting again from a reset helps only where the controller chooses at random, so it counts more.
 const RESTART_COST: usize = 3;
 
-impl Trial<'_> {
-    pub(super) fn find_another_way(&mut self, tracker: &mut Tracker) {
+impl TestRun<'_> {
+    pub(super) fn find_another_path(&mut self, tracker: &mut Tracker) {
         let (state, goal) = (self.belief.values[0].clone(), self.all_classes());
         if let Some(plan) = self.same_calls_from(tracker, state.clone(), &goal) {
             self.plan = plan;
             return;
         }
-        // Another way would not have the steps that are the point of such a test.
+        // Another path would not have the steps that are the point of such a test.
         let may_go_round = self.test.essential == 0 && self.detours < MAX_DETOURS;
         let route =
             may_go_round.then(|| find_route(tracker.instance, &state, &goal.goal())).flatten();

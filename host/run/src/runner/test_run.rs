@@ -34,18 +34,18 @@ impl Confirmed {
     }
 }
 
-pub struct Trial<'a> {
+pub struct TestRun<'a> {
     runner: Runner<'a>,
     pub test: &'a Test,
     class: &'a Class,
     /// For a body outside its precondition.
     oracle_check: Option<OracleCheck<'a>>,
     belief: Belief,
-    /// It is filled when the trial starts.
+    /// It is filled when the test run starts.
     plan: VecDeque<Intent>,
     /// For the first steps of the plan.
     prepared: VecDeque<Prepared>,
-    /// Since the trial's start, or its last reset.
+    /// Since the test run's start, or its last reset.
     calls: Vec<(usize, Vec<Value>)>,
     /// The last of those that the calls have led through.
     states: VecDeque<State>,
@@ -63,7 +63,7 @@ pub struct Trial<'a> {
     pub finding: Option<Finding>,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> TestRun<'a> {
     pub fn new(runner: Runner<'a>, test: &'a Test) -> Self {
         let (class, route) = (&runner.suite.classes[test.class], &test.route);
         let states = std::slice::from_ref(route.last_state());
@@ -76,7 +76,7 @@ impl<'a> Trial<'a> {
                 states,
             )
         });
-        Trial {
+        TestRun {
             runner,
             test,
             class,
@@ -264,7 +264,7 @@ impl<'a> Trial<'a> {
                     && self.last_role < Role::Body
                     && !self.test.is_injected
                 {
-                    self.find_another_way(tracker);
+                    self.find_another_path(tracker);
                 }
             }
         }
