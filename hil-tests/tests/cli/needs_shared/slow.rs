@@ -7,8 +7,7 @@ use hil_tests::command::Folder;
 use hil_tests::corpus::manifest;
 use hil_tests::generated::{Generation, enabled_operations};
 
-/// The models that are known to take minutes. They are stopped early, which shows only that they
-/// do not crash at once. Every other model must finish.
+/// The models on which the generator is known not to finish, by their paths in the manifest.
 const MAY_TIME_OUT: &[&str] = &[];
 
 #[test]
@@ -31,9 +30,7 @@ fn no_real_model_makes_the_generator_crash() {
     rows.retain(|row| row.cell("tier") == Some("count"));
     let (mut crashed, mut timed_out) = (Vec::new(), Vec::new());
     for row in &rows {
-        let is_slow = MAY_TIME_OUT.contains(&row.name());
-        let run = if is_slow { Generation::run_briefly } else { Generation::run };
-        let generation = run(&row.path, "--bounds prob");
+        let generation = Generation::run(&row.path, "--bounds prob");
         crashed.extend(generation.has_crashed().then(|| row.name()));
         timed_out.extend(generation.has_timed_out.then(|| row.name()));
     }

@@ -130,7 +130,10 @@ fn only_what_tests_depend_on_and_the_model_leaves_open_is_a_guess() {
 fn a_fault_of_the_model_is_still_known_when_its_suite_is_read_back() {
     let faulty = LIFT.replace("speed := kmh", "speed := kmh + 1");
     let Generated { instance, suite } = generate(&faulty);
-    let stored = serde_json::from_str(&StoredSuite::new(&instance, &suite).to_json()).unwrap();
-    let faults = load(&stored, &faulty).unwrap().faults;
+    let text = StoredSuite::new(&instance, &suite).to_json();
+    let stored = StoredSuite::from_json("suite.json", text.as_bytes()).unwrap();
+    let read =
+        hil_generate::load_current(&stored, "suite.json", &instance, &suite.options.guidance);
+    let faults = read.unwrap().1.faults;
     assert_eq!((faults.len(), &faults[0].trace), (1, &suite.faults[0].trace));
 }

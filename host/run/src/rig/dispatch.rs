@@ -30,7 +30,7 @@ struct Dispatcher<'a> {
     rejection: Option<Problem>,
 }
 
-/// A slot, and what it takes to fill it.
+/// A board of a job, and what it takes to open it.
 struct Place {
     slot: BoardIndex,
     board: BoardSettings,

@@ -83,7 +83,7 @@ fn check(job: &Job, BoardSettings { name, target, .. }: &BoardSettings) -> Resul
     problem.map_or(Ok(()), |problem| Err(RigError::Settings { target: name.clone(), problem }))
 }
 
-/// A board whose firmware does not build is set aside. It is identical to no other, so its tests end in errors.
+/// A board whose firmware does not build is set aside. No other stands in, so its tests end in errors.
 async fn build(
     job: &Job,
     settings: &BoardSettings,

@@ -1,7 +1,7 @@
 //! Which board runs which tests of a job next. It does no I/O.
 //!
-//! Identical boards form a pool, and each pool runs every test. What a test still needs follows from its
-//! attempts on that pool alone:
+//! Identical boards form a pool, and each pool runs every test. What a test still needs follows
+//! from its attempts on that pool alone:
 //!
 //! | So far | Next |
 //! |---|---|
@@ -130,7 +130,7 @@ impl Schedule {
         self.pools.iter().position(|pool| self.job.are_identical(pool.first, board))
     }
 
-    /// The board's pool, which it founds if it is identical to no other.
+    /// The board's pool, which is a new one if it is identical to no other.
     pub fn join_pool(&mut self, board: usize) -> usize {
         self.pool_of(board).unwrap_or_else(|| {
             let need = |&test: &usize| need(&self.job, board, test);
@@ -154,7 +154,7 @@ impl Schedule {
         self.job.boards[board].set_aside.is_none()
     }
 
-    /// The others in the pool of `board` that have answered, and have not been lost since.
+    /// The boards in the pool of `board` that have answered, and have not been lost since.
     fn live_peers(&self, board: usize) -> impl Iterator<Item = usize> {
         (0..self.job.boards.len()).filter(move |&other| {
             other != board
@@ -175,7 +175,7 @@ impl Schedule {
         }
     }
 
-    /// Every board is opened once even if the rest of its pool have left it nothing, so that a dead one, or
+    /// Every board is opened once even if its pool has left it nothing, so that a dead one, or
     /// one with other firmware, never goes unnoticed.
     pub fn has_work_for(&self, board: usize) -> bool {
         let has_tests = |pool: &Pool| {

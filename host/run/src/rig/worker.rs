@@ -20,7 +20,7 @@ use crate::triage::Player;
 const LOCK_POLL: Duration = Duration::from_millis(200);
 /// The most steps in a board's first batch: a few seconds' worth at 115,200 baud.
 const FIRST_STEPS: usize = 2_000;
-/// Later batches are sized to take this long, so that a slow board holds little that the rest of its pool lack.
+/// Later batches are sized to take this long, so that a slow board holds little that its pool waits for.
 const BATCH_TIME: Duration = Duration::from_secs(20);
 
 /// A board of a job, by their indices.

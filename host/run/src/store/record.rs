@@ -223,8 +223,8 @@ impl JobRecord {
         a == b || (self.head.is_spread && setup(a).is_some() && setup(a) == setup(b))
     }
 
-    /// The sets of identical boards, each of which must run every test. A board that has never said what it
-    /// runs is taken to be identical to the others, and is in no set unless there are no others.
+    /// The sets of identical boards, each of which must run every test. A board that has never said
+    /// what it runs is taken to be like the others, and is in no set unless there are no others.
     pub fn pools(&self) -> Vec<Vec<usize>> {
         let all = || 0..self.boards.len();
         let known = all().filter(|&it| !self.head.is_spread || self.boards[it].setup.is_some());

@@ -74,6 +74,10 @@ impl<'a> Reach<'a> {
 
     /// For a goal that has been proved contradictory, or else unreachable.
     pub fn recheck(&mut self, goal: &Goal, is_contradictory: bool, depth: Depth) -> Recheck {
+        // With no initialisation nothing is reached, whatever the bounds are.
+        if !is_contradictory && self.starts.are_none() {
+            return Recheck::Stands;
+        }
         let recheck = match is_contradictory && self.stays_contradictory(goal) {
             true => Recheck::Stands,
             false => match self.unbounded().map(|reach| reach.find(goal, depth)) {

@@ -34,10 +34,10 @@ impl Probes {
     pub fn new(instance: &Instance) -> Probes {
         let mut model = Model::clone(&instance.model);
         let first_symbol = model.symbols.len();
-        let mut planter =
-            Planter { model: &instance.model, probes: IndexMap::new(), is_in_demand: false };
+        let mut instrumenter =
+            Instrumenter { model: &instance.model, probes: IndexMap::new(), is_in_demand: false };
         for operation in &mut model.operations {
-            let body = planter.action(&operation.body);
+            let body = instrumenter.action(&operation.body);
             let probes = body.writes().into_iter().filter(|symbol| symbol.index() >= first_symbol);
             *operation = Arc::new(Operation {
                 results: probes.collect(),
@@ -47,9 +47,9 @@ impl Probes {
         }
         let symbol =
             Symbol { name: "probe".into(), role: Role::Result, ty: Type::Bool, span: model.span };
-        model.symbols.extend(std::iter::repeat_n(symbol, planter.probes.len()));
+        model.symbols.extend(std::iter::repeat_n(symbol, instrumenter.probes.len()));
         let instance = Instance::new(Arc::new(model), instance.constants.clone());
-        Probes { instance, probes: planter.probes, first_symbol }
+        Probes { instance, probes: instrumenter.probes, first_symbol }
     }
 
     /// Where the controller may have taken several paths, only what lies on all of them counts.
@@ -106,7 +106,7 @@ impl Probes {
     }
 }
 
-struct Planter<'a> {
+struct Instrumenter<'a> {
     model: &'a Model,
     probes: IndexMap<(Span, PointKind, String), Probe>,
     is_in_demand: bool,
@@ -123,7 +123,7 @@ fn either(condition: &Expr, then: Action, otherwise: Action) -> Action {
     }
 }
 
-impl Planter<'_> {
+impl Instrumenter<'_> {
     fn probe(&mut self, span: Span, kind: PointKind, text: String) -> Action {
         let entry = self.probes.entry((span, kind, text));
         let symbol = SymbolId((self.model.symbols.len() + entry.index()) as u32);
