@@ -31,6 +31,15 @@ struct Class {
     operation: String,
     kind: String,
     status: String,
+    reason: Option<String>,
+}
+
+impl Class {
+    /// One that is ruled out within a bound that the model does not state is rightly `unknown`.
+    fn is_undecided(&self) -> bool {
+        let rests_on_a_bound = |reason: &String| reason.contains("the model does not state");
+        self.status == "unknown" && !self.reason.as_ref().is_some_and(rests_on_a_bound)
+    }
 }
 
 pub struct Generation {
@@ -83,7 +92,7 @@ impl Generation {
         let file = File::open(self.folder.path().join("suite.json")).expect("it was written");
         let Suite { classes } =
             serde_json::from_reader(BufReader::new(file)).expect("it is a suite");
-        let unknown = classes.iter().filter(|class| class.status == "unknown").count();
+        let unknown = classes.iter().filter(|class| class.is_undecided()).count();
         let is_tested = |name: &String| {
             classes
                 .iter()
