@@ -6,8 +6,8 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use hil_harness::wire::Step;
 use hil_harness::{
-    Arguments, Binding, Clock, ControlLoop, Interface, Observation, Progress, Readings, Refused,
-    Reject, Observations, Storage, Timed, Watchable,
+    Arguments, Binding, Clock, ControlLoop, Interface, Observation, Observations, Progress,
+    Readings, Refused, Reject, Storage, Timed, Watchable,
 };
 
 use crate::field::{Field, Values};

@@ -10,7 +10,7 @@ use core::ffi::c_char;
 use core::sync::atomic::Ordering::Relaxed;
 
 use hil_harness::self_test::{self, Verdict};
-use hil_harness::{Cause, Firmware, Recorder, Server, Observations};
+use hil_harness::{Cause, Firmware, Observations, Recorder, Server};
 
 use crate::glue::{Glue, Model, NOW_MS, Options, text};
 
@@ -64,7 +64,8 @@ unsafe fn carve(model: &Model) -> (Observations<Lent>, [Lent; 5]) {
         // SAFETY: the header sets aside room for all seven, and their last user is gone.
         unsafe { core::slice::from_raw_parts_mut(start, size as usize) }
     };
-    let observations = Observations::new(take(model.observation_size), take(model.observation_size));
+    let observations =
+        Observations::new(take(model.observation_size), take(model.observation_size));
     (observations, core::array::from_fn(|_| take(model.frame_size)))
 }
 
