@@ -19,7 +19,7 @@ fn measure(label: &str, lock_step: bool, steps: usize) -> f64 {
     let script = Script::new("door").walk(1, steps);
     let settings = Board::MicrobitProbe.settings("door", "door-rtt");
     let options = LinkOptions { lock_step, ..script.options() };
-    let mut target = hil_probe::open(&settings, options).expect("the target opens");
+    let mut target = hil_target::probe::open(&settings, options).expect("the target opens");
     let mut rates = [(); ROUNDS].map(|()| {
         let started = Instant::now();
         let ran = target.run(&script.steps, &mut |_| {}).expect("the rig holds");

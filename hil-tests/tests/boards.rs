@@ -11,7 +11,7 @@ use hil_tests::script::{Script, closing_on_an_obstacle};
 
 fn open(board: Board, image: &str, script: &Script) -> Client {
     let options = script.options();
-    hil_probe::open(&board.settings(&options.machine, image), options).unwrap()
+    hil_target::probe::open(&board.settings(&options.machine, image), options).unwrap()
 }
 
 fn run(target: &mut Client, script: &Script) -> Ran {
@@ -118,7 +118,7 @@ fn a_hang_is_reported_as_a_watchdog_reset() {
         // Under load an emulator loses timer ticks, and the host must not reset it first.
         let mut settings = board.settings("door", "hangs");
         (settings.reset, settings.boot_ms) = (Some(vec!["true".to_owned()]), 2000);
-        let mut target = hil_probe::open(&settings, script.options()).unwrap();
+        let mut target = hil_target::probe::open(&settings, script.options()).unwrap();
         let ran = run(&mut target, &script);
         assert_eq!((&ran.end, ran.passed), (&End::Hung, script.steps.len() - 1), "{board:?}");
         assert!(ran.logs.iter().any(|log| log.text.contains("watchdog")), "{ran:?}");

@@ -10,7 +10,7 @@ use std::time::Duration;
 use hil_harness::wire::frame::{self, Sender};
 use hil_harness::wire::{Command, Request, SessionId};
 use hil_link::{Client, End, Image, Link, Log, Ran, RigError, TargetSettings};
-use hil_probe::{Flashed, ProbeLink};
+use hil_target::probe::{Flashed, ProbeLink};
 use hil_tests::boards::Board;
 use hil_tests::script::{Script, closing_on_an_obstacle};
 use tempfile::TempDir;
@@ -49,7 +49,7 @@ impl Desk {
     fn settings(&self, image: &str) -> TargetSettings {
         let selector = format!("20b7:9db1:unix:{}", self.socket().display());
         let (chip, image) = (virtual_probe::CHIP.into(), Board::Microbit.image(image));
-        hil_probe::flashing("door", chip, image, Some(selector), None)
+        hil_target::probe::flashing("door", chip, image, Some(selector), None)
     }
 
     /// The same with `--port PATH`.
@@ -77,7 +77,7 @@ fn door() -> Script {
 }
 
 fn open(settings: &TargetSettings) -> Result<Client, RigError> {
-    hil_probe::open(settings, door().options())
+    hil_target::probe::open(settings, door().options())
 }
 
 fn run(target: &mut Client, script: &Script) -> Ran {

@@ -71,7 +71,8 @@ impl Target {
                         .help("name the ELF file to flash")
                 })?;
                 let (machine, probe) = (machine.unwrap_or_default(), self.probe.clone());
-                let target = hil_probe::flashing(machine, chip.clone(), image, probe, port.clone());
+                let target =
+                    hil_target::probe::flashing(machine, chip.clone(), image, probe, port.clone());
                 (chip.clone(), target, PathBuf::from("."))
             }
             (None, None, Some(port)) => {

@@ -25,7 +25,8 @@ fn a_port_is_locked_under_any_of_its_names_before_it_is_flashed() {
         "port = 'by-id'\nflash = ['touch', 'flashed']\nfirmware.tank.image = 'tank.mch'".to_owned();
     let folder = project("tank", &[("a", keys)], "");
     std::os::unix::fs::symlink(&port.path, folder.path().join("by-id")).unwrap();
-    let devices = hil_probe::devices(&TargetSettings::serial(&port.path, None), folder.path());
+    let devices =
+        hil_target::probe::devices(&TargetSettings::serial(&port.path, None), folder.path());
     let _other = Claim::take_in(folder.path(), &devices).unwrap();
     Running::start(&folder, "run tank.mch").finish().exits(3).says("another hil has locked it");
     assert!(!folder.path().join("flashed").exists());

@@ -13,7 +13,7 @@ use std::io::{BufRead, BufReader, Lines};
 use std::process::{Child, ChildStderr, Command};
 
 use hil_link::TargetSettings;
-use hil_probe::Claim;
+use hil_target::probe::Claim;
 use hil_tests::boards::{Board, repository};
 use hil_tests::command::{Finished, Folder, command};
 use serde_json::{Value, json};
@@ -113,7 +113,7 @@ fn signal(name: &str, process: &str) -> bool {
 /// Holds the `lock = name` of a target, as another `hil` would.
 fn hold(folder: &Folder, name: &str) -> Claim {
     let target = TargetSettings { lock: Some(name.to_owned()), ..TargetSettings::default() };
-    Claim::take_in(folder.path(), &hil_probe::devices(&target, folder.path())).unwrap()
+    Claim::take_in(folder.path(), &hil_target::probe::devices(&target, folder.path())).unwrap()
 }
 
 /// Each test's verdict, and whether it is flaky. No test may have two.

@@ -79,7 +79,8 @@ fn check(job: &Job, BoardSettings { name, target, .. }: &BoardSettings) -> Resul
             machine: job.link.machine.clone(),
         });
     }
-    let problem = target.probe.iter().find_map(|probe| hil_probe::check_settings(probe).err());
+    let problem =
+        target.probe.iter().find_map(|probe| hil_target::probe::check_settings(probe).err());
     problem.map_or(Ok(()), |problem| Err(RigError::Settings { target: name.clone(), problem }))
 }
 

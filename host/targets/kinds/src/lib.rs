@@ -5,6 +5,7 @@
 
 pub mod doctor;
 mod harness;
+pub mod probe;
 mod step;
 mod target;
 
@@ -21,5 +22,5 @@ pub fn open(
     options: LinkOptions,
     interface: &Interface,
 ) -> Result<Box<dyn Target>, RigError> {
-    Ok(Box::new(harness::Harness::new(hil_probe::open(settings, options)?, interface)))
+    Ok(Box::new(harness::Harness::new(probe::open(settings, options)?, interface)))
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use hil_link::{PortInfo, TargetSettings};
-use hil_probe::ProbeInfo;
 use hil_target::doctor::{Devices, Report, examine};
+use hil_target::probe::ProbeInfo;
 
 /// Two adapters with one serial number and one with its own, and two probes with the same ids.
 fn report(targets: &str) -> (Report, String) {

@@ -49,7 +49,7 @@ pub struct Client {
 
 impl Client {
     /// Builds the firmware, starts or opens the target, and shakes hands. For a target with a
-    /// probe, `hil-probe` does the first two and then calls [`attach`](Self::attach).
+    /// probe, `hil-target` does the first two and then calls [`attach`](Self::attach).
     pub fn open(settings: &TargetSettings, options: LinkOptions) -> Result<Self, RigError> {
         settings.kind(&options.name)?;
         let image = Image::build(settings, &options)?;

@@ -71,7 +71,7 @@ pub struct FirmwareSettings {
     pub args: Vec<String>,
 }
 
-/// A debug probe, which `hil-probe` opens.
+/// A debug probe, which `hil-target` opens.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ProbeSettings {

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::slice;
 
+use crate::probe::{ProbeInfo, choose_probe};
 use hil_link::{PortInfo, RigError, TargetSettings};
-use hil_probe::{ProbeInfo, choose_probe};
 use rustix::fs::{Access, access};
 use rustix::io::Errno;
 
@@ -22,7 +22,7 @@ pub struct Devices {
 
 impl Devices {
     pub fn scan() -> Self {
-        Self { ports: hil_link::list_ports(), probes: hil_probe::list_probes() }
+        Self { ports: hil_link::list_ports(), probes: crate::probe::list_probes() }
     }
 
     pub(crate) fn findings(&self) -> Vec<Finding> {
@@ -50,7 +50,8 @@ impl Devices {
             let matching: Vec<_> = matching.cloned().collect();
             choose_probe(&matching, selector).map(|probe| format!("the probe {probe} is there"))
         });
-        let chip = target.probe.iter().filter_map(|probe| hil_probe::check_settings(probe).err());
+        let chip =
+            target.probe.iter().filter_map(|probe| crate::probe::check_settings(probe).err());
         let fix = "correct `probe` in hil.toml";
         let finding = |outcome: Result<String, RigError>| match outcome {
             Ok(message) => Finding::ok(topic, &message),

@@ -1,7 +1,7 @@
 //! Asks a target's firmware who it is.
 
+use crate::probe::{Board, Claim};
 use hil_link::{Greeting, Image, LinkOptions, RigError, TargetSettings, greet};
-use hil_probe::{Board, Claim};
 
 use crate::doctor::{Finding, Status, target_topic};
 
@@ -16,11 +16,11 @@ pub fn handshake(
     // A virtual probe's board is blank until it is flashed, and is gone afterwards.
     let is_virtual = settings.probe.as_ref().is_some_and(|probe| probe.server.is_some());
     let board = if is_virtual { Board::Flash } else { Board::LeaveAlone };
-    let _claim = match Claim::take(&hil_probe::devices(settings, &options.base_dir)) {
+    let _claim = match Claim::take(&crate::probe::devices(settings, &options.base_dir)) {
         Ok(claim) => claim,
         Err(error) => return vec![Finding::of_error(&topic, &error)],
     };
-    let greeted = hil_probe::connect(settings, &options, board).and_then(|(link, image)| {
+    let greeted = crate::probe::connect(settings, &options, board).and_then(|(link, image)| {
         let name = link.description();
         let image = image.filter(|_| !link.profile().starts_image);
         Ok((name, image, greet(settings, link, options.clone())?))

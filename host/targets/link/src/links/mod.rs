@@ -47,7 +47,7 @@ pub fn open_link(
         Kind::Probe => {
             return Err(RigError::Settings {
                 target: options.name.clone(),
-                problem: "has a probe, which only `hil-probe` can open".to_owned(),
+                problem: "has a probe, which only `hil-target` can open".to_owned(),
             });
         }
     };

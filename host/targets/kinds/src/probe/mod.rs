@@ -1,6 +1,6 @@
 //! Targets behind a debug probe: flashing, reset, frames over RTT and `defmt` logs.
 //!
-//! This is the only crate that names probe-rs. [`open`] opens targets of every other kind too,
+//! This is the only module that names probe-rs. [`open`] opens targets of every other kind too,
 //! so that each has its faulting addresses turned into functions and lines.
 
 mod claim;

@@ -9,11 +9,11 @@ use probe_rs::probe::DebugProbeSelector;
 use probe_rs::rtt::{self, Rtt, ScanRegion};
 use probe_rs::{Core, Permissions, Session};
 
-use crate::Flashed;
-use crate::errors::{CHECK_THE_WIRING, explain, rig_error};
-use crate::logs::LogBytes;
-use crate::probes::open_probe;
-use crate::route::Route;
+use crate::probe::Flashed;
+use crate::probe::errors::{CHECK_THE_WIRING, explain, rig_error};
+use crate::probe::logs::LogBytes;
+use crate::probe::probes::open_probe;
+use crate::probe::route::Route;
 
 /// The name of the pair of RTT channels that carries frames.
 pub const FRAME_CHANNEL: &str = "hil";

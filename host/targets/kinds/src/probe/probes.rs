@@ -6,7 +6,7 @@ use hil_link::{RigError, printable};
 use probe_rs::probe::list::{Accessibility, Lister, ProbeListItem};
 use probe_rs::probe::{DebugProbeSelector, Probe};
 
-use crate::errors::{cannot_open, forbidden, rig_error};
+use crate::probe::errors::{cannot_open, forbidden, rig_error};
 
 /// A probe that is present.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 use hil_link::{Image, Link, LinkOptions, ProbeSettings, Profile, RigError, TargetSettings};
 use probe_rs::rtt::find_rtt_control_block_in_raw_file;
 
-use crate::device::{Device, FRAME_CHANNEL};
-use crate::errors::{CHECK_THE_WIRING, CLOSE_THE_OTHER_USER, explain, rig_error};
-use crate::logs::Logs;
-use crate::route::Route;
-use crate::server::Server;
-use crate::symbols;
-use crate::worker::Worker;
+use crate::probe::device::{Device, FRAME_CHANNEL};
+use crate::probe::errors::{CHECK_THE_WIRING, CLOSE_THE_OTHER_USER, explain, rig_error};
+use crate::probe::logs::Logs;
+use crate::probe::route::Route;
+use crate::probe::server::Server;
+use crate::probe::symbols;
+use crate::probe::worker::Worker;
 
 /// Attaching takes a second at worst, and anything else but flashing some milliseconds.
 const CALL_LIMIT: Duration = Duration::from_secs(5);

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 
 use hil_link::{RigError, TargetSettings, list_ports};
 
-use crate::errors::rig_error;
-use crate::list_probes;
+use crate::probe::errors::rig_error;
+use crate::probe::list_probes;
 
 const FOLDER_VARIABLE: &str = "HIL_LOCK_DIR";
 /// A file's name may have 255 bytes. It is the end of a device's name that tells it from others.
