@@ -1,0 +1,1 @@
+//! The model, its tests and the board in a browser.
