@@ -41,7 +41,7 @@ pub use model::{
     Abstraction, GivenSet, Model, Operation, Role, SetId, Sizing, Symbol, SymbolId, TraceStep,
 };
 pub use operator::{Arrow, BinaryOp, Builtin, Comparison, Quantifier, UnaryOp, precedence};
-pub use points::{Passage, Point, Points, Tour};
+pub use points::{Passage, Point, Points, Start, Timeout, Tour};
 pub use print::Printer;
 pub use simplify::Simplifier;
 pub use source::{FileId, Place, SourceFile, Sources, Span};

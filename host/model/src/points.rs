@@ -12,6 +12,28 @@ pub struct Points {
     pub at_start: Vec<usize>,
     /// What each operation may pass, in order. A transition is followed by the states that it enters.
     pub passages: Vec<Vec<Passage>>,
+    pub timeouts: Vec<Timeout>,
+}
+
+/// An operation that stands for the end of a delay.
+#[derive(Clone, Debug)]
+pub struct Timeout {
+    pub operation: usize,
+    /// Its timer runs while one of the variables with these indices is true.
+    pub pending: Vec<usize>,
+    /// Of those that one call passes, the last counts.
+    pub starts: Vec<Start>,
+}
+
+/// One way in which a timer is started.
+#[derive(Clone, Debug)]
+pub struct Start {
+    /// `None` is the initialisation.
+    pub operation: Option<usize>,
+    /// A predicate over the state before the call, and its parameters.
+    pub condition: Expr,
+    /// `None` if the model computes it.
+    pub delay_us: Option<u64>,
 }
 
 #[derive(Clone, Debug)]

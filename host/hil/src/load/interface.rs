@@ -33,6 +33,12 @@ impl Loaded {
         for name in lagging {
             self.let_lag(name, &mut interface.demands.clauses, &instance.model)?;
         }
+        if let Some((all, (timings, _))) =
+            self.own.binding.timing.as_ref().zip(interface.demands.timing.as_ref())
+            && let Some(time) = self.time(all, timings, instance)?
+        {
+            interface = interface.with_time(time);
+        }
         Ok(interface)
     }
 
@@ -64,6 +70,10 @@ impl Loaded {
         if let Some(key) = all.operations.keys().find(is_unknown) {
             return Err(self.settings.unknown(key, "operation", names));
         }
+        if let Some(after) = all.reset.after.first() {
+            let help = "give it for an operation, under `operations`";
+            return Err(self.settings.reject("a reset comes after nothing", after.span(), help));
+        }
         let usual = Times::default();
         let timing = |name| self.timing(all.operations.get(name).unwrap_or(&usual), all);
         Ok((names.map(timing).collect::<Result<_, _>>()?, self.timing(&all.reset, all)?))
@@ -81,7 +91,9 @@ impl Loaded {
                 format!("give milliseconds from 0 to {LONGEST_MS}, which is half an hour"),
             )),
         };
+        // Where time is kept, the controller is watched all along, and a call need take none.
         let Timing { deadline_us, hold_us, .. } = Timing::DEFAULT;
+        let (deadline_us, hold_us) = if all.keeps_time() { (0, 0) } else { (deadline_us, hold_us) };
         let timing = Timing {
             earliest_us: micros(own.earliest_ms.as_ref(), 0)?,
             deadline_us: micros(

@@ -7,6 +7,7 @@ pub mod lookup;
 mod notation;
 mod project;
 mod sizes;
+mod time;
 mod unused;
 
 pub use project::Loaded;

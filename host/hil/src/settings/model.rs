@@ -81,11 +81,34 @@ pub struct TimingSettings {
     pub operations: BTreeMap<Spanned<String>, Times>,
     /// The labels or texts of the invariant's clauses that may be false until the deadline.
     pub lagging: Vec<Spanned<String>>,
+    /// The operation that stands for time.
+    pub time: Option<Spanned<TickSettings>>,
+    /// The controller's own operations: those that it reports, and those that it does not.
+    pub events: Vec<Spanned<String>>,
+    pub internal: Vec<Spanned<String>>,
+    /// Those of either kind that need not happen.
+    pub optional: Vec<Spanned<String>>,
+    /// A statechart's timers run by themselves.
+    pub delays: Option<Spanned<bool>>,
+    pub tolerance_ms: Milliseconds,
+    /// The longest that one test may wait.
+    pub longest_ms: Milliseconds,
+    /// Whether some tests start the harness's clock just before it wraps.
+    pub wraps: Option<Spanned<bool>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TickSettings {
+    pub operation: Spanned<String>,
+    pub unit_ms: Spanned<f64>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Times {
+    /// The operation is the controller's own, and its times count from the last of these.
+    pub after: Vec<Spanned<String>>,
     pub earliest_ms: Milliseconds,
     pub deadline_ms: Milliseconds,
     pub hold_ms: Milliseconds,

@@ -102,6 +102,8 @@ pub struct Send {
     pub span: Span,
     pub destination: Destination,
     pub is_delayed: bool,
+    /// `None` if it is computed.
+    pub delay_us: Option<u64>,
     pub id: Option<String>,
     pub payload: Vec<(String, Type, Expr)>,
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hil_b::Lowered;
 use hil_model::{
     Action, ActionKind, Comparison, Diagnostic, Expr, ExprKind, Model, Operation, Passage, Point,
-    Points, Role, Sources, Span, Symbol, SymbolId, Type, Value,
+    Points, Role, Sources, Span, Start, Symbol, SymbolId, Timeout, Type, Value,
 };
 use hil_solver::Budget;
 use itertools::Itertools;
@@ -47,6 +47,7 @@ pub fn model(
     let (layout, span) = (Layout::of(chart, options), chart.states[ROOT].span);
     let (types, nesting) = layout.structure();
     let (points, state_points) = points(chart);
+    let points = Points { timeouts: timeouts(&layout), ..points };
     let work = options.work.unwrap_or(WORK);
     let mut lowering = Lowering {
         layout: &layout,
@@ -127,6 +128,34 @@ fn points(chart: &Chart) -> (Points, Vec<usize>) {
     (Points { all: transitions.chain(states).collect(), ..Points::default() }, state_points)
 }
 
+/// Each event that is sent with a delay. What starts its timer is added as the runs find it.
+fn timeouts(layout: &Layout) -> Vec<Timeout> {
+    let timers = || layout.events.timers.keys().zip(&layout.timers);
+    let timeout = |(operation, event): (usize, &String)| {
+        let own = timers().filter(|(timer, _)| timer.event == *event);
+        let index = |(_, symbol)| layout.variables.iter().position(|it| it == symbol);
+        let pending = own.filter_map(index).collect_vec();
+        (!pending.is_empty()).then_some(Timeout { operation, pending, starts: Vec::new() })
+    };
+    layout.events.inputs.keys().enumerate().filter_map(timeout).collect()
+}
+
+/// Notes that `operation` makes the delayed `send` under `condition`.
+fn add_start(
+    points: &mut Points,
+    layout: &Layout,
+    send: usize,
+    operation: Option<usize>,
+    condition: &Expr,
+) {
+    let send = &layout.chart.sends[send];
+    let expiry = layout.events.inputs.get_index_of(&send.event);
+    if let Some(timeout) = points.timeouts.iter_mut().find(|it| Some(it.operation) == expiry) {
+        let condition = Expr::new(condition.kind().clone(), send.span);
+        timeout.starts.push(Start { operation, condition, delay_us: send.delay_us });
+    }
+}
+
 /// `parked -> sweeping on tick`
 fn title(chart: &Chart, transition: &Transition) -> String {
     let mut title = chart.states[transition.source].id.clone();
@@ -163,7 +192,10 @@ impl Lowering<'_> {
         let mut emitter = Emitter::new(layout, "", &mut self.symbols, &mut self.budget);
         let mut run = Run::new(&mut emitter, None);
         run.start();
-        let Effects { values, passed, overrun, .. } = run.effects;
+        let Effects { values, passed, started, overrun, .. } = run.effects;
+        for (send, condition) in &started {
+            add_start(&mut self.points, layout, *send, None, condition);
+        }
         checked(&mut emitter, "the start", span)?;
         if let Some(&(transition, _)) = overrun.first() {
             return Err(Overrun::new(layout.chart, 0, transition).error("from its start"));
@@ -232,6 +264,9 @@ impl Lowering<'_> {
                 condition: condition.clone(),
             };
             passages.extend(same.map(passage));
+        }
+        for (send, guard) in &merged.started {
+            add_start(&mut self.points, layout, *send, Some(index), &emitter.closed(guard));
         }
         checked(&mut emitter, &format!("the event `{event}`"), span)?;
         self.points.passages.push(passages);

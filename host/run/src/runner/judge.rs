@@ -3,7 +3,7 @@
 use hil_bind::Observation;
 use hil_model::{Model, Span};
 use hil_suite::Kind;
-use hil_target::{RigError, Untimely};
+use hil_target::{Nonconformance, RigError, Untimely};
 
 use crate::runner::belief::{Agreement, Belief, Prediction, Stimulus, Tracker};
 use crate::runner::{Difference, TestResult, Timeline, Verdict};
@@ -70,6 +70,18 @@ impl Finding {
                 Finding { verdict: Verdict::Fail, message: Some(message), ..wrong }
             }
         }
+    }
+
+    pub fn nonconforming(how: &Nonconformance, model: &Model) -> Finding {
+        let difference = |[name, expected, observed]: [String; 3]| Difference {
+            name,
+            expected,
+            observed,
+            assigned_at: None,
+        };
+        let differences = how.differences.iter().cloned().map(difference).collect();
+        let span = how.operation.map(|operation| model.operations[operation].span);
+        Finding { differences, ..Finding::new(Verdict::Fail, &how.account).at(span) }
     }
 
     pub fn at(self, span: impl Into<Option<Span>>) -> Finding {

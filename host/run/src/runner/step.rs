@@ -51,6 +51,7 @@ impl Tracker<'_> {
             End::Reported(seen)
             | End::Mismatch(seen)
             | End::Untimely(seen, _)
+            | End::Nonconforming(seen, _)
             | End::Forbidden(Reading { observed: seen, .. }) => match seen {
                 Ok(observed) => Ok(observed.clone()),
                 Err(it) if it.blames_controller() => {
@@ -63,6 +64,7 @@ impl Tracker<'_> {
             End::Hung => Err(Behaviour::Hung),
             End::Rejected(why) => return Err(Finding::new(Verdict::Error, why)),
             End::Interrupted(why) => return Err(Finding::interrupted(why)),
+            End::Diverged(how) => return Err(Finding::new(Verdict::Inconclusive, &how.account)),
             End::Done | End::Stopped => unreachable!("these are not about a step"),
         })
     }
@@ -96,6 +98,9 @@ impl Tracker<'_> {
             return Err(self.forbidden(belief, stimulus, prediction, reading));
         }
         let model = &self.instance.model;
+        if let End::Nonconforming(_, how) = end {
+            return Err(Finding::nonconforming(how, model));
+        }
         let span = stimulus.as_ref().map_or(model.span, |call| model.operations[call.0].span);
         let judged = match self.response(end)? {
             Ok(observed) => self.judge(belief, stimulus, prediction, &observed),

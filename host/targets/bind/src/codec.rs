@@ -141,8 +141,17 @@ impl Interface {
         operation: Option<usize>,
         mut bytes: &[u8],
     ) -> Result<Observation, Malformed> {
-        let whole = |defect| Malformed { name: None, defect };
         let state = read(self.variables(), &mut bytes)?;
+        Ok(Observation { state, answer: self.decode_answer(operation, bytes)? })
+    }
+
+    /// What follows the state in an observation.
+    pub fn decode_answer(
+        &self,
+        operation: Option<usize>,
+        mut bytes: &[u8],
+    ) -> Result<Answer, Malformed> {
+        let whole = |defect| Malformed { name: None, defect };
         let answer = match operation {
             None => Answer::None,
             Some(operation) => match take(&mut bytes).map_err(whole)? {
@@ -154,7 +163,7 @@ impl Interface {
             },
         };
         match bytes {
-            [] => Ok(Observation { state, answer }),
+            [] => Ok(answer),
             _ => Err(whole(Defect::TrailingBytes)),
         }
     }
@@ -167,7 +176,7 @@ fn write(fields: &[Field], values: &[Value], bytes: Vec<u8>) -> Result<Vec<u8>, 
     })
 }
 
-fn read(fields: &[Field], bytes: &mut &[u8]) -> Result<Vec<Value>, Malformed> {
+pub(crate) fn read(fields: &[Field], bytes: &mut &[u8]) -> Result<Vec<Value>, Malformed> {
     let value = |field: &Field| {
         field.ty.read(bytes).map_err(|defect| Malformed { name: Some(field.name.clone()), defect })
     };

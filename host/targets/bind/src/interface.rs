@@ -6,7 +6,7 @@ use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 use crate::wire_type::{Counted, Field, Unbindable, WireType, max_bytes};
-use crate::{Clause, Demands};
+use crate::{Clause, Demands, Time};
 
 /// The observable variables and the operations of a model, each sorted by name.
 #[derive(Clone, Debug)]
@@ -29,6 +29,18 @@ pub struct Signature {
     pub results: Vec<Field>,
     /// It is no operation of the model: it puts the controller in a given state.
     pub is_injection: bool,
+    pub origin: Origin,
+}
+
+/// Who performs an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The host calls it.
+    Call,
+    /// The controller performs it, and reports it.
+    Event,
+    /// It is time, or the controller performs it and says nothing. The firmware has no code for it.
+    Unseen,
 }
 
 impl Signature {
@@ -80,6 +92,7 @@ impl Interface {
                 parameters: bind(&operation.parameters),
                 results: bind(&operation.results),
                 is_injection: false,
+                origin: Origin::Call,
             });
         }
         if operations.len() < numbers.len() {
@@ -106,17 +119,28 @@ impl Interface {
             error.help("an injection sets hidden variables too: bound it, or drop `binding.inject`")
         })?;
         let (name, results) = ("inject".into(), Vec::new());
-        self.operations.push(Signature { name, parameters, results, is_injection: true });
+        let origin = Origin::Call;
+        self.operations.push(Signature { name, parameters, results, is_injection: true, origin });
         self.check_size(model).map_or(Ok(self), Err)
+    }
+
+    /// Takes the operations that stand for time, or are the controller's own, from the host.
+    pub fn with_time(mut self, time: Time) -> Self {
+        for (index, &number) in self.numbers.iter().enumerate() {
+            self.operations[usize::from(number)].origin = time.origin(index);
+        }
+        self.demands.time = Some(time);
+        self
     }
 
     /// Covers names and wire types, and nothing else: firmware with this hash agrees with this
     /// interface on every byte. Flashed boards carry it, so the text that is hashed must not change.
     pub fn hash(&self) -> u64 {
         let mut text = format!("state({})", self.variables.iter().format(","));
-        for Signature { name, parameters, results, .. } in &self.operations {
+        for Signature { name, parameters, results, origin, .. } in &self.operations {
             let (parameters, results) = (parameters.iter().format(","), results.iter().format(","));
             text += &format!(";{}({parameters})({results})", Counted(name));
+            text += if *origin == Origin::Event { "!" } else { "" };
         }
         Sha256::digest(text).iter().take(8).fold(0, |hash, &byte| hash << 8 | u64::from(byte))
     }
@@ -145,10 +169,19 @@ impl Interface {
         (number, &self.operations[usize::from(number)])
     }
 
-    /// The longest observation: the state, a byte for "refused or not", and the results.
+    /// The index in the model of the operation with this wire number.
+    pub(crate) fn index_of(&self, number: u16) -> Option<usize> {
+        self.numbers.iter().position(|&it| it == number)
+    }
+
+    /// The longest observation: the state, a byte for "refused or not", and the results. The data
+    /// of an event pass through the same buffer.
     pub(crate) fn observation_bytes(&self) -> u64 {
         let results = self.longest(|operation| &operation.results);
-        max_bytes(&self.variables).saturating_add(1).saturating_add(results)
+        let events = self.operations.iter().filter(|it| it.origin == Origin::Event);
+        let data =
+            events.map(|it| max_bytes(&it.parameters).saturating_add(max_bytes(&it.results)));
+        data.fold(max_bytes(&self.variables).saturating_add(1).saturating_add(results), u64::max)
     }
 
     pub(crate) fn argument_bytes(&self) -> u64 {

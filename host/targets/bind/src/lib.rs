@@ -13,14 +13,16 @@ mod names;
 pub mod rust;
 mod self_test;
 mod terms;
+mod time;
 mod wire_type;
 
 pub use clause::Clause;
 pub use codec::{Answer, Defect, Malformed, Observation, Unrepresentable};
 pub use hil_harness::wire::Timing;
-pub use interface::{Interface, Signature};
+pub use interface::{Interface, Origin, Signature};
 pub use self_test::self_test_source;
 pub use terms::Demands;
+pub use time::{Event, Own, Tick, Time};
 pub use wire_type::{Enumeration, Field, WireType};
 
 /// What firmware is written in.

@@ -7,7 +7,7 @@ use hil_harness::wire::Timing;
 use hil_harness::wire::tolerance::Tolerance;
 use hil_model::{Name, Value};
 
-use crate::{Answer, Clause, Field, Interface, Observation, WireType};
+use crate::{Answer, Clause, Field, Interface, Observation, Time, WireType};
 
 /// What a step is held to besides its outcome. None of it is in the firmware.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,8 @@ pub struct Demands {
     pub lagging: Vec<String>,
     /// How long one call or cycle may block, if the settings say.
     pub deadline_ms: Option<NonZeroU32>,
+    /// If the settings name an operation that stands for time, or any of the controller's own.
+    pub time: Option<Time>,
 }
 
 /// Here `operation` is an index in the model's operations, and `None` is a reset.

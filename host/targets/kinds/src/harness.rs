@@ -49,6 +49,10 @@ impl Target for Harness {
         Ok(Ran { passed, end, logs })
     }
 
+    fn restart(&mut self) -> Result<bool, RigError> {
+        self.client.restart()
+    }
+
     fn make_safe(&mut self) -> Result<(), RigError> {
         self.client.make_safe()
     }

@@ -5,14 +5,21 @@
 
 pub mod doctor;
 mod harness;
+mod polling;
 pub mod probe;
+mod recording;
 mod step;
 mod target;
 
 use hil_bind::Interface;
-pub use hil_link::{LinkOptions, Log, RigError, TargetInfo, TargetSettings, Untimely};
+pub use hil_link::{
+    Divergence, LinkOptions, Log, Nonconformance, Restart, RigError, TargetInfo, TargetSettings,
+    Untimely,
+};
 
 pub use harness::built_in_suite;
+pub use polling::{HostClock, Polled, Setback};
+pub use recording::{Cue, Entry, Happening, Moment, Recording};
 pub use step::{Action, End, Ran, Reading, Seen, Step, Watch};
 pub use target::Target;
 

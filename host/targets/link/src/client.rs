@@ -125,6 +125,13 @@ impl Client {
         self.supervisor().make_safe()
     }
 
+    /// Makes the target safe, and starts it afresh. Returns `false` if there is no way to.
+    pub fn restart(&mut self) -> Result<bool, RigError> {
+        let mut supervisor = self.supervisor();
+        supervisor.make_safe()?;
+        supervisor.device.restart()
+    }
+
     /// What has crossed the link so far.
     pub fn traffic(&self) -> Traffic {
         self.supervisor().device.connection.traffic

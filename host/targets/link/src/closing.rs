@@ -103,12 +103,17 @@ impl Device {
     /// Makes the target safe, and ends its process. Returns how the controller misbehaved outside any step.
     pub fn close(&mut self) -> Result<Option<String>, RigError> {
         self.make_safe()?;
+        self.await_exit();
+        Ok((!self.mishaps.is_empty()).then(|| self.mishaps.join("\n")))
+    }
+
+    /// Lets a process end, and notes it if that does not go well.
+    pub fn await_exit(&mut self) {
         if let Some(account) = self.connection.await_exit() {
             self.add_mishap(account);
         } else if let Some(report) = self.connection.logbook.sanitizer_report.take() {
             self.add_mishap(format!("a sanitizer reported an error: {report}"));
         }
-        Ok((!self.mishaps.is_empty()).then(|| self.mishaps.join("\n")))
     }
 
     /// The safe state matters most when a run has been stopped.

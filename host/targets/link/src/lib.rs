@@ -43,6 +43,8 @@ pub use image::Image;
 pub use link::{Exit, Link, Profile};
 pub use links::{PortInfo, ProcessLink, QemuLink, SerialLink, SplitLink, list_ports, open_link};
 pub use protocol::built_in_suite;
-pub use settings::{FirmwareSettings, Kind, LinkOptions, ProbeSettings, TargetSettings};
-pub use step::{Action, End, Log, Ran, Reading, Step, Terms, Untimely, Watch};
+pub use settings::{FirmwareSettings, Kind, LinkOptions, ProbeSettings, Restart, TargetSettings};
+pub use step::{
+    Action, Divergence, End, Log, Nonconformance, Ran, Reading, Step, Terms, Untimely, Watch,
+};
 pub use text::{escaped, printable};

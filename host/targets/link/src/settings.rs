@@ -53,9 +53,24 @@ pub struct TargetSettings {
     pub reset: Option<Vec<String>>,
     /// A command that turns the board off and on.
     pub power_cycle: Option<Vec<String>>,
+    /// When a test starts from a true restart.
+    pub restart: Restart,
     /// The firmware for each machine, by the machine's name.
     #[serde(deserialize_with = "crate::firmware_tables::by_machine")]
     pub firmware: BTreeMap<String, FirmwareSettings>,
+}
+
+/// When a target is restarted before a test's reset.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Restart {
+    /// Once a failure has shown that the reset leaves something behind.
+    #[default]
+    Auto,
+    /// Before every reset.
+    Always,
+    /// Only to bring back a target that is lost.
+    Never,
 }
 
 /// The firmware that implements one machine on one target.

@@ -108,6 +108,26 @@ impl fmt::Display for Untimely {
     }
 }
 
+/// How a controller has departed from its model's time or events.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Nonconformance {
+    /// In words.
+    pub account: String,
+    /// The index in the model of the operation that it is about.
+    pub operation: Option<usize>,
+    /// The name of each value that is wrong, what was expected, and what was observed.
+    pub differences: Vec<[String; 3]>,
+}
+
+/// Why steps that take time could not be made as they were planned.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Divergence {
+    /// In words.
+    pub account: String,
+    /// The model left it to the controller: it has won a race, or chosen other data.
+    pub is_chosen: bool,
+}
+
 /// What a step does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -156,6 +176,10 @@ pub enum End<O = Vec<u8>> {
     Untimely(O, Untimely),
     /// The step's [`Watch`] did not accept this reading.
     Forbidden(Reading<O>),
+    /// What the controller did as time passed is not what the model allows. It last showed this.
+    Nonconforming(O, Box<Nonconformance>),
+    /// The controller has conformed, but time has taken it where the next step cannot be made.
+    Diverged(Divergence),
     /// The controller crashed, or restarted unasked: how, and where if that is known.
     Crashed(String),
     /// The step restarted the target twice, with no sign of a panic, a fault, the watchdog or a brown-out.
@@ -181,6 +205,8 @@ impl<O> End<O> {
             End::Forbidden(Reading { observed, at_us, glitch }) => {
                 End::Forbidden(Reading { observed: convert(observed), at_us, glitch })
             }
+            End::Nonconforming(observed, how) => End::Nonconforming(convert(observed), how),
+            End::Diverged(how) => End::Diverged(how),
             End::Crashed(how) => End::Crashed(how),
             End::Restarted(how) => End::Restarted(how),
             End::Hung => End::Hung,

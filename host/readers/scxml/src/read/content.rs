@@ -124,11 +124,12 @@ impl Reader<'_> {
             let help = "name one event, without spaces or `*`";
             return Err(element.error("this is no name of an event", help));
         }
-        let is_delayed = match (element.attribute("delayexpr"), element.attribute("delay")) {
-            (Some(text), _) => quoted(text).map_or(Ok(true), |delay| takes_time(delay, text))?,
-            (None, Some(text)) => takes_time(text.trimmed(), text)?,
-            (None, None) => false,
+        let delay_us = match (element.attribute("delayexpr"), element.attribute("delay")) {
+            (Some(text), _) => quoted(text).map(|delay| micros(delay, text)).transpose()?,
+            (None, Some(text)) => Some(micros(text.trimmed(), text)?),
+            (None, None) => Some(0),
         };
+        let is_delayed = delay_us != Some(0);
         let destination = match is_raise {
             true => Destination::InternalQueue,
             false => destination(element, is_delayed)?,
@@ -156,7 +157,7 @@ impl Reader<'_> {
         }
         let id = element.attribute("id").map(|id| id.trimmed().to_owned());
         let span = element.span();
-        self.chart.sends.push(Send { event, span, destination, is_delayed, id, payload });
+        self.chart.sends.push(Send { event, span, destination, is_delayed, delay_us, id, payload });
         statements.push(Statement::Send(self.chart.sends.len() - 1));
         Ok(statements)
     }
@@ -213,12 +214,14 @@ fn required(element: Element, name: &str) -> Result<String, Diagnostic> {
     }
 }
 
-/// `delay` is what `text` says.
-fn takes_time(delay: &str, text: Text) -> Result<bool, Diagnostic> {
+/// `delay` is what `text` says. A bare number counts milliseconds, as interpreters take it.
+fn micros(delay: &str, text: Text) -> Result<u64, Diagnostic> {
     let number = delay.trim_end_matches(char::is_alphabetic);
-    let is_unit = ["", "ms", "s", "m", "h", "d"].contains(&&delay[number.len()..]);
-    match number.trim_end().parse::<f64>() {
-        Ok(amount) if amount >= 0.0 && is_unit => Ok(amount > 0.0),
+    let units = [("", 1e3), ("ms", 1e3), ("s", 1e6), ("m", 6e7), ("h", 3.6e9), ("d", 8.64e10)];
+    let unit = units.iter().find(|(name, _)| *name == &delay[number.len()..]);
+    match (number.trim_end().parse::<f64>(), unit) {
+        (Ok(0.0), Some(_)) => Ok(0),
+        (Ok(amount @ 0.0..), Some((_, us))) => Ok(((amount * us).round() as u64).max(1)),
         _ => Err(text.error("this is no delay", "write a time such as `500ms` or `1.5s`")),
     }
 }

@@ -32,7 +32,11 @@ impl Run<'_, '_> {
                         self.execute(arm, &chosen);
                     }
                 }
-                Statement::Send(send) => self.send(&self.chart.sends[*send], guard),
+                Statement::Send(index) => {
+                    let send = &self.chart.sends[*index];
+                    self.effects.started.extend(send.is_delayed.then(|| (*index, guard.clone())));
+                    self.send(send, guard);
+                }
                 Statement::NeedsEvent { span, needs_data } => self.need_event(*needs_data, *span),
                 Statement::Cancel(id) => {
                     let timers = self.layout.events.timers.iter().zip(&self.layout.timers);

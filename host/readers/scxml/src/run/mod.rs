@@ -55,6 +55,8 @@ pub struct Effects {
     pub outputs: Queue,
     /// The transitions that are taken and the states that they enter, in order.
     pub passed: Vec<(Passed, Expr)>,
+    /// The delayed sends that are made, by their indices, in order.
+    pub started: Vec<(usize, Expr)>,
     /// When the chart is still moving after the last microstep allowed, and by which transition.
     pub overrun: Vec<Taken>,
 }

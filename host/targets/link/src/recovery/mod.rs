@@ -115,6 +115,21 @@ impl Device {
         }
     }
 
+    /// Starts a target afresh that is in its safe state. Returns `false` if nothing can.
+    pub fn restart(&mut self) -> Result<bool, RigError> {
+        self.await_exit();
+        let mut tried = Vec::new();
+        for remedy in [Remedy::Reset, Remedy::PowerCycle] {
+            if self.try_remedy(remedy, &mut tried)?.is_some() {
+                self.is_safe_state_owed = true;
+                return Ok(true);
+            }
+        }
+        let Some((_, last)) = tried.pop() else { return Ok(false) };
+        self.contact = Contact::Lost(None);
+        Err(RigError::Unrecoverable { tried: "a restart".to_owned(), last: Box::new(last) })
+    }
+
     /// Opens the session after `last`, and notes what has befallen the target in between.
     fn renew(&mut self, last: &Session) -> Result<(), RigError> {
         let loss = match self.connection.close(last).map(|_| self.revive(&[Remedy::Hello])) {
