@@ -26,7 +26,8 @@ pub enum ClauseStatus {
 impl ClauseStatus {
     /// Keeps the shorter trace.
     fn break_by(&mut self, trace: Vec<TraceStep>) {
-        if !matches!(self, ClauseStatus::Broken(known) if known.len() <= trace.len()) {
+        if !matches!(self, ClauseStatus::Broken(known) if TraceStep::count(known) <= TraceStep::count(&trace))
+        {
             *self = ClauseStatus::Broken(trace);
         }
     }
@@ -128,13 +129,13 @@ fn try_to_break(
         || reach.instance().model.typed_by(clause).is_some();
     match (reach.find(goal, if is_settled { Depth::Shallow } else { Depth::Full }), &*status) {
         (Search::Found(route), _) => {
-            let steps = route.preamble.len();
+            let steps = route.preamble_calls();
             let shorter = (steps <= MAX_UNROLLED).then(|| reach.find_shorter(goal, steps, budget));
             for Route { preamble, arguments, expected, .. } in
                 [route].into_iter().chain(shorter.flatten())
             {
                 if let Expected::Outcome(outcome) = expected {
-                    let last = TraceStep { operation: goal.operation, arguments, outcome };
+                    let last = TraceStep::once(goal.operation, arguments, outcome);
                     status.break_by([preamble, vec![last]].concat());
                 }
             }
@@ -168,12 +169,8 @@ fn survey(reach: &mut Reach, invariant: &mut Invariant) {
 }
 
 fn deadlock(model: &Model, trace: &[TraceStep]) -> Diagnostic {
-    let calls = trace.iter().map(|step| model.printer().call(step.operation, &step.arguments));
-    let steps = calls.dedup_with_count().map(|(times, call)| match times {
-        1 => format!("; {call}"),
-        _ => format!("; {call}, {times} times"),
-    });
-    let mut steps = steps.collect_vec();
+    let calls = model.printer().calls(trace);
+    let mut steps = calls.counted().map(|call| format!("; {call}")).collect_vec();
     if steps.len() > MAX_SHOWN {
         steps.splice(MAX_SHOWN / 2..steps.len() - MAX_SHOWN / 2, ["; …".to_owned()]);
     }

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hil_model::{Diagnostic, Instance, Outcome, SymbolId, Value};
+use hil_model::{Diagnostic, Instance, Outcome, Stepper, SymbolId, Value};
 use hil_search::reach::{Depth, Reach};
 use hil_suite::{
     Call, Class, Guidance, Kind, OperationGuidance, Origin, REGENERATE, Scenario, Status,
@@ -134,19 +134,24 @@ impl Contents<'_> {
     }
 
     fn missing_scenario(&self) -> Option<String> {
-        let mut evaluator = self.instance.evaluator();
+        let (stepper, mut evaluator) =
+            (Stepper::thorough(self.instance), self.instance.evaluator());
         let mut is_run = |scenario: &Scenario| {
-            self.suite.tests.iter().filter(|test| test.steps() >= scenario.calls.len()).any(
-                |test| {
-                    self.suite.calls(test).zip(&scenario.calls).all(|(made, wanted)| {
-                        evaluator.load_state(made.before);
-                        let arguments =
-                            wanted.arguments.iter().map(|it| evaluator.evaluate(it).ok());
-                        made.operation == wanted.operation
-                            && arguments.eq(made.arguments.iter().cloned().map(Some))
-                    })
-                },
-            )
+            let wanted = scenario.calls.iter().flat_map(|it| std::iter::repeat_n(it, it.times));
+            let count = scenario.calls.iter().map(|it| it.times).fold(0, usize::saturating_add);
+            self.suite.tests.iter().filter(|test| test.steps() >= count).any(|test| {
+                let made = self.suite.calls(test).flat_map(|call| {
+                    let later = stepper.outcomes_along(call.before, call.operation, call.arguments);
+                    let states = [call.before.clone()].into_iter().chain(later.map(|it| it.state));
+                    states.take(call.times).map(move |before| (before, call))
+                });
+                made.zip(wanted.clone()).all(|((before, made), wanted)| {
+                    evaluator.load_state(&before);
+                    let arguments = wanted.arguments.iter().map(|it| evaluator.evaluate(it).ok());
+                    made.operation == wanted.operation
+                        && arguments.eq(made.arguments.iter().cloned().map(Some))
+                })
+            })
         };
         let missing = self.guidance().scenarios.iter().find(|it| !is_run(it))?;
         Some(format!("no test makes the calls of `scenarios.{}`", missing.name.escape_debug()))

@@ -35,7 +35,7 @@ fn walk(text: &str, strategy: Strategy, options: WalkOptions) -> Walked {
         let (route, operation) = (test.route.clone(), loaded.classes[test.class].operation);
         let Expected::Outcome(outcome) = route.expected else { panic!("{} is invalid", test.id) };
         assert_eq!(test.essential, route.preamble.len());
-        let body = TraceStep { operation, arguments: route.arguments, outcome };
+        let body = TraceStep::once(operation, route.arguments, outcome);
         route.preamble.into_iter().chain([body]).collect_vec()
     };
     let walks = loaded.tests[added].iter().map(steps).collect_vec();

@@ -19,6 +19,8 @@ mod model;
 mod operator;
 mod points;
 mod print;
+mod repeat;
+mod runs;
 mod simplify;
 mod source;
 mod step;
@@ -43,6 +45,8 @@ pub use model::{
 pub use operator::{Arrow, BinaryOp, Builtin, Comparison, Quantifier, UnaryOp, precedence};
 pub use points::{Passage, Point, Points, Start, Timeout, Tour};
 pub use print::Printer;
+pub use repeat::{MAX_REPEAT, Stretch};
+pub use runs::{Runs, split_count};
 pub use simplify::Simplifier;
 pub use source::{FileId, Place, SourceFile, Sources, Span};
 pub use step::{Hints, Stepper, initial_states_with, outcomes_with};

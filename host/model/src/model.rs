@@ -104,13 +104,36 @@ fn unwrap_conditions(mut action: &Action) -> (Vec<Expr>, &Action) {
     (conditions, action)
 }
 
-/// One call, with the outcome that it had.
+/// One call, or the same call several times in a row, with the outcome that the last had.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TraceStep {
     /// The index in [`Model::operations`].
     pub operation: usize,
     pub arguments: Vec<Value>,
     pub outcome: Outcome,
+    /// At least one. The calls before the last leave no choice of the next state.
+    /// [`Stepper::repeat`](crate::Stepper::repeat) makes such a step.
+    pub times: usize,
+}
+
+impl TraceStep {
+    pub fn once(operation: usize, arguments: Vec<Value>, outcome: Outcome) -> TraceStep {
+        TraceStep { operation, arguments, outcome, times: 1 }
+    }
+
+    /// How many calls `steps` stand for.
+    pub fn count(steps: &[TraceStep]) -> usize {
+        steps.iter().map(|step| step.times).sum()
+    }
+
+    /// Adds this to `steps`, as part of the last if that is the same call. That one must leave no
+    /// choice of the next state.
+    pub fn add_to(self, steps: &mut Vec<TraceStep>) {
+        let is_same =
+            |it: &mut TraceStep| (it.operation, &it.arguments) == (self.operation, &self.arguments);
+        let earlier = steps.pop_if(is_same).map_or(0, |last| last.times);
+        steps.push(TraceStep { times: earlier + self.times, ..self });
+    }
 }
 
 /// A machine that the model refines. Its symbols are in the model's table, and a variable that

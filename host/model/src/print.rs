@@ -45,6 +45,13 @@ impl<'a> Printer<'a> {
         }
     }
 
+    pub fn calls<'s>(
+        &self,
+        steps: impl IntoIterator<Item = &'s crate::TraceStep>,
+    ) -> crate::Runs<String> {
+        steps.into_iter().map(|it| (self.call(it.operation, &it.arguments), it.times)).collect()
+    }
+
     pub fn value(&self, value: &Value) -> String {
         match value {
             Value::Bool(true) => "TRUE".to_owned(),

@@ -38,6 +38,11 @@ impl<'a> Stepper<'a> {
         Stepper { instance, evaluator }
     }
 
+    /// It tries as many values as the evaluator does by default.
+    pub fn thorough(instance: &'a Instance) -> Self {
+        Stepper { instance, evaluator: instance.evaluator() }
+    }
+
     /// Gives up on a call after this much work.
     pub fn with_work_limit(mut self, work: u64) -> Self {
         self.evaluator.work_limit = work;
@@ -117,11 +122,8 @@ impl<'a> Stepper<'a> {
     ) -> Option<TraceStep> {
         let outcomes = self.outcomes(state, operation, arguments);
         let outcome = outcomes.filter(Found::is_deterministic)?.values.swap_remove(0);
-        (*outcome.state == *state || self.keeps_invariant(&outcome.state)).then(|| TraceStep {
-            operation,
-            arguments: arguments.into(),
-            outcome,
-        })
+        (*outcome.state == *state || self.keeps_invariant(&outcome.state))
+            .then(|| TraceStep::once(operation, arguments.into(), outcome))
     }
 
     /// False also where that cannot be told.

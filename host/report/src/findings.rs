@@ -30,12 +30,13 @@ pub struct Finding<'r> {
 }
 
 pub fn findings(job: &JobOutcome) -> Vec<Finding<'_>> {
-    let longest_first = job.shrunk.iter().sorted_by_key(|it| usize::MAX - it.result.calls.len());
+    let longest_first =
+        job.shrunk.iter().sorted_by_key(|it| usize::MAX - it.result.calls_made().len());
     let by_id: HashMap<&str, &Shrunk> = longest_first.map(|it| (&*it.result.id, it)).collect();
     let finding = |cause: Cause| {
         let own =
             cause.tests.iter().filter_map(|&it| Some((it, *by_id.get(&*job.results[it].id)?)));
-        let (index, shrunk) = own.min_by_key(|(_, it)| it.result.calls.len()).unzip();
+        let (index, shrunk) = own.min_by_key(|(_, it)| it.result.calls_made().len()).unzip();
         let index = index.unwrap_or(cause.tests[0]);
         let test = &job.results[index];
         let example = match shrunk.filter(|it| it.result.calls != test.calls) {
@@ -65,7 +66,7 @@ impl Finding<'_> {
     /// The result of shrinking.
     pub fn shrinking(&self) -> Option<String> {
         let Shrunk { result, from, tries, ending, .. } = self.shrunk?;
-        let (is_shorter, to) = (result.calls.len() < *from, result.calls.len());
+        let (is_shorter, to) = (result.calls_made().len() < *from, result.calls_made().len());
         let from = counted(*from, "call");
         let tries = counted(*tries, "run");
         Some(match ending {

@@ -24,8 +24,7 @@ pub(crate) fn ruling(ruling: &Ruling) -> String {
 /// All that a person needs to decide a class.
 pub fn case(model: &Model, case: &Case, sighting: &Result<Sighting, Diagnostic>) -> String {
     let printer = model.printer();
-    let calls =
-        case.test.route.preamble.iter().map(|step| printer.call(step.operation, &step.arguments));
+    let calls = printer.calls(&case.test.route.preamble).listed();
     let broken = case
         .applicable
         .broken
@@ -43,7 +42,7 @@ pub fn case(model: &Model, case: &Case, sighting: &Result<Sighting, Diagnostic>)
     sectioned(&[
         ("class", conjunction_lines(&printer.expr(&case.class.predicate()))),
         ("breaks", broken.collect()),
-        ("steps", [vec!["reset".to_owned()], call_list(&calls.collect_vec())].concat()),
+        ("steps", [vec!["reset".to_owned()], call_list(&calls)].concat()),
         (
             "state",
             case.call.state.iter().map(|(name, value)| format!("{name} = {value}")).collect(),

@@ -1,6 +1,6 @@
 //! Pieces that all reports share.
 
-use hil_model::{Model, TraceStep};
+use hil_model::{Model, Runs, TraceStep};
 use itertools::Itertools;
 
 /// A long list of calls shows this many at each end.
@@ -54,10 +54,7 @@ pub fn conjunction_lines(predicate: &str) -> Vec<String> {
 
 /// Calls in order, with repeats counted and the middle of a long list left out.
 pub fn call_list(calls: &[String]) -> Vec<String> {
-    let repeated = |(times, call): (usize, &String)| {
-        if times == 1 { call.clone() } else { format!("{call}, {times} times") }
-    };
-    let mut lines = calls.iter().dedup_with_count().map(repeated).collect_vec();
+    let mut lines = Runs::of_lines(calls).counted().collect_vec();
     if lines.len() > 2 * CALLS_SHOWN + 1 {
         let middle = CALLS_SHOWN..lines.len() - CALLS_SHOWN;
         lines.splice(middle.clone(), [format!("… {} more, which `--json` lists", middle.len())]);
@@ -66,10 +63,7 @@ pub fn call_list(calls: &[String]) -> Vec<String> {
 }
 
 pub fn trace(model: &Model, steps: &[TraceStep]) -> String {
-    let calls = steps
-        .iter()
-        .map(|step| model.printer().call(step.operation, &step.arguments))
-        .collect_vec();
+    let calls = model.printer().calls(steps).listed();
     ["INITIALISATION".to_owned()].into_iter().chain(call_list(&calls)).join("; ")
 }
 

@@ -271,21 +271,24 @@ impl<'t, 'a> Tree<'t, 'a> {
         inert(&text)
     }
 
+    /// The calls of its preamble, its body and its identification.
+    fn calls(&self, test: &Test) -> [Vec<String>; 3] {
+        let (printer, route) = (self.model.printer(), &test.route);
+        let body = printer.call(self.suite.classes[test.class].operation, &route.arguments);
+        [
+            printer.calls(&route.preamble).listed(),
+            vec![body],
+            printer.calls(&test.identification).listed(),
+        ]
+    }
+
     fn test_text(&self, test: &Test) -> String {
-        let calls = self
-            .suite
-            .calls(test)
-            .map(|it| self.model.printer().call(it.operation, it.arguments))
-            .collect_vec();
-        let (preamble, rest) = calls.split_at(test.route.preamble.len());
         let mut text = format!(
             "\ntest {}{}\n",
             test.id,
             test.aim.as_ref().map_or(String::new(), |it| format!(": {it}"))
         );
-        for (role, calls) in
-            [("preamble", preamble), ("body", &rest[..1]), ("identification", &rest[1..])]
-        {
+        for (role, calls) in ["preamble", "body", "identification"].iter().zip(&self.calls(test)) {
             if !calls.is_empty() {
                 let _ = writeln!(text, "  {role}: {}", call_list(calls).join("; "));
             }
@@ -303,12 +306,9 @@ impl<'t, 'a> Tree<'t, 'a> {
     pub fn explanation_json(&mut self, subject: Subject) -> Value {
         let (templates, tests) = self.story(subject);
         let test = |test: &Test| {
-            let calls = self
-                .suite
-                .calls(test)
-                .map(|it| self.model.printer().call(it.operation, it.arguments));
+            let calls = self.calls(test);
             let classes = test.classes().map(|it| &self.suite.classes[it].id);
-            json!({ "id": test.id, "aim": test.aim, "classes": classes.collect_vec(), "calls": calls.collect_vec(), "body": test.route.preamble.len() })
+            json!({ "id": test.id, "aim": test.aim, "classes": classes.collect_vec(), "calls": calls.concat(), "body": calls[0].len() })
         };
         let tests = tests.into_iter().map(test).collect_vec();
         let templates = templates.into_iter().map(|it| self.template_json(it)).collect_vec();

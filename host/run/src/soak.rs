@@ -11,6 +11,8 @@ use hil_model::{Instance, Model, State};
 use hil_search::find_route;
 use hil_suite::{Class, Kind};
 
+use itertools::Itertools;
+
 use crate::runner::{ModelFault, RunOptions, Session, TestResult, Verdict, Walk, Walker};
 
 /// After this many walks in a row that make no call or end in a rig's error, more would not help.
@@ -49,7 +51,7 @@ impl Tally {
     fn add(&mut self, walk: &Walk) {
         *self.walks.entry(walk.verdict()).or_default() += 1;
         walk.calls.iter().for_each(|call| self.calls[call.0] += 1);
-        self.pairs.extend(walk.calls.windows(2).map(|pair| (pair[0].0, pair[1].0)));
+        self.pairs.extend(walk.calls.iter().map(|call| call.0).tuple_windows::<(_, _)>());
     }
 }
 
@@ -169,7 +171,7 @@ impl<'a> Soak<'a> {
     /// One that the walks have come upon, and kept away from.
     pub fn model_fault(&self) -> Option<ModelFault> {
         let breach = self.graph.breach.as_ref()?;
-        let calls = std::slice::from_ref(&breach.call);
+        let calls = &vec![breach.call.clone()].into();
         Some(ModelFault::new(self.model(), breach.clause, Some(&breach.before), calls))
     }
 

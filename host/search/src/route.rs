@@ -37,6 +37,11 @@ impl Route {
             && self.outcome().is_none_or(|it| instance.carries_outcome(operation, it))
     }
 
+    /// How many calls come before the last. A step of the preamble may stand for many.
+    pub fn preamble_calls(&self) -> usize {
+        TraceStep::count(&self.preamble)
+    }
+
     pub fn outcome(&self) -> Option<&Outcome> {
         if let Expected::Outcome(outcome) = &self.expected { Some(outcome) } else { None }
     }

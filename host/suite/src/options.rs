@@ -161,5 +161,7 @@ pub struct ScenarioCall {
     pub operation: usize,
     /// Over the state before the call.
     pub arguments: Vec<Expr>,
+    /// How often it is made in a row.
+    pub times: usize,
     pub text: String,
 }

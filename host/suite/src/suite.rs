@@ -1,6 +1,8 @@
 //! What generation gives: classes, each with its status, and their tests.
 
-use hil_model::{Diagnostic, Expr, Instance, Model, Outcome, State, TraceStep, Value, digest};
+use hil_model::{
+    Diagnostic, Expr, Instance, Model, Outcome, Runs, State, TraceStep, Value, digest,
+};
 use hil_search::{Route, is_carried};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -48,14 +50,18 @@ impl Suite {
 
     /// With the steps that tests have in common from the start counted once.
     pub fn distinct_steps(&self) -> usize {
-        let mut tree = FxHashMap::default();
+        // By the runs before it and its call, the longest that a run is.
+        let (mut nodes, mut longest) = (FxHashMap::default(), FxHashMap::default());
         for test in &self.tests {
-            self.calls(test).fold(0, |node, call| {
-                let next = tree.len() + 1;
-                *tree.entry((node, call.operation, call.arguments)).or_insert(next)
+            let calls: Runs<_> =
+                self.calls(test).map(|it| ((it.operation, it.arguments), it.times)).collect();
+            calls.runs().iter().fold(0, |node, &(call, times)| {
+                let (most, next) = (longest.entry((node, call)).or_insert(0), nodes.len() + 1);
+                *most = times.max(*most);
+                *nodes.entry((node, call, times)).or_insert(next)
             });
         }
-        tree.len()
+        longest.into_values().sum()
     }
 
     /// If the arguments of `test` wrap into valid ones, the test whose place it takes. It has that
@@ -85,19 +91,20 @@ impl Suite {
 
     /// Every step of a test, in order.
     pub fn calls<'t>(&self, test: &'t Test) -> impl Iterator<Item = Call<'t>> + use<'t> {
-        let valid =
-            |step: &'t TraceStep| (step.operation, &step.arguments[..], Some(&step.outcome));
+        let valid = |step: &'t TraceStep| {
+            (step.operation, &step.arguments[..], Some(&step.outcome), step.times)
+        };
         let route = &test.route;
-        let body = (self.classes[test.class].operation, &route.arguments[..], route.outcome());
+        let body = (self.classes[test.class].operation, &route.arguments[..], route.outcome(), 1);
         let steps = route
             .preamble
             .iter()
             .map(valid)
             .chain([body])
             .chain(test.identification.iter().map(valid));
-        steps.scan(&route.start, |state, (operation, arguments, outcome)| {
+        steps.scan(&route.start, |state, (operation, arguments, outcome, times)| {
             let before = std::mem::replace(state, outcome.map_or(*state, |it: &Outcome| &it.state));
-            Some(Call { before, operation, arguments, outcome })
+            Some(Call { before, operation, arguments, outcome, times })
         })
     }
 
@@ -142,10 +149,14 @@ impl Suite {
 /// A step of a test. An invalid one has no outcome.
 #[derive(Clone, Copy)]
 pub struct Call<'t> {
+    /// The state before the first of its calls.
     pub before: &'t State,
     pub operation: usize,
     pub arguments: &'t [Value],
+    /// That of the last of its calls.
     pub outcome: Option<&'t Outcome>,
+    /// How often the call is made in a row.
+    pub times: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -183,11 +194,9 @@ impl Test {
 
     /// One more test of the class at `index`. Its id depends on its calls.
     pub fn further(model: &Model, class: &Class, index: usize, route: Route, aim: String) -> Test {
-        let preamble = route.preamble.iter().map(|step| (step.operation, &step.arguments));
-        let calls = preamble.chain([(class.operation, &route.arguments)]);
-        let text = calls
-            .map(|(operation, arguments)| model.printer().call(operation, arguments))
-            .join(";");
+        let mut calls = model.printer().calls(&route.preamble);
+        calls.push(model.printer().call(class.operation, &route.arguments), 1);
+        let text = calls.listed().join(";");
         let id = format!("{}.{}", class.id, &digest(&text)[..ID_DIGITS]);
         Test { aim: Some(aim), ..Test::new(id, index, route) }
     }
@@ -196,9 +205,9 @@ impl Test {
         std::iter::once(self.class).chain(self.also.iter().copied())
     }
 
-    /// The number of steps from a reset.
+    /// The number of calls from a reset.
     pub fn steps(&self) -> usize {
-        self.route.preamble.len() + 1 + self.identification.len()
+        self.route.preamble_calls() + 1 + TraceStep::count(&self.identification)
     }
 }
 

@@ -18,6 +18,8 @@ pub enum Divergence {
     Same,
 }
 
+/// The state before a step, its arguments, and its number of calls.
+type Made = (State, Vec<Value>, usize);
 /// The tests that make a call, each with the position of the call.
 type Uses = Vec<(usize, usize)>;
 
@@ -27,7 +29,7 @@ pub struct MutantRuns<'a> {
     /// By variable.
     is_hidden: Vec<bool>,
     /// By operation.
-    calls: Vec<IndexMap<(State, Vec<Value>), Uses, FxBuildHasher>>,
+    calls: Vec<IndexMap<Made, Uses, FxBuildHasher>>,
 }
 
 impl<'a> MutantRuns<'a> {
@@ -36,7 +38,7 @@ impl<'a> MutantRuns<'a> {
         let mut calls = vec![IndexMap::<_, Uses, _>::default(); model.operations.len()];
         for (index, test) in suite.tests.iter().enumerate() {
             for (position, call) in suite.calls(test).enumerate() {
-                let key = (call.before.clone(), call.arguments.to_vec());
+                let key = (call.before.clone(), call.arguments.to_vec(), call.times);
                 calls[call.operation].entry(key).or_default().push((index, position));
             }
         }
@@ -131,6 +133,31 @@ impl<'a> MutantRuns<'a> {
 
     /// Makes `call` from the state that the controller is really in.
     pub fn step(&mut self, state: &State, call: Call, mutated: Option<&Operation>) -> Divergence {
+        let operation = &*self.instance.model.operations[call.operation];
+        let (mut right, mut wrong, mut left) = (call.before.clone(), state.clone(), call.times);
+        while left > 1 {
+            let Some(own) = self.stepper.stretch_of(&right, operation, call.arguments) else {
+                return Divergence::Same;
+            };
+            let other =
+                self.stepper.stretch_of(&wrong, mutated.unwrap_or(operation), call.arguments);
+            let first = own.outcome(1);
+            let single = Call { before: &right, outcome: Some(&first), times: 1, ..call };
+            wrong = match self.step_once(&wrong, single, mutated) {
+                Divergence::Hidden(next) => next,
+                Divergence::Same if mutated.is_some() => first.state.clone(),
+                decided => return decided,
+            };
+            // Two lines that agree at the first call and at the last agree at all between.
+            let both = other.as_ref().map_or(1, |it| it.times).min(own.times).min(left);
+            let made = (both - 1).max(1);
+            wrong = other.filter(|_| made > 1).map_or(wrong, |it| it.outcome(made).state);
+            (right, left) = (own.outcome(made).state, left - made);
+        }
+        self.step_once(&wrong, Call { before: &right, times: 1, ..call }, mutated)
+    }
+
+    fn step_once(&mut self, state: &State, call: Call, mutated: Option<&Operation>) -> Divergence {
         let operation = &self.instance.model.operations[call.operation];
         let effect = self.stepper.effect_of(state, mutated.unwrap_or(operation), call.arguments);
         let (got, planned) = match (effect, call.outcome) {

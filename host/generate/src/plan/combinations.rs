@@ -111,7 +111,7 @@ impl Combiner<'_, '_, '_> {
                 }
                 let is_optional = choice.branch.is_none() && self.is_at_horizon(&choice.conditions);
                 match self.examine(&[pick], Depth::Full) {
-                    Standing::Found(route) if route.preamble.len() > MAX_PAIRED_PREAMBLE => {
+                    Standing::Found(route) if route.preamble_calls() > MAX_PAIRED_PREAMBLE => {
                         self.add(&[pick], Need::Expected)
                     }
                     standing if standing.has_test() => own.push(pick),

@@ -100,7 +100,7 @@ impl Sequencer<'_, '_> {
             }
             let known =
                 self.transitions[first].tests.iter().map(|&it| self.suite.tests[it].route.clone());
-            let known = known.sorted_by_key(|it| it.preamble.len()).collect_vec();
+            let known = known.sorted_by_key(|it| it.preamble_calls()).collect_vec();
             let route = known
                 .iter()
                 .find_map(|route| self.directly_after(route, before, second))

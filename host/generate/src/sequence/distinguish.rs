@@ -79,6 +79,7 @@ impl<'a> Distinguisher<'a> {
             operation: step.operation,
             arguments: &step.arguments,
             outcome: Some(&step.outcome),
+            times: step.times,
         };
         self.runs.step(wrong, call, None)
     }
@@ -92,7 +93,9 @@ impl<'a> Distinguisher<'a> {
     ) -> Option<Vec<TraceStep>> {
         let (mut right, mut wrong, mut steps) = (right.clone(), wrong.clone(), Vec::new());
         for known in sequence {
-            let Some(step) = self.stepper.step(&right, known.operation, &known.arguments) else {
+            let Some(step) =
+                self.stepper.repeat(&right, known.operation, &known.arguments, known.times)
+            else {
                 continue;
             };
             match self.divergence(&right, &wrong, &step) {

@@ -49,7 +49,7 @@ pub fn add_sequences<'a>(
     let traces = starts
         .into_iter()
         .chain(traces)
-        .sorted_by_key(|it| it.steps.len())
+        .sorted_by_key(|it| hil_model::TraceStep::count(&it.steps))
         .unique_by(|it| it.state().clone());
     let traces = traces.filter(|trace| trace.is_certain(&mut stepper)).collect();
     let ids = suite.tests.iter().map(|test| test.id.clone()).collect();

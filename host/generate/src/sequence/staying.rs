@@ -22,7 +22,10 @@ fn differences(left: &State, right: &State) -> FixedBitSet {
 impl Sequencer<'_, '_> {
     pub(super) fn add_staying(&mut self) {
         let Some(start) = self.traces.first().map(|it| it.start.clone()) else { return };
-        let short = self.traces.iter().take_while(|it| it.steps.len() <= MAX_STAYING_STEPS);
+        let short = self
+            .traces
+            .iter()
+            .take_while(|it| hil_model::TraceStep::count(&it.steps) <= MAX_STAYING_STEPS);
         let moved = short.map(|it| differences(&start, it.state())).collect_vec();
         for index in self.transitions_for(Strategy::Effects) {
             let routes = self.transitions[index]
@@ -33,8 +36,8 @@ impl Sequencer<'_, '_> {
             let Some(own) = routes
                 .iter()
                 .copied()
-                .min_by_key(|it| it.preamble.len())
-                .filter(|it| it.preamble.len() <= MAX_STAYING_STEPS)
+                .min_by_key(|it| it.preamble_calls())
+                .filter(|it| it.preamble_calls() <= MAX_STAYING_STEPS)
                 .cloned()
             else {
                 continue;
@@ -99,7 +102,7 @@ impl Sequencer<'_, '_> {
             }
             let step = rest.find_map(|it| {
                 self.stepper
-                    .step(trace.state(), it.operation, &it.arguments)
+                    .repeat(trace.state(), it.operation, &it.arguments, it.times)
                     .filter(|it| it.outcome.state != *trace.state())
             })?;
             trace.steps.push(step);

@@ -12,11 +12,9 @@ pub struct Trace {
 impl Trace {
     /// The preamble of a test, and its body if that is valid.
     pub fn of(route: &Route, operation: usize) -> Trace {
-        let body = route.outcome().map(|it| TraceStep {
-            operation,
-            arguments: route.arguments.clone(),
-            outcome: it.clone(),
-        });
+        let body = route
+            .outcome()
+            .map(|it| TraceStep::once(operation, route.arguments.clone(), it.clone()));
         Trace {
             start: route.start.clone(),
             steps: route.preamble.iter().cloned().chain(body).collect(),
@@ -32,7 +30,8 @@ impl Trace {
         let states = [&self.start].into_iter().chain(self.steps.iter().map(|it| &it.outcome.state));
         let is_deterministic = |(before, step): (&State, &TraceStep)| {
             !stepper.instance.model.operations[step.operation].body.may_choose()
-                || (stepper.outcomes(before, step.operation, &step.arguments))
+                || (stepper.before_last(before, step))
+                    .and_then(|before| stepper.outcomes(&before, step.operation, &step.arguments))
                     .is_some_and(|it| it.is_deterministic())
         };
         states.zip(&self.steps).all(is_deterministic) && stepper.keeps_invariant(self.state())
@@ -40,6 +39,7 @@ impl Trace {
 
     /// The route that has this as its preamble.
     pub fn then(&self, body: TraceStep) -> Route {
+        assert_eq!(body.times, 1, "a body is one call");
         Route {
             start: self.start.clone(),
             preamble: self.steps.clone(),

@@ -54,7 +54,7 @@ impl Transition {
             known.map_or_else(|| self.arguments(stepper, state), |it| vec![it.clone()]);
         candidates.into_iter().find_map(|arguments| {
             let outcome = stepper.outcomes(state, operation, &arguments)?.values.swap_remove(0);
-            Some(TraceStep { operation, arguments, outcome })
+            Some(TraceStep::once(operation, arguments, outcome))
         })
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 /// Hexadecimal digits that tell the walks of one class apart.
 const ID_DIGITS: usize = 10;
 
-/// Valid calls from a starting state.
+/// Valid calls from a starting state, each a step of its own.
 pub type Walk = Vec<TraceStep>;
 
 /// A walk's last step is its body, and its class is one that this lies in. Empty walks,
@@ -20,7 +20,9 @@ pub fn add_tests(suite: &mut Suite, instance: &Instance, start: &State, walks: V
     let printer = model.printer();
     for mut preamble in walks {
         let calls = preamble.iter().map(|it| printer.call(it.operation, &it.arguments)).join(";");
-        let Some(TraceStep { operation, arguments, outcome }) = preamble.pop() else { continue };
+        let Some(TraceStep { operation, arguments, outcome, times: 1 }) = preamble.pop() else {
+            continue;
+        };
         evaluator.load_state(preamble.last().map_or(start, |step| &step.outcome.state));
         evaluator.load(&model.operations[operation].parameters, &arguments);
         let holds = |class: &Class| {

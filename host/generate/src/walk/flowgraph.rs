@@ -93,10 +93,7 @@ impl<'a> Flowgraph<'a> {
         let (before, after) = outcomes.values.split_at(self.random.below(outcomes.values.len()));
         let mut candidates = after.iter().chain(before).take(OUTCOMES_TRIED);
         let outcome = candidates.find(|it| self.is_sound(state, operation, arguments, it))?.clone();
-        Some(Edge {
-            step: TraceStep { operation, arguments: arguments.to_vec(), outcome },
-            is_certain,
-        })
+        Some(Edge { step: TraceStep::once(operation, arguments.to_vec(), outcome), is_certain })
     }
 
     /// Whether it breaks no clause that held before, and even hidden numbers stay within 64 bits.

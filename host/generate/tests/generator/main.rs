@@ -13,6 +13,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use hil_model::{Bounds, Effect, Instance};
+use hil_model::{Stepper, TraceStep};
+use hil_search::Route;
 use hil_search::choose_constants;
 use hil_suite::{Kind, Status, Suite, SuiteOptions};
 use itertools::Itertools;
@@ -55,6 +57,13 @@ fn generate_by(chains: &str, text: &str) -> Generated {
     Generated::new(from_text(text), &using(chains))
 }
 
+/// The preamble, with a step for each call.
+fn one_by_one(instance: &Instance, route: &Route) -> Vec<TraceStep> {
+    let (stepper, steps) = (Stepper::thorough(instance), &route.preamble);
+    let befores = [&route.start].into_iter().chain(steps.iter().map(|it| &it.outcome.state));
+    steps.iter().zip(befores).flat_map(|(step, before)| stepper.expand(before, step)).collect()
+}
+
 impl Generated {
     /// Also replays every test, to see that it ends in its class.
     fn new(instance: Instance, options: &SuiteOptions) -> Generated {
@@ -63,7 +72,7 @@ impl Generated {
         for test in &suite.tests {
             let class = &suite.classes[test.class];
             evaluator.load_state(&test.route.start);
-            for step in &test.route.preamble {
+            for step in one_by_one(&instance, &test.route) {
                 let effect =
                     evaluator.call(&model.operations[step.operation], &step.arguments).unwrap();
                 assert!(
@@ -128,11 +137,8 @@ impl Generated {
                 == (index, kind)
         });
         let calls = |test: &hil_suite::Test| {
-            let preamble = test
-                .route
-                .preamble
-                .iter()
-                .map(|step| printer.call(step.operation, &step.arguments));
+            let preamble = one_by_one(&self.instance, &test.route).into_iter();
+            let preamble = preamble.map(|step| printer.call(step.operation, &step.arguments));
             preamble.chain([printer.call(index, &test.route.arguments)]).collect()
         };
         tests.map(calls).collect()

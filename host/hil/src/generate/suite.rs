@@ -78,8 +78,7 @@ impl Suite {
     pub fn write(&self, folder: &Path) -> Result<[PathBuf; 3], Error> {
         let ((instance, suite), path) = (&*self.0, folder.join(SUITE_FILE));
         on_large_stack(|| {
-            let stored = StoredSuite::new(instance, suite);
-            write_file_with(&path, |out| stored.write_json(out))?;
+            write_file_with(&path, |out| StoredSuite::write(instance, suite, out))?;
             let machines = test_machines(instance, suite, folder);
             machines.iter().try_for_each(|(path, text)| write_file(path, text))?;
             let [valid, invalid] = machines.map(|(path, _)| path);

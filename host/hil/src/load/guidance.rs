@@ -285,10 +285,11 @@ impl<'r> Reader<'r> {
     ) -> Result<(), Error> {
         let mut calls = Vec::new();
         for (text, source) in texts {
-            let read = self.formulas.step(&self.origin(&source), text);
+            let (call, times) = hil_model::split_count(text);
+            let read = self.formulas.step(&self.origin(&source), call);
             let (operation, arguments) =
                 read.map_err(|error| self.formulas.model().sources.reject(error))?;
-            calls.push(ScenarioCall { operation, arguments, text: text.to_owned() });
+            calls.push(ScenarioCall { operation, arguments, times, text: text.to_owned() });
         }
         self.guidance.scenarios.push(Scenario { name, calls });
         Ok(())

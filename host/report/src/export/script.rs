@@ -71,7 +71,7 @@ pub fn describe(
 
 impl<'a> Describer<'a> {
     fn test(&mut self, test: &Test, steps: &[FixedStep]) -> Value {
-        let (classes, body) = (&self.runner.suite.classes, test.route.preamble.len() + 1);
+        let (classes, body) = (&self.runner.suite.classes, test.route.preamble_calls() + 1);
         let class = |index: usize| {
             let predicate = self.model.printer().expr(&classes[index].predicate());
             context! { id => &classes[index].id, predicate }

@@ -51,7 +51,7 @@ pub fn of(result: &TestResult) -> Option<Value> {
         }
     }
     let step = |moment: usize| {
-        let label = match (result.calls.len() + 1 + moment).checked_sub(moments) {
+        let label = match (result.calls_made().len() + 1 + moment).checked_sub(moments) {
             Some(0) if result.injected.is_some() => "inject".to_owned(),
             Some(0) | None => "reset".to_owned(),
             Some(number) => number.to_string(),

@@ -24,7 +24,8 @@ pub fn all(job: &JobOutcome) -> Value {
 fn finding(job: &JobOutcome, finding: &Finding) -> Value {
     let (example, trail) = (&finding.example, &job.trails[finding.index]);
     let tests = finding.cause.tests.iter().take(MAX_TESTS).map(|&it| job.results[it].id.clone());
-    let earlier = example.calls.len().saturating_sub(MAX_CALLS);
+    let calls = example.calls_made();
+    let earlier = calls.len().saturating_sub(MAX_CALLS);
     let rerun = Some(job.rerun(trail)).filter(|command| !command.is_empty());
     context! {
         title => &*finding.title,
@@ -33,7 +34,7 @@ fn finding(job: &JobOutcome, finding: &Finding) -> Value {
         example => Serde(example),
         injected => Serde(&example.injected),
         earlier,
-        calls => example.calls[earlier..].to_vec(),
+        calls => calls.slice(earlier..calls.len()).listed(),
         board => trail.board.map(|board| &*job.boards[board].name),
         is_flaky => trail.is_flaky,
         attempts => attempt_lines(job, trail),

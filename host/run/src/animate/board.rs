@@ -47,7 +47,7 @@ impl<'a> Board<'a> {
         let (mut position, mut wanted) = (last, self.possible[last].clone());
         // What a controller has chosen unseen may show only later, so earlier steps may need mending.
         while position > 0 {
-            let TraceStep { operation, arguments, outcome: known } =
+            let TraceStep { operation, arguments, outcome: known, .. } =
                 path.steps[position - 1].clone();
             let current = path.after(position - 1).clone();
             let seen = if position == last { &results } else { &known.results };

@@ -80,10 +80,7 @@ pub fn called(model: &Model, text: &str) -> Option<usize> {
 /// An operation hides a command of its name, unless a `:` stands before it.
 pub fn parse<'t>(model: &Model, text: &'t str) -> Result<Command<'t>, Diagnostic> {
     // As traces are printed: `tick, 3 times`.
-    let repeated = text.strip_suffix(" times").and_then(|it| it.rsplit_once(','));
-    let repeated =
-        repeated.and_then(|(step, times)| Some((step.trim(), times.trim().parse().ok()?)));
-    let (step, times) = repeated.unwrap_or((text, 1));
+    let (step, times) = hil_model::split_count(text);
     if called(model, step).is_some() {
         return Ok(Command::Step(step, times));
     }

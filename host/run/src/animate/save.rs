@@ -55,6 +55,6 @@ impl Session<'_> {
         let essential = preamble.len();
         let route = Route { start: self.path.start.clone(), preamble, arguments, expected };
         suite.tests.push(Test { essential, ..Test::new(id.clone(), index, route) });
-        Ok((StoredSuite::new(&instance, &suite).to_json(), id))
+        Ok((StoredSuite::json(&instance, &suite), id))
     }
 }

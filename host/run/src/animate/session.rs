@@ -172,7 +172,7 @@ impl<'a> Session<'a> {
                 ));
             }
         };
-        self.take(TraceStep { operation: call.0, arguments: call.1, outcome })?;
+        self.take(TraceStep::once(call.0, call.1, outcome))?;
         self.path.undone.clear();
         Ok(())
     }

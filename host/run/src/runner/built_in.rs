@@ -8,6 +8,9 @@ use crate::runner::Runner;
 use crate::runner::belief::Abilities;
 use crate::runner::test_run::TestRun;
 
+/// A longer test would take more flash than a suite can have.
+const MAX_STEPS: usize = 1 << 17;
+
 /// A suite as source for the firmware.
 pub struct BuiltIn {
     pub source: String,
@@ -39,7 +42,7 @@ impl Runner<'_> {
                 continue;
             }
             let mut test_run = TestRun::new(*self, test);
-            match test_run.next_steps(&mut tracker) {
+            match test_run.next_steps(&mut tracker, MAX_STEPS) {
                 (steps, true) if test_run.finding.is_none() => {
                     needs_refusal |= is_invalid;
                     ids.push(test.id.as_str());

@@ -73,15 +73,18 @@ impl Runner<'_> {
         if class.kind != Kind::Valid && !is_armed {
             return Err(Obstacle::NotArmed);
         }
-        let call = |step: &hil_model::TraceStep| Some((step.operation, step.arguments.clone()));
+        let call = |step: &hil_model::TraceStep| {
+            std::iter::repeat_n(Some((step.operation, step.arguments.clone())), step.times)
+        };
+        let before_body = test.route.preamble_calls();
         let stimuli = std::iter::once(None)
-            .chain(test.route.preamble.iter().map(call))
+            .chain(test.route.preamble.iter().flat_map(call))
             .chain([Some((class.operation, test.route.arguments.clone()))])
-            .chain(test.identification.iter().map(call));
+            .chain(test.identification.iter().flat_map(call));
         let mut tracker = self.tracker(Abilities { can_refuse, is_armed });
         let (mut belief, mut steps) = (before_reset(), Vec::new());
         for stimulus in stimuli {
-            let is_past_body = steps.len() > test.route.preamble.len() + 1;
+            let is_past_body = steps.len() > before_body + 1;
             let prediction = match self.foresee(&mut tracker, &belief, &stimulus) {
                 Err(_) if is_past_body => break,
                 prediction => prediction?,
@@ -89,7 +92,7 @@ impl Runner<'_> {
             let allowed = observations(&tracker, &stimulus, &prediction);
             let is_open = allowed.len() > 1;
             match allowed.len() {
-                _ if is_open && steps.len() <= test.route.preamble.len() => {
+                _ if is_open && steps.len() <= before_body => {
                     return Err(Obstacle::OpenPath);
                 }
                 1..=MAX_ALLOWED => steps.push(FixedStep { call: stimulus, allowed }),

@@ -1,6 +1,6 @@
 //! A way in which a model breaks its own invariant, in words that need no model to read.
 
-use hil_model::{Expr, Model, State};
+use hil_model::{Expr, Model, Runs, State};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,12 @@ pub struct ModelFault {
 
 impl ModelFault {
     /// `clause` is false after `calls`.
-    pub fn new(model: &Model, clause: &Expr, start: Option<&State>, calls: &[Call]) -> ModelFault {
+    pub fn new(
+        model: &Model,
+        clause: &Expr,
+        start: Option<&State>,
+        calls: &Runs<Call>,
+    ) -> ModelFault {
         let (printer, span) = (model.printer(), clause.span());
         let labels =
             model.labels.iter().filter(|it| it.span.contains(span) || span.contains(it.span));
@@ -35,7 +40,7 @@ impl ModelFault {
             place: model.sources.place(span).into(),
             requirements: labels.map(|label| label.text.clone()).unique().collect(),
             start: start.map(equations),
-            calls: calls.iter().map(|call| printer.call(call.0, &call.1)).collect(),
+            calls: calls.map(|call| printer.call(call.0, &call.1)).listed(),
         }
     }
 }

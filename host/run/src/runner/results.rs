@@ -1,6 +1,6 @@
 //! What a run has found, in words that need no model to read.
 
-use hil_model::Place;
+use hil_model::{Place, Runs};
 use hil_suite::Kind;
 use hil_suite::oracle::{InvalidCall, Policy, Ruling, Values};
 use serde::{Deserialize, Serialize};
@@ -101,7 +101,8 @@ pub struct TestResult {
     /// What would give it a verdict, where that is not the same for all with this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
-    /// The calls that were made, the one that ended the test last.
+    /// The calls that were made, the one that ended the test last. A long run of one call is one
+    /// entry, as in `tick, 5000 times`: see [`calls_made`](Self::calls_made).
     pub calls: Vec<String>,
     /// Whether those went on from where another test had ended. If not, they follow a reset.
     #[serde(default)]
@@ -149,6 +150,12 @@ pub struct TestResult {
     /// The policy of the settings that judged it, as no entry did.
     #[serde(default)]
     pub policy: Option<Policy>,
+}
+
+impl TestResult {
+    pub fn calls_made(&self) -> Runs<String> {
+        Runs::of_lines(&self.calls)
+    }
 }
 
 /// A failure, cut down on the target to the fewest calls and the simplest values that still fail.

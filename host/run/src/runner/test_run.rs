@@ -6,7 +6,7 @@ pub mod plan;
 
 use std::collections::VecDeque;
 
-use hil_model::{State, Value};
+use hil_model::{Runs, State, Value};
 use hil_search::Expected;
 use hil_suite::{Class, Kind, Test};
 use hil_target::{End, Step};
@@ -46,7 +46,7 @@ pub struct TestRun<'a> {
     /// For the first steps of the plan.
     prepared: VecDeque<Prepared>,
     /// Since the test run's start, or its last reset.
-    calls: Vec<(usize, Vec<Value>)>,
+    calls: Runs<(usize, Vec<Value>)>,
     /// The last of those that the calls have led through.
     states: VecDeque<State>,
     steps: usize,
@@ -85,7 +85,7 @@ impl<'a> TestRun<'a> {
             belief: before_reset(),
             plan: VecDeque::new(),
             prepared: VecDeque::new(),
-            calls: Vec::new(),
+            calls: Runs::default(),
             states: VecDeque::new(),
             steps: 0,
             resets: 0,
@@ -126,14 +126,16 @@ impl<'a> TestRun<'a> {
         self.calls.last().map(|call| call.0).filter(|_| has_failed)
     }
 
-    /// The steps that can be sent without waiting, and whether the test is over if they all pass.
-    pub fn next_steps(&mut self, tracker: &mut Tracker<'a>) -> (Vec<Step>, bool) {
+    /// At `most` so many steps that can be sent without waiting, each one call, and whether the
+    /// test is over if they all pass.
+    pub fn next_steps(&mut self, tracker: &mut Tracker<'a>, most: usize) -> (Vec<Step>, bool) {
         if self.plan.is_empty() && self.finding.is_none() {
             self.plan = plan::from_reset(self.test, self.class.operation);
         }
         while self.finding.is_none()
-            && let Some(intent) = self.plan.get(self.prepared.len()).cloned()
+            && self.prepared.len() < most
             && let Some(belief) = self.foreseen().cloned()
+            && let Some(intent) = self.next_call()
         {
             match self.prepare(tracker, &belief, &intent) {
                 Ok(prepared) => self.prepared.push_back(prepared),
@@ -146,6 +148,15 @@ impl<'a> TestRun<'a> {
             || (self.prepared.len() == self.plan.len() && self.foreseen().is_some());
         let prepared = self.prepared.iter().filter(|_| self.finding.is_none());
         (prepared.map(|prepared| prepared.step.clone()).collect(), is_whole)
+    }
+
+    /// The first of the plan that is not prepared, which becomes a step of its own there.
+    fn next_call(&mut self) -> Option<Intent> {
+        let place = self.prepared.len();
+        if let Some(first) = self.plan.get_mut(place)?.split_first() {
+            self.plan.insert(place, first);
+        }
+        self.plan.get(place).cloned()
     }
 
     fn prepare(
@@ -205,12 +216,12 @@ impl<'a> TestRun<'a> {
         match &intent.stimulus {
             None if intent.role == Role::Injection => self.steps += 1,
             None => {
-                self.calls.clear();
+                self.calls = Runs::default();
                 self.states.clear();
                 (self.resets, self.is_chained) = (self.resets + 1, false);
             }
             Some(call) => {
-                self.calls.push(call.clone());
+                self.calls.push(call.clone(), 1);
                 self.steps += 1;
             }
         }
@@ -288,12 +299,9 @@ impl<'a> TestRun<'a> {
         tracker.conclude(&self.belief, &intent.stimulus, prediction, end)
     }
 
-    pub fn calls(&self) -> Vec<String> {
+    pub fn calls(&self) -> Runs<String> {
         let printer = self.runner.instance.model.printer();
-        self.calls
-            .iter()
-            .map(|(operation, arguments)| printer.call(*operation, arguments))
-            .collect()
+        self.calls.map(|(operation, arguments)| printer.call(*operation, arguments))
     }
 
     pub fn into_result(self, finding: Finding) -> TestResult {
@@ -302,7 +310,7 @@ impl<'a> TestRun<'a> {
         let mut result = TestResult {
             kind: self.class.kind,
             predicate: model.printer().expr(&self.class.predicate()),
-            calls: self.calls(),
+            calls: self.calls().listed(),
             is_chained: self.is_chained,
             is_blocked: finding.verdict == Verdict::Fail && self.last_role < Role::Body,
             injected: self

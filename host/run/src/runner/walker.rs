@@ -4,15 +4,16 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use hil_bind::Interface;
-use hil_model::{Found, Instance, Model, Outcome, State, TraceStep, Value};
+use hil_model::{Found, Instance, Model, Outcome, Runs, State, Stepper, TraceStep, Value};
 use hil_suite::Kind;
 use hil_target::{End, Ran, RigError};
 use itertools::Itertools;
 
-use crate::runner::belief::{Belief, Stimulus, Tracker, before_reset};
+use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker, before_reset};
 use crate::runner::judge::Finding;
 use crate::runner::oracle_check::OracleCheck;
 use crate::runner::step::Prepared;
+use crate::runner::timeline::MOMENTS;
 use crate::runner::{RunOptions, Session, TestResult, Verdict};
 
 /// The most steps that are sent at once.
@@ -35,9 +36,16 @@ pub type Guide<'g> = dyn FnMut(&[State]) -> Option<Call> + 'g;
 /// What came of a walk.
 pub struct Walk<'a> {
     /// Those that the target ran after the reset. If the walk did not pass, the last one ended it.
-    pub calls: Vec<Call>,
-    /// After the reset, and after each call that passed.
-    beliefs: Vec<Belief>,
+    pub calls: Runs<Call>,
+    /// After the reset, and after each call that passed, with the number of calls since the one
+    /// before. That is more than one where the same call led from one known state to another.
+    beliefs: Vec<(Belief, usize)>,
+    /// How many states those hold.
+    remembered: usize,
+    /// One from each of the last beliefs, with none left out.
+    recent: VecDeque<State>,
+    /// Whether the last call was made in a known state, and had one outcome.
+    is_last_certain: bool,
     finding: Finding,
     logs: VecDeque<String>,
     /// Whether the last call is one that the model rules out.
@@ -49,10 +57,13 @@ pub struct Walk<'a> {
 impl Walk<'_> {
     /// No call, and nothing wrong.
     pub fn empty() -> Self {
-        let (calls, beliefs, logs) = Default::default();
+        let (calls, beliefs, recent, logs) = Default::default();
         Walk {
             calls,
             beliefs,
+            remembered: 0,
+            recent,
+            is_last_certain: false,
             finding: Finding::PASS,
             logs,
             ends_invalid: false,
@@ -78,16 +89,39 @@ impl Walk<'_> {
         self.finding.verdict
     }
 
-    /// One that the controller may have been in after the reset, and after each call that passed.
-    pub fn states(&self) -> impl Iterator<Item = &State> {
-        self.beliefs.iter().filter_map(|belief| belief.values.first())
+    /// A state that the controller may have been in after the reset.
+    pub fn start(&self) -> Option<&State> {
+        self.beliefs.first()?.0.values.first()
+    }
+
+    /// One that it may have been in after the last call that passed.
+    pub fn last_state(&self) -> Option<&State> {
+        self.recent.back()
+    }
+
+    fn belief(&self) -> Option<&Belief> {
+        self.beliefs.last().map(|it| &it.0)
+    }
+
+    /// A step has passed.
+    fn advance(&mut self, stimulus: Stimulus, prediction: &Prediction, belief: Belief) {
+        self.recent.drain(..self.recent.len().saturating_sub(MOMENTS));
+        self.recent.extend(belief.values.first().cloned());
+        let is_known = |it: &Belief| it.complete && it.values.len() == 1;
+        let is_certain = prediction.is_complete && prediction.outcomes.len() == 1;
+        let is_repeated = self.is_last_certain && self.calls.last() == stimulus.as_ref();
+        self.is_last_certain = is_certain && self.belief().is_some_and(is_known);
+        let earlier = self.beliefs.pop_if(|_| is_repeated && self.is_last_certain);
+        self.remembered += if earlier.is_some() { 0 } else { belief.values.len() };
+        self.beliefs.push((belief, earlier.map_or(1, |it| it.1 + 1)));
+        stimulus.into_iter().for_each(|call| self.calls.push(call, 1));
     }
 
     pub fn result(&self, model: &Model, id: String) -> TestResult {
         let last = self.calls.last().map_or(&model.name, |call| &model.operations[call.0].name);
         let mut result = TestResult {
             kind: if self.ends_invalid { Kind::Invalid } else { Kind::Valid },
-            calls: self.calls.iter().map(|call| model.printer().call(call.0, &call.1)).collect(),
+            calls: self.calls.map(|call| model.printer().call(call.0, &call.1)).listed(),
             logs: self.logs.clone().into(),
             steps: self.calls.len(),
             resets: 1,
@@ -136,14 +170,14 @@ impl<'a> Walker<'a> {
                 return Ok(());
             }
         };
-        let (mut history, mut goes_on) = (0, true);
+        let mut goes_on = true;
         while goes_on && walk.verdict() == Verdict::Pass {
-            let started = Instant::now();
+            let (started, mut history) = (Instant::now(), walk.remembered);
             // Beyond a step with several outcomes, there is no telling which calls are valid.
             while goes_on
                 && batch.len() < self.window
                 && let Some(belief) =
-                    batch.last().map_or(walk.beliefs.last(), |(_, last)| last.then.as_ref())
+                    batch.last().map_or(walk.belief(), |(_, last)| last.then.as_ref())
             {
                 history += belief.values.len();
                 let next = (history < MAX_HISTORY).then(|| self.next(belief, guide)).flatten();
@@ -190,7 +224,7 @@ impl<'a> Walker<'a> {
     fn prepare_last(&mut self, call: Call, walk: &mut Walk<'a>) -> Result<Prepared, Finding> {
         let stimulus = Some(call);
         let unclear = |why: &str| Finding::new(Verdict::Inconclusive, why);
-        let belief = walk.beliefs.last().ok_or_else(|| unclear("there was no reset"))?;
+        let belief = &walk.belief().cloned().ok_or_else(|| unclear("there was no reset"))?;
         let mut prediction = (self.tracker.predict(belief, &stimulus))
             .map_err(|error| unclear(&error.to_string()).at(error.span()))?;
         if prediction.is_valid() {
@@ -233,34 +267,55 @@ impl<'a> Walker<'a> {
     fn record(&mut self, batch: Batch, Ran { passed, end, logs }: Ran, walk: &mut Walk) {
         let mut batch = batch.into_iter();
         for (stimulus, prepared) in batch.by_ref().take(passed) {
-            walk.calls.extend(stimulus);
-            walk.beliefs.extend(prepared.then);
+            let belief = prepared.then.expect("a step that has passed had an expectation");
+            walk.advance(stimulus, &prepared.prediction, belief);
         }
         walk.logs.extend(logs.into_iter().map(|log| log.text));
         walk.logs.drain(..walk.logs.len().saturating_sub(LOGS_KEPT));
         let last = batch.next().filter(|_| end != End::Stopped);
         let Some((stimulus, Prepared { prediction, .. })) = last else { return };
         let nowhere = before_reset();
-        let belief = walk.beliefs.last().unwrap_or(&nowhere);
+        let belief = walk.beliefs.last().map_or(&nowhere, |it| &it.0);
         let tracker = &mut self.tracker;
         let heard = walk
             .oracle_check
             .iter_mut()
             .try_for_each(|it| it.hear(tracker, belief, &prediction, &end));
         match heard.and_then(|()| tracker.conclude(belief, &stimulus, &prediction, &end)) {
-            Ok(belief) => walk.beliefs.push(belief),
-            Err(finding) => walk.finding = tracker.illustrate(finding, walk.states(), &end),
+            Ok(belief) => walk.advance(stimulus, &prediction, belief),
+            Err(finding) => {
+                walk.finding = tracker.illustrate(finding, walk.recent.iter(), &end);
+                stimulus.into_iter().for_each(|call| walk.calls.push(call, 1));
+            }
         }
-        walk.calls.extend(stimulus);
     }
 
     /// A start, and an outcome for each call, that the model allows and that agree with what was
     /// observed before the last call. An invalid call is left out.
     pub fn trace(&mut self, walk: &Walk) -> Option<(State, Vec<TraceStep>)> {
         let (mut steps, mut after) = (Vec::new(), None::<State>);
-        let valid = &walk.calls[..walk.calls.len() - usize::from(walk.ends_invalid)];
+        let valid = walk.calls.len() - usize::from(walk.ends_invalid);
+        let counts = walk.beliefs.iter().skip(1).map(|it| it.1).chain([1]);
+        let mut calls = walk.calls.iter().take(valid);
+        let legs = counts
+            .zip(&walk.beliefs)
+            .map_while(|(times, (belief, _))| Some((calls.nth(times - 1)?, times, belief)));
+        let mut stepper = Stepper::thorough(self.tracker.instance);
         // Backwards, since what a controller has chosen unseen may show only later.
-        for ((operation, arguments), belief) in valid.iter().zip(&walk.beliefs).rev() {
+        for ((operation, arguments), times, belief) in legs.collect_vec().into_iter().rev() {
+            if times > 1 {
+                let (before, own) =
+                    (&belief.values[0], &stepper.instance.model.operations[*operation]);
+                let outcome = stepper.after_calls(before, own, arguments, times)?;
+                steps.push(TraceStep {
+                    operation: *operation,
+                    arguments: arguments.clone(),
+                    outcome,
+                    times,
+                });
+                after = Some(before.clone());
+                continue;
+            }
             let stimulus = Some((*operation, arguments.clone()));
             let mut from = |state: &State| {
                 let known = Found { values: vec![state.clone()], complete: true };
@@ -274,10 +329,10 @@ impl<'a> Walker<'a> {
             let results =
                 vec![None; self.tracker.instance.model.operations[*operation].results.len()];
             let outcome = listed.or(after.map(|state| Outcome { state, results }))?;
-            steps.push(TraceStep { operation: *operation, arguments: arguments.clone(), outcome });
+            steps.push(TraceStep::once(*operation, arguments.clone(), outcome));
             after = Some(before);
         }
         steps.reverse();
-        Some((after.or_else(|| walk.states().next().cloned())?, steps))
+        Some((after.or_else(|| walk.start().cloned())?, steps))
     }
 }

@@ -48,8 +48,9 @@ impl Plan {
         };
         let steps = selected.iter().map(|test| test.steps()).collect_vec();
         let fault = |fault: &hil_suite::ModelFault| {
-            let calls = fault.trace.iter().map(|step| (step.operation, step.arguments.clone()));
-            ModelFault::new(model, &fault.clause, None, &calls.collect_vec())
+            let calls =
+                fault.trace.iter().map(|it| ((it.operation, it.arguments.clone()), it.times));
+            ModelFault::new(model, &fault.clause, None, &calls.collect())
         };
         let head = JobHead {
             selection_hash: digest(&selected.iter().map(|test| &test.id).join("\n")),
@@ -64,7 +65,7 @@ impl Plan {
         let tests = shard.positions(&steps).into_iter().map(record).collect();
         let mut plan = Plan::of(head, boards, tests, Snapshot::new(runner));
         plan.job.head.suite_hash =
-            plan.attach(Document::SUITE, StoredSuite::new(runner.instance, suite).to_json());
+            plan.attach(Document::SUITE, StoredSuite::json(runner.instance, suite));
         plan
     }
 

@@ -81,8 +81,8 @@ pub fn causes(results: &[TestResult]) -> Vec<Cause> {
     }
     let cause = |mut tests: Vec<usize>| {
         // One that starts from an injected state cannot be replayed.
-        let rank = |it: &TestResult| (it.injected.is_some(), it.calls.len(), it.is_blocked);
-        tests.sort_by_key(|&it| (rank(&results[it]), it));
+        let rank = |it: &TestResult| (it.injected.is_some(), it.calls_made().len(), it.is_blocked);
+        tests.sort_by_cached_key(|&it| (rank(&results[it]), it));
         let operations = tests.iter().map(|&it| operation(&results[it])).counts().into_iter();
         let operations = operations.sorted_by_key(|&(name, count)| (usize::MAX - count, name));
         Cause { operations: operations.map(|it| (it.0.to_owned(), it.1)).collect(), tests }

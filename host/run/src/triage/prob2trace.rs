@@ -4,7 +4,8 @@ use std::time::SystemTime;
 
 use hil_b::FormulaReader;
 use hil_model::{
-    Constant, Diagnostic, Evaluator, Instance, Model, State, SymbolId, TraceStep, Value,
+    Constant, Diagnostic, Evaluator, Instance, MAX_REPEAT, Model, Runs, State, Stepper, SymbolId,
+    TraceStep, Value, split_count,
 };
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -24,6 +25,10 @@ const SETUP: &str = "$setup_constants";
 const INITIALISE: &str = "$initialise_machine";
 /// The description of that transition, where the failure came before any call.
 const ABOUT_RESET: &str = "The reset itself is under test.";
+/// The format has no loops. A step of more calls than this is one transition, whose description
+/// has the count after these words.
+const MAX_WRITTEN_OUT: usize = 20_000;
+const REPEATED: &str = "This stands for the same call";
 
 type Texts = IndexMap<String, String>;
 
@@ -49,6 +54,18 @@ struct Transition {
     description: Option<String>,
 }
 
+impl Transition {
+    fn times(&self) -> Result<usize, Diagnostic> {
+        let count = self.description.as_deref().filter(|it| it.starts_with(REPEATED));
+        match count.map(split_count) {
+            None | Some((_, 1)) => Ok(1),
+            Some((_, times @ 1..=MAX_REPEAT)) => Ok(times),
+            Some(_) => Err(Diagnostic::error("the count in its description is out of range")
+                .help(format!("give one from 1 to {MAX_REPEAT}"))),
+        }
+    }
+}
+
 /// `origin` names the file in messages.
 pub fn read(instance: &Instance, origin: &str, bytes: &[u8]) -> Result<Script, Diagnostic> {
     let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
@@ -65,12 +82,15 @@ pub fn read(instance: &Instance, origin: &str, bytes: &[u8]) -> Result<Script, D
     let mut model = Model::clone(&instance.model);
     let formulas = FormulaReader::new(&mut model);
     let (mut reader, mut calls) =
-        (Reader { instance, formulas, known: Default::default() }, Vec::new());
+        (Reader { instance, formulas, known: Default::default() }, Runs::default());
     for (index, transition) in transition_list.iter().enumerate() {
         let read = match &*transition.name {
             SETUP if calls.is_empty() => reader.check_constants(transition),
             INITIALISE if calls.is_empty() => Ok(()),
-            _ => reader.call(transition).map(|call| calls.push(call)),
+            _ => reader.call(transition).and_then(|call| {
+                calls.push(call, transition.times()?);
+                Ok(())
+            }),
         };
         read.map_err(|error| Diagnostic {
             message: format!("{origin}, transition {}: {}", index + 1, error.message),
@@ -181,20 +201,27 @@ pub(crate) fn write(
     if !model.constants.is_empty() {
         list.push(opening(SETUP, texts(&model.constants, &mut constants), ""));
     }
-    let mut before = start.map_or(&[][..], |start| start);
+    let initial = start.map_or(&[][..], |start| start);
     let about = if steps.is_empty() && others.is_empty() { ABOUT_RESET } else { "" };
-    list.push(opening(INITIALISE, texts(&model.variables, &mut before.iter().map(Some)), about));
-    for TraceStep { operation, arguments, outcome } in steps {
-        let operation = &model.operations[*operation];
+    list.push(opening(INITIALISE, texts(&model.variables, &mut initial.iter().map(Some)), about));
+    let (stepper, mut before) = (Stepper::thorough(instance), start.cloned().unwrap_or_default());
+    let befores = start.into_iter().chain(steps.iter().map(|step| &step.outcome.state));
+    let written_out = steps.iter().zip(befores).flat_map(|(step, before)| match step.times {
+        2..=MAX_WRITTEN_OUT => stepper.expand(before, step).collect(),
+        _ => vec![step.clone()],
+    });
+    for TraceStep { operation, arguments, outcome, times } in written_out {
+        let operation = &model.operations[operation];
         let mut changes =
-            outcome.state.iter().zip(before).map(|(new, old)| (new != old).then_some(new));
+            outcome.state.iter().zip(before.iter()).map(|(new, old)| (new != old).then_some(new));
         let changed = texts(&model.variables, &mut changes);
         let kept =
             names(&model.variables).into_iter().filter(|it| !changed.contains_key(*it)).collect();
         let params = texts(&operation.parameters, &mut arguments.iter().map(Some));
         let results = texts(&operation.results, &mut outcome.results.iter().map(Option::as_ref));
-        list.push(transition(&operation.name, [params, results, changed], kept, ""));
-        before = &outcome.state;
+        let about = if times > 1 { format!("{REPEATED}, {times} times") } else { String::new() };
+        list.push(transition(&operation.name, [params, results, changed], kept, &about));
+        before = outcome.state;
     }
     for (operation, arguments) in others {
         let operation = &model.operations[*operation];

@@ -5,7 +5,9 @@ use std::path::Path;
 use hil_b::FormulaReader;
 use hil_bind::Interface;
 use hil_link::RigError;
-use hil_model::{Diagnostic, Effect, Evaluator, Found, Instance, Model, Span, State};
+use hil_model::{
+    Diagnostic, Effect, Evaluator, Found, Instance, Model, Runs, Span, State, TraceStep,
+};
 use hil_suite::Kind;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -17,7 +19,7 @@ const BREADTH: usize = 256;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Script {
-    pub calls: Vec<Call>,
+    pub calls: Runs<Call>,
     /// Whether the last call is made even where the model rules it out.
     pub may_end_invalid: bool,
     /// Whether it was the reset that failed. Any other script without a call tests nothing.
@@ -39,29 +41,30 @@ impl Script {
             let values = arguments.iter().map(|argument| evaluator.evaluate(argument));
             Ok((operation, values.collect::<Result<_, _>>().map_err(|it| it.to_string())?))
         };
-        let call = |text| {
-            known.entry(text).or_insert_with_key(|text: &&String| read(text)).clone().map_err(
-                |why| {
-                    Diagnostic::error(format!(
-                        "`{text}` of {} does not fit the model: {why}",
-                        result.id
-                    ))
-                    .help("run the tests again with this model")
-                },
-            )
+        let call = |line| {
+            let (text, times) = hil_model::split_count(line);
+            let call = known.entry(text).or_insert_with(|| read(text)).clone();
+            call.map(|call| (call, times)).map_err(|why| {
+                Diagnostic::error(format!(
+                    "`{text}` of {} does not fit the model: {why}",
+                    result.id
+                ))
+                .help("run the tests again with this model")
+            })
         };
-        let calls = result.calls.iter().map(call).try_collect()?;
+        let calls = result.calls.iter().map(String::as_str).map(call).try_collect()?;
         let is_about_reset = result.calls.is_empty() && result.verdict == Verdict::Fail;
         Ok(Script { calls, may_end_invalid: result.kind == Kind::Invalid, is_about_reset })
     }
 
     /// Checks that the model allows every call but perhaps the last, and notes whether it allows that.
-    pub fn checked(instance: &Instance, calls: Vec<Call>) -> Result<Script, Diagnostic> {
+    pub fn checked(instance: &Instance, calls: Runs<Call>) -> Result<Script, Diagnostic> {
         let mut script = Script { calls, ..Script::default() };
         let Some(mut reached) = Reached::initially(instance) else { return Ok(script) };
+        let count = script.calls.len();
         for (position, call) in script.calls.iter().enumerate() {
             match reached.advance(call) {
-                Some(_) if position + 1 == script.calls.len() => script.may_end_invalid = true,
+                Some(_) if position + 1 == count => script.may_end_invalid = true,
                 Some(clause) => {
                     let call = instance.model.printer().call(call.0, &call.1);
                     let message =
@@ -78,15 +81,14 @@ impl Script {
     /// The first way in which these calls make the model break its own invariant.
     pub fn model_fault(&self, instance: &Instance) -> Option<ModelFault> {
         let (model, mut reached) = (&*instance.model, Reached::initially(instance)?);
-        (0..=self.calls.len()).find_map(|made| {
-            let calls = &self.calls[..made];
-            calls.last().map(|call| reached.advance(call));
+        [None].into_iter().chain(self.calls.iter().map(Some)).zip(0..).find_map(|(call, made)| {
+            call.map(|call| reached.advance(call));
             let Reached { evaluator, states, .. } = &mut reached;
             let clause = states.values.iter().find_map(|state| {
                 evaluator.load_state(state);
                 model.invariant.iter().find(|clause| evaluator.refutes(clause))
             })?;
-            Some(ModelFault::new(model, clause, None, calls))
+            Some(ModelFault::new(model, clause, None, &self.calls.slice(0..made)))
         })
     }
 }
@@ -150,17 +152,15 @@ impl<'a, 't> Player<'a, 't> {
     /// Leaves out the calls that are not valid where they come. The walk does not pass then, though
     /// it may still fail.
     pub fn play(&mut self, script: &Script) -> Result<Walk<'a>, RigError> {
-        let (valid, last) = match script.calls.split_last() {
-            Some((last, valid)) if script.may_end_invalid => (valid, Some(last)),
-            _ => (&script.calls[..], None),
-        };
-        let (mut walk, mut calls) = (Walk::empty(), valid.iter().cloned());
+        let last = script.calls.last().filter(|_| script.may_end_invalid);
+        let valid = script.calls.iter().take(script.calls.len() - usize::from(last.is_some()));
+        let (mut walk, mut calls) = (Walk::empty(), valid.cloned());
         self.walker.follow(self.session, &mut |_| calls.next(), &mut walk)?;
         if let Some(last) = last.filter(|_| walk.verdict() == Verdict::Pass) {
             self.walker.finish(self.session, last.clone(), &mut walk)?;
         }
-        let made = script.calls.iter().zip(&walk.calls).take_while(|(a, b)| a == b).count();
-        if let Some((operation, arguments)) = script.calls.get(made) {
+        let made = script.calls.iter().zip(walk.calls.iter()).take_while(|(a, b)| a == b).count();
+        if let Some((operation, arguments)) = script.calls.iter().nth(made) {
             let call = self.instance.model.printer().call(*operation, arguments);
             walk.doubt(format!(
                 "call {}, {call}, was left out: it is not known to be valid and safe where the controller was",
@@ -177,7 +177,7 @@ impl<'a, 't> Player<'a, 't> {
     pub fn save(&mut self, walk: &Walk, description: &str, path: &Path) -> Result<(), String> {
         let (start, steps) = self.walker.trace(walk).unzip();
         let steps = steps.unwrap_or_default();
-        let others = &walk.calls[steps.len()..];
+        let others = &walk.calls.iter().skip(TraceStep::count(&steps)).cloned().collect_vec();
         let text = crate::triage::prob2trace::write(
             self.instance,
             start.as_ref(),

@@ -114,8 +114,7 @@ pub fn for_each_step(
             }
         };
         for_each(model, evaluator, index, |arguments, paths| {
-            let step =
-                |outcome| TraceStep { operation: index, arguments: arguments.to_vec(), outcome };
+            let step = |outcome| TraceStep::once(index, arguments.to_vec(), outcome);
             flow = paths.iter().map(outcome).unique().map(step).try_for_each(&mut visit);
             flow
         });

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use hil_b::FormulaReader;
 use hil_model::{
-    Diagnostic, Effect, Evaluator, Expr, Instance, Model, Outcome, SymbolId, TraceStep, Value,
+    Diagnostic, Effect, Evaluator, Expr, Instance, MAX_REPEAT, Model, Outcome, State, Stepper,
+    SymbolId, TraceStep, Value,
 };
 use hil_search::{Expected, Route};
 use itertools::Itertools;
@@ -33,9 +34,9 @@ impl StoredSuite {
             Ok(suite) => suite.format,
             Err(_) => serde_json::from_str::<Header>(&text).map_err(malformed)?.format,
         };
-        if format != FORMAT {
+        if !(1..=FORMAT).contains(&format) {
             let error = Diagnostic::error(format!(
-                "{origin} has format {format}, and this `hil` reads format {FORMAT}"
+                "{origin} has format {format}, and this `hil` reads formats 1 to {FORMAT}"
             ));
             return Err(error.help("use the release of `hil` that wrote it, or a later one"));
         }
@@ -65,16 +66,21 @@ impl StoredSuite {
             origin,
             reader: FormulaReader::new(&mut model),
             instance,
-            evaluator: instance.evaluator(),
+            stepper: Stepper::thorough(instance),
+            places: (instance.model.variables.iter().zip(0..))
+                .map(|(&variable, place)| (&*instance.model[variable].name, place))
+                .collect(),
             known: FxHashMap::default(),
         };
+        let initial =
+            self.initial.as_ref().map(|it| loader.state(it)).transpose().map_err(&stale)?;
         let classes: Vec<Class> =
             self.classes.iter().map(|class| loader.class(class)).try_collect().map_err(&stale)?;
         let by_id: BTreeMap<&str, usize> =
             classes.iter().map(|class| &*class.id).zip(0..).collect();
         let test = |test: &StoredTest| {
             loader
-                .test(test, &by_id, &classes)
+                .test(test, initial.as_ref(), &by_id, &classes)
                 .map_err(|why| stale(format!("in test {:?}, {why}", test.id)))
         };
         let tests: Vec<Test> = self.tests.iter().map(test).try_collect()?;
@@ -129,9 +135,19 @@ struct Loader<'a> {
     origin: &'a str,
     reader: FormulaReader<'a>,
     instance: &'a Instance,
-    evaluator: Evaluator<'a>,
+    stepper: Stepper<'a>,
+    /// Of the variables in a state, by name.
+    places: FxHashMap<&'a str, usize>,
     /// The same few values stand in a suite over and over.
     known: FxHashMap<(SymbolId, CompactString), Value>,
+}
+
+/// A stored step: its last call, and those before it.
+struct Read {
+    operation: usize,
+    arguments: Vec<Value>,
+    expected: Expected,
+    earlier: Option<TraceStep>,
 }
 
 impl Loader<'_> {
@@ -183,9 +199,25 @@ impl Loader<'_> {
         symbols.iter().enumerate().map(value).collect()
     }
 
+    fn state(&mut self, stored: &Values) -> Result<State, String> {
+        Ok(self.values(&self.instance.model.variables, stored)?.into_iter().collect())
+    }
+
+    fn state_after(&mut self, before: &State, changes: &Values) -> Result<State, String> {
+        let mut state = before.iter().cloned().collect_vec();
+        for (name, text) in changes.iter() {
+            let place = self.places.get(name).copied();
+            let place = place.ok_or_else(|| format!("there is no variable {name:?}"))?;
+            state[place] = (self.value(self.instance.model.variables[place], text))
+                .map_err(|why| format!("the value of `{name}` is wrong: {why}"))?;
+        }
+        Ok(state.into_iter().collect())
+    }
+
     fn test(
         &mut self,
         stored: &StoredTest,
+        initial: Option<&State>,
         by_id: &BTreeMap<&str, usize>,
         classes: &[Class],
     ) -> Result<Test, String> {
@@ -194,11 +226,16 @@ impl Loader<'_> {
         let (&class, also) = own.split_first().ok_or("it has no class")?;
         let bodies = stored.steps.iter().positions(|step| step.role == Role::Body);
         let body = bodies.exactly_one().map_err(|_| "it does not have exactly one body")?;
-        let start: hil_model::State =
-            self.values(&self.instance.model.variables, &stored.initial)?.into();
-        self.evaluator.load_state(&start);
-        let preamble = self.valid_steps(&stored.steps[..body])?;
-        let (operation, arguments, expected) = self.step(&stored.steps[body])?;
+        let start = stored.initial.as_ref().map(|own| self.state(own)).transpose()?;
+        let start = start.or_else(|| initial.cloned()).ok_or("it has no `initial`")?;
+        let mut state = start.clone();
+        let mut preamble = self.valid_steps(&mut state, &stored.steps[..body])?;
+        let mut essential = stored.essential.min(preamble.len());
+        let Read { operation, arguments, expected, earlier } =
+            self.step(&mut state, &stored.steps[body])?;
+        // A body is one call. Those before it are as much the point of the test.
+        essential += usize::from(earlier.is_some());
+        preamble.extend(earlier);
         let is_valid = matches!(expected, Expected::Outcome(_));
         if own.iter().any(|&it| {
             operation != classes[it].operation || is_valid != (classes[it].kind == Kind::Valid)
@@ -206,12 +243,8 @@ impl Loader<'_> {
             return Err("its body is not in its class".to_owned());
         }
         let later = &stored.steps[body + 1..];
-        match &expected {
-            Expected::Outcome(outcome) => self.evaluator.load_state(&outcome.state),
-            Expected::Unspecified if !later.is_empty() => {
-                return Err("steps follow a call about which the model promises nothing".to_owned());
-            }
-            _ => self.evaluator.load_state(preamble.last().map_or(&start, |it| &it.outcome.state)),
+        if expected == Expected::Unspecified && !later.is_empty() {
+            return Err("steps follow a call about which the model promises nothing".to_owned());
         }
         Ok(Test {
             id: stored.id.clone(),
@@ -219,34 +252,60 @@ impl Loader<'_> {
             also: also.to_vec(),
             aim: stored.aim.clone(),
             is_injected: stored.injected,
-            essential: stored.essential.min(preamble.len()),
-            identification: self.valid_steps(later)?,
+            essential,
+            identification: self.valid_steps(&mut state, later)?,
             route: Route { start, preamble, arguments, expected },
         })
     }
 
-    /// Reads steps from the loaded state on.
-    fn valid_steps(&mut self, stored: &[StoredStep]) -> Result<Vec<TraceStep>, String> {
+    fn valid_steps(
+        &mut self,
+        state: &mut State,
+        stored: &[StoredStep],
+    ) -> Result<Vec<TraceStep>, String> {
         let valid = |step: &StoredStep| {
-            let (operation, arguments, Expected::Outcome(outcome)) = self.step(step)? else {
+            let Read { operation, arguments, expected: Expected::Outcome(outcome), .. } =
+                self.step(state, step)?
+            else {
                 return Err(format!(
                     "the call of `{}` is invalid, and is not the body",
                     step.operation
                 ));
             };
-            self.evaluator.load_state(&outcome.state);
-            Ok(TraceStep { operation, arguments, outcome })
+            Ok(TraceStep { operation, arguments, outcome, times: step.repeat.unwrap_or(1) })
         };
         stored.iter().map(valid).collect()
     }
 
-    /// Reads a step, and checks it in the loaded state.
-    fn step(&mut self, stored: &StoredStep) -> Result<(usize, Vec<Value>, Expected), String> {
+    /// All calls of a step but its last, if it has several.
+    fn earlier_calls(
+        &mut self,
+        state: &State,
+        (operation, arguments): (usize, &[Value]),
+        repeat: usize,
+    ) -> Result<Option<TraceStep>, String> {
+        let model = &*self.instance.model;
+        let times = match repeat {
+            1 => return Ok(None),
+            2..=MAX_REPEAT => repeat - 1,
+            _ => return Err(format!("`repeat` is {repeat}, and must be from 1 to {MAX_REPEAT}")),
+        };
+        let outcome =
+            self.stepper.after_calls(state, &model.operations[operation], arguments, times);
+        let outcome = outcome.ok_or_else(|| {
+            let call = model.printer().call(operation, arguments);
+            format!("{call} is not valid, with one next state, {times} times before its last")
+        })?;
+        Ok(Some(TraceStep { operation, arguments: arguments.to_vec(), outcome, times }))
+    }
+
+    /// Reads a step, checks it in `state`, and moves that on.
+    fn step(&mut self, state: &mut State, stored: &StoredStep) -> Result<Read, String> {
         let (model, index) = (&*self.instance.model, self.operation(&stored.operation)?);
         let operation = &model.operations[index];
         let arguments = self.values(&operation.parameters, &stored.arguments)?;
         let expected = match (&stored.state, &stored.results, stored.expect) {
-            (Some(state), Some(results), _) => {
+            (Some(changes), Some(results), _) => {
                 let is_fixed = |&symbol: &SymbolId| {
                     !stored.open_results.iter().any(|open| **open == *model[symbol].name)
                 };
@@ -254,15 +313,15 @@ impl Loader<'_> {
                     self.values(&operation.results, results)?.into_iter().zip(&operation.results);
                 let results =
                     results.map(|(value, symbol)| is_fixed(symbol).then_some(value)).collect();
-                Expected::Outcome(Outcome {
-                    state: self.values(&model.variables, state)?.into(),
-                    results,
-                })
+                Expected::Outcome(Outcome { state: self.state_after(state, changes)?, results })
             }
             (_, _, Some(Expect::Refuse)) => Expected::Refusal,
             _ => Expected::Unspecified,
         };
-        let agrees = match (self.evaluator.call(operation, &arguments), &expected) {
+        let earlier = self.earlier_calls(state, (index, &arguments), stored.repeat.unwrap_or(1))?;
+        let before = earlier.as_ref().map_or(&*state, |it| &it.outcome.state).clone();
+        *state = if let Expected::Outcome(it) = &expected { &it.state } else { &before }.clone();
+        let agrees = match (self.stepper.effect(&before, index, &arguments), &expected) {
             (Ok(Effect::Allowed(outcomes)), Expected::Outcome(outcome)) => {
                 !outcomes.complete || outcomes.values.contains(outcome)
             }
@@ -271,7 +330,7 @@ impl Loader<'_> {
             (effect, _) => effect.is_err_and(|error| error.is_limit()),
         };
         match agrees {
-            true => Ok((index, arguments, expected)),
+            true => Ok(Read { operation: index, arguments, expected, earlier }),
             false => Err(format!(
                 "the model says otherwise about {}",
                 model.printer().call(index, &arguments)

@@ -3,22 +3,24 @@
 mod load;
 mod values;
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::io;
 
-use hil_model::{Constant, Instance, Model, TraceStep, Value};
+use hil_model::{Constant, Instance, Model, State, SymbolId, Value};
 use hil_search::Expected;
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 pub use self::load::REGENERATE;
-use self::values::{Values, Writer};
-use crate::{Kind, Status, Suite, SuiteOptions, Test};
+use self::values::Values;
+use crate::{Call, Kind, Status, Suite, SuiteOptions, Test};
 
-const FORMAT: u32 = 1;
+/// Format 1 is one in which each test has its `initial`, and each step its whole state and one call.
+const FORMAT: u32 = 2;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct StoredSuite {
+pub struct StoredSuite<Tests = Vec<StoredTest>> {
     format: u32,
     model: StoredModel,
     #[serde(flatten)]
@@ -32,7 +34,10 @@ pub struct StoredSuite {
     left_out: Vec<String>,
     model_faults: Vec<StoredFault>,
     classes: Vec<StoredClass>,
-    tests: Vec<StoredTest>,
+    /// That of each test that has none of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    initial: Option<Values>,
+    tests: Tests,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -61,7 +66,7 @@ struct StoredClass {
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-struct StoredTest {
+pub struct StoredTest {
     id: String,
     operation: String,
     kind: Kind,
@@ -74,7 +79,8 @@ struct StoredTest {
     /// Whether `initial` is injected after the reset.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     injected: bool,
-    initial: Values,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    initial: Option<Values>,
     steps: Vec<StoredStep>,
 }
 
@@ -97,11 +103,15 @@ struct StoredStep {
     role: Role,
     operation: String,
     arguments: Values,
+    /// How often the call is made, if not once. The results and the state are those of the last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    repeat: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     results: Option<Values>,
     /// Results that the model leaves unassigned. `results` shows one value that they may have.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     open_results: Vec<String>,
+    /// The variables that differ from the step before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     state: Option<Values>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -112,8 +122,8 @@ fn is_zero(count: &usize) -> bool {
     *count == 0
 }
 
-impl StoredSuite {
-    pub fn new(instance: &Instance, suite: &Suite) -> StoredSuite {
+impl<Tests> StoredSuite<Tests> {
+    fn with_tests(instance: &Instance, suite: &Suite, tests: Tests) -> Self {
         let (model, printer) = (&*instance.model, instance.model.printer());
         let class = |class: &crate::Class| StoredClass {
             id: class.id.clone(),
@@ -125,16 +135,11 @@ impl StoredSuite {
         };
         let fault = |fault: &crate::ModelFault| StoredFault {
             clause: printer.expr(&fault.clause),
-            trace: fault
-                .trace
-                .iter()
-                .map(|step| printer.call(step.operation, &step.arguments))
-                .collect(),
+            trace: printer.calls(&fault.trace).listed(),
         };
         let set = |set: &hil_model::GivenSet| {
             (set.name.to_string(), set.elements.iter().map(ToString::to_string).collect())
         };
-        let mut writer = Writer::new(model);
         let hil_model::Bounds { min_int, max_int, .. } = model.bounds;
         StoredSuite {
             format: FORMAT,
@@ -151,21 +156,27 @@ impl StoredSuite {
             left_out: suite.omissions.clone(),
             model_faults: suite.faults.iter().map(fault).collect(),
             classes: suite.classes.iter().map(class).collect(),
-            tests: suite
-                .tests
-                .iter()
-                .map(|test| stored_test(instance, suite, test, &mut writer))
-                .collect(),
+            initial: usual_start(suite).map(|start| Values::of_state(model, None, start)),
+            tests,
         }
     }
+}
 
-    pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("maps have text keys") + "\n"
+impl StoredSuite {
+    pub fn new(instance: &Instance, suite: &Suite) -> StoredSuite {
+        StoredSuite::with_tests(instance, suite, Tests { instance, suite }.iter().collect())
     }
 
-    /// The same text, which for a large model is better not held whole.
-    pub fn write_json(&self, mut out: impl io::Write) -> io::Result<()> {
-        serde_json::to_writer_pretty(&mut out, self)?;
+    /// The text of its file.
+    pub fn json(instance: &Instance, suite: &Suite) -> String {
+        let stored = StoredSuite::with_tests(instance, suite, Tests { instance, suite });
+        serde_json::to_string_pretty(&stored).expect("maps have text keys") + "\n"
+    }
+
+    /// Writes that text, and holds only one test of it at a time.
+    pub fn write(instance: &Instance, suite: &Suite, mut out: impl io::Write) -> io::Result<()> {
+        let stored = StoredSuite::with_tests(instance, suite, Tests { instance, suite });
+        serde_json::to_writer_pretty(&mut out, &stored)?;
         writeln!(out)
     }
 
@@ -206,64 +217,76 @@ fn constants(instance: &Instance) -> Values {
     names.zip(instance.constants.iter().map(|it| text(it).into())).collect()
 }
 
-fn stored_test(instance: &Instance, suite: &Suite, test: &Test, writer: &mut Writer) -> StoredTest {
-    let (model, class) = (&*instance.model, &suite.classes[test.class]);
-    let initial = writer.state(&test.route.start);
-    let mut step = |role,
-                    operation: usize,
-                    arguments: &[Value],
-                    outcome: Option<&hil_model::Outcome>| {
-        let operation = &model.operations[operation];
-        let results = || {
-            outcome.into_iter().flat_map(|outcome| operation.results.iter().zip(&outcome.results))
+fn usual_start(suite: &Suite) -> Option<&State> {
+    suite.tests.iter().find(|test| !test.is_injected).map(|test| &test.route.start)
+}
+
+/// The tests of a suite, which take their stored form as they are written.
+#[derive(Clone, Copy)]
+struct Tests<'a> {
+    instance: &'a Instance,
+    suite: &'a Suite,
+}
+
+impl Serialize for Tests<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'a> Tests<'a> {
+    fn iter(self) -> impl Iterator<Item = StoredTest> + 'a {
+        let usual = usual_start(self.suite);
+        self.suite.tests.iter().map(move |test| self.test(test, usual))
+    }
+
+    fn test(self, test: &Test, usual: Option<&State>) -> StoredTest {
+        let (model, classes, route) = (&*self.instance.model, &self.suite.classes, &test.route);
+        let step = |(place, call): (usize, Call)| {
+            let role = match place.cmp(&route.preamble.len()) {
+                Ordering::Less => Role::Preamble,
+                Ordering::Equal => Role::Body,
+                Ordering::Greater => Role::Identification,
+            };
+            let is_refused = role == Role::Body && route.expected == Expected::Refusal;
+            StoredStep { expect: is_refused.then_some(Expect::Refuse), ..self.step(role, call) }
         };
-        let shown: Vec<Value> = results()
-            .map(|(&symbol, value)| {
-                value.clone().unwrap_or_else(|| instance.domain(symbol).simplest())
-            })
-            .collect();
+        let has_own_start = test.is_injected || usual != Some(&route.start);
+        StoredTest {
+            id: test.id.clone(),
+            operation: model.operations[classes[test.class].operation].name.to_string(),
+            kind: classes[test.class].kind,
+            classes: test.classes().map(|it| classes[it].id.clone()).collect(),
+            essential: test.essential,
+            aim: test.aim.clone(),
+            injected: test.is_injected,
+            initial: has_own_start.then(|| Values::of_state(model, None, &route.start)),
+            steps: self.suite.calls(test).enumerate().map(step).collect(),
+        }
+    }
+
+    fn step(
+        self,
+        role: Role,
+        Call { before, operation, arguments, outcome, times }: Call,
+    ) -> StoredStep {
+        let model = &*self.instance.model;
+        let operation = &model.operations[operation];
+        let results = outcome.into_iter().flat_map(|it| operation.results.iter().zip(&it.results));
+        let shown = |(&symbol, value): (&SymbolId, &Option<Value>)| {
+            value.clone().unwrap_or_else(|| self.instance.domain(symbol).simplest())
+        };
+        let shown: Vec<Value> = results.clone().map(shown).collect();
+        let open = results.filter(|(_, value)| value.is_none());
         StoredStep {
             role,
             operation: operation.name.to_string(),
-            arguments: writer.values(&operation.parameters, arguments),
-            results: outcome.map(|_| writer.values(&operation.results, &shown)),
-            open_results: results()
-                .filter(|(_, value)| value.is_none())
-                .map(|(&symbol, _)| model[symbol].name.to_string())
-                .collect(),
-            state: outcome.map(|outcome| writer.state(&outcome.state)),
+            arguments: Values::of(model, operation.parameters.iter().zip(arguments)),
+            repeat: (times > 1).then_some(times),
+            results: outcome.map(|_| Values::of(model, operation.results.iter().zip(&shown))),
+            open_results: open.map(|(&symbol, _)| model[symbol].name.to_string()).collect(),
+            state: outcome.map(|it| Values::of_state(model, Some(before), &it.state)),
             expect: None,
         }
-    };
-    let route = &test.route;
-    let body = match &route.expected {
-        Expected::Outcome(outcome) => {
-            step(Role::Body, class.operation, &route.arguments, Some(outcome))
-        }
-        invalid => StoredStep {
-            expect: (*invalid == Expected::Refusal).then_some(Expect::Refuse),
-            ..step(Role::Body, class.operation, &route.arguments, None)
-        },
-    };
-    let mut valid = |role, steps: &[TraceStep]| {
-        steps
-            .iter()
-            .map(|it| step(role, it.operation, &it.arguments, Some(&it.outcome)))
-            .collect::<Vec<_>>()
-    };
-    StoredTest {
-        id: test.id.clone(),
-        operation: body.operation.clone(),
-        kind: class.kind,
-        classes: test.classes().map(|it| suite.classes[it].id.clone()).collect(),
-        essential: test.essential,
-        aim: test.aim.clone(),
-        injected: test.is_injected,
-        initial,
-        steps: valid(Role::Preamble, &route.preamble)
-            .into_iter()
-            .chain([body])
-            .chain(valid(Role::Identification, &test.identification))
-            .collect(),
     }
 }

@@ -1,22 +1,32 @@
-//! Values by name. Each step lists every variable, so the texts are made once and shared.
+//! Values by name, as B text.
 
 use std::fmt;
-use std::sync::Arc;
 
 use compact_str::CompactString;
 use hil_model::{Model, State, SymbolId, Value};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// A name, and its value as B text.
-type Entry = Arc<(CompactString, CompactString)>;
-
 #[derive(Clone, Debug)]
-pub struct Values(Arc<[Entry]>);
+pub struct Values(Box<[(CompactString, CompactString)]>);
 
 impl Values {
+    pub fn of<'v>(
+        model: &Model,
+        values: impl Iterator<Item = (&'v SymbolId, &'v Value)>,
+    ) -> Values {
+        let printer = model.printer();
+        values.map(|(&it, value)| ((*model[it].name).into(), printer.value(value).into())).collect()
+    }
+
+    /// The variables that are not as they were `before`.
+    pub fn of_state(model: &Model, before: Option<&State>, state: &State) -> Values {
+        let is_new = |&index: &usize| before.is_none_or(|before| before[index] != state[index]);
+        let changed = (0..model.variables.len()).filter(is_new);
+        Values::of(model, changed.map(|index| (&model.variables[index], &state[index])))
+    }
+
     /// `place` is where it is likely to be.
     pub fn get(&self, place: usize, name: &str) -> Option<&str> {
         self.0.get(place).into_iter().chain(&*self.0).find(|it| it.0 == name).map(|it| &*it.1)
@@ -29,7 +39,7 @@ impl Values {
 
 impl FromIterator<(CompactString, CompactString)> for Values {
     fn from_iter<I: IntoIterator<Item = (CompactString, CompactString)>>(entries: I) -> Values {
-        Values(entries.into_iter().map(Arc::new).collect())
+        Values(entries.into_iter().collect())
     }
 }
 
@@ -68,34 +78,5 @@ impl PartialEq for Values {
 impl Serialize for Values {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter())
-    }
-}
-
-pub struct Writer<'m> {
-    model: &'m Model,
-    entries: FxHashMap<(SymbolId, Value), Entry>,
-    states: FxHashMap<State, Values>,
-}
-
-impl<'m> Writer<'m> {
-    pub fn new(model: &'m Model) -> Self {
-        Writer { model, entries: FxHashMap::default(), states: FxHashMap::default() }
-    }
-
-    pub fn values(&mut self, symbols: &[SymbolId], values: &[Value]) -> Values {
-        let entry = |(&symbol, value): (&SymbolId, &Value)| {
-            let (name, printer) = (&*self.model[symbol].name, self.model.printer());
-            let new = || Arc::new((name.into(), printer.value(value).into()));
-            self.entries.entry((symbol, value.clone())).or_insert_with(new).clone()
-        };
-        Values(symbols.iter().zip(values).map(entry).collect())
-    }
-
-    pub fn state(&mut self, state: &State) -> Values {
-        self.states.get(state).cloned().unwrap_or_else(|| {
-            let values = self.values(&self.model.variables, state);
-            self.states.insert(state.clone(), values.clone());
-            values
-        })
     }
 }

@@ -8,6 +8,7 @@ mod machines;
 mod mistakes;
 mod needs_shared;
 mod refinements;
+mod repeating;
 mod unassigned;
 
 use std::io::ErrorKind;

@@ -1,16 +1,16 @@
 //! Where, and in which states, a test may join its route.
 
 use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use hil_model::{Expr, State, Value};
+use hil_model::{Expr, State, TraceStep, Value};
 use hil_search::Expected;
 use hil_suite::{Suite, Test};
 use itertools::Itertools;
 
 use super::space::{History, Id, Move, Space};
-use crate::runner::test_run::{Intent, plan};
+use crate::runner::test_run::Intent;
 
 /// The states in which these variables have these values.
 #[derive(Clone, Default)]
@@ -22,7 +22,9 @@ pub struct Goal {
 /// A test, as the planner sees it. Its steps are numbered from 0, and it enters before one of them.
 pub struct ChainedTest<'a> {
     pub test: &'a Test,
-    pub operation: usize,
+    /// After the reset. A repeated step of the test may be several here.
+    pub steps: Vec<Intent>,
+    /// The call of each step.
     pub moves: Vec<Move>,
     /// The last entry: the first essential step, or else the body.
     pub latest: usize,
@@ -39,8 +41,8 @@ pub struct ChainedTest<'a> {
 }
 
 impl<'a> ChainedTest<'a> {
-    pub fn new(space: &mut Space, suite: &Suite, test: &'a Test) -> Self {
-        let (operation, route) = (suite.classes[test.class].operation, &test.route);
+    pub fn new(space: &mut Space, suite: &Suite, test: &'a Test, steps: Vec<Intent>) -> Self {
+        let route = &test.route;
         let conditions = test.classes().flat_map(|class| &suite.classes[class].conditions);
         let pinned = match route.expected {
             // An oracle may speak of any variable, and its author has seen this state.
@@ -50,17 +52,20 @@ impl<'a> ChainedTest<'a> {
         space.compact(&route.start);
         let (mut moves, mut state) = (Vec::new(), route.start.clone());
         let mut histories = vec![(History::EMPTY, 0)];
-        for (depth, Intent { stimulus, planned, .. }) in
-            (1..).zip(plan::along(route, test, operation))
-        {
-            let call = space.number(&stimulus.expect("a route has no reset"));
-            let history = space.after(histories[histories.len() - 1].0, call, &state);
+        let first_essential = route.preamble.len().saturating_sub(test.essential);
+        let optional_calls = TraceStep::count(&route.preamble[..first_essential]);
+        let (mut depth, mut latest) = (0, 0);
+        for (entry, Intent { stimulus, times, planned, .. }) in (1..).zip(&steps) {
+            let call = space.number(stimulus.as_ref().expect("a route has no reset"));
+            let history = space.after(histories[histories.len() - 1].0, call, *times, &state);
             if space.footprint(call).writes_hidden {
-                histories.push((history, depth));
+                histories.push((history, entry));
             }
+            depth += times;
+            latest += usize::from(depth <= optional_calls);
             if let Some(after) = planned {
-                space.note(call, &state, &after, depth);
-                state = after;
+                space.note(call, *times, &state, after, depth);
+                state = after.clone();
             }
             moves.push(call);
         }
@@ -68,9 +73,9 @@ impl<'a> ChainedTest<'a> {
             space.has_hidden(&pinned) || moves.iter().any(|&it| space.footprint(it).reads_hidden);
         ChainedTest {
             test,
-            operation,
+            steps,
             moves,
-            latest: route.preamble.len().saturating_sub(test.essential),
+            latest,
             goal: Goal::default(),
             undo_steps: 0,
             pinned,
@@ -83,7 +88,7 @@ impl<'a> ChainedTest<'a> {
         self.goal = self.goal_at(space, self.latest);
         let route = &self.test.route;
         self.undo_steps = match (&route.expected, self.test.identification.last()) {
-            (Expected::Unspecified, _) => route.preamble.len() + 1,
+            (Expected::Unspecified, _) => route.preamble_calls() + 1,
             (_, Some(last)) => self.loss(space, &last.outcome.state),
             (Expected::Outcome(outcome), None) => self.loss(space, &outcome.state),
             (Expected::Refusal, None) => 0,
@@ -97,9 +102,14 @@ impl<'a> ChainedTest<'a> {
         variables.iter().zip(values.iter().zip(ends)).map(apart).max().unwrap_or(0)
     }
 
-    fn state_at(&self, entry: usize) -> &'a State {
-        let route = &self.test.route;
-        entry.checked_sub(1).map_or(&route.start, |step| &route.preamble[step].outcome.state)
+    fn state_at(&self, entry: usize) -> &State {
+        let planned = self.steps[..entry].last().and_then(|step| step.planned.as_ref());
+        planned.unwrap_or(&self.test.route.start)
+    }
+
+    /// How many calls these steps make.
+    pub fn calls(&self, steps: Range<usize>) -> usize {
+        self.steps[steps].iter().map(|step| step.times).sum()
     }
 
     fn variables_at(&self, space: &Space, entry: usize) -> Vec<usize> {
@@ -170,19 +180,20 @@ impl<'a> ChainedTest<'a> {
             variables.iter().for_each(|&index| after[index] = planned[index].clone());
             after.into()
         };
-        let steps = plan::along(&self.test.route, self.test, self.operation).skip(entry);
+        let steps = self.steps[entry..].iter().cloned();
         steps.map(move |step| Intent { planned: step.planned.map(&transplant), ..step })
     }
 
     /// Whether steps that start in a state of the goal are this test's from its last entry on.
     pub fn is_run_by(&self, moves: &[Move], steps: &[Intent]) -> bool {
-        let own = || plan::along(&self.test.route, self.test, self.operation).skip(self.latest);
         // Where the model leaves a choice, the same call may be meant to have another outcome.
-        let agrees = |(own, step): (Intent, &Intent)| match (own.planned, &step.planned) {
+        let agrees = |(own, step): (&Intent, &Intent)| match (&own.planned, &step.planned) {
+            _ if own.times != step.times => false,
             (Some(own), Some(state)) => self.goal.variables.iter().all(|&it| own[it] == state[it]),
             (own, state) => own.is_none() && state.is_none(),
         };
-        moves.starts_with(&self.moves[self.latest..]) && own().zip(steps).all(agrees)
+        moves.starts_with(&self.moves[self.latest..])
+            && self.steps[self.latest..].iter().zip(steps).all(agrees)
     }
 }
 

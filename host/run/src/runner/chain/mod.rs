@@ -7,6 +7,7 @@
 mod distance;
 mod entry;
 mod order;
+mod pieces;
 mod postamble;
 mod space;
 #[cfg(test)]
@@ -25,6 +26,7 @@ use rustc_hash::FxHashMap;
 
 use self::entry::{ChainedTest, Goal};
 pub use self::order::PlannedTest;
+use self::pieces::Cuts;
 use self::postamble::PostambleFinder;
 pub use self::space::History;
 use self::space::{Id, Move, Space};
@@ -76,8 +78,12 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(runner: Runner<'a>, tests: &[&'a Test]) -> Self {
         let mut space = Space::new(runner.instance, runner.interface);
-        let mut chained =
-            tests.iter().map(|test| ChainedTest::new(&mut space, runner.suite, test)).collect_vec();
+        let cuts = Cuts::new(&mut space, runner.suite, tests);
+        let chain = |&test: &&'a Test| {
+            let steps = cuts.pieces(&mut space, runner.suite, test);
+            ChainedTest::new(&mut space, runner.suite, test, steps)
+        };
+        let mut chained = tests.iter().map(chain).collect_vec();
         space.borrow_calls(runner.suite);
         chained.iter_mut().for_each(|it| it.estimate_costs(&mut space));
         // The call that counts up sorts last, so the tests along a count are in its order.
@@ -122,10 +128,10 @@ impl<'a> Planner<'a> {
 
     fn after_reset(&mut self) -> Option<Segment> {
         let first = self.pending.iter().take(NEIGHBOURS).copied();
-        let test = first.min_by_key(|&index| {
-            self.chained[index].moves.len() + self.chained[index].undo_steps
-        })?;
-        let steps = plan::from_reset(self.test(test), self.chained[test].operation).into();
+        let test =
+            first.min_by_key(|&index| self.test(index).steps() + self.chained[index].undo_steps)?;
+        let steps =
+            plan::to_start(self.test(test)).chain(self.chained[test].steps.clone()).collect();
         Some(Segment { test, steps, in_passing: Vec::new(), history: History::EMPTY })
     }
 
@@ -166,7 +172,7 @@ impl<'a> Planner<'a> {
         };
         let (first, last) = entries.into_inner();
         let along = joined.map(|entry| (Vec::new(), entry));
-        let (path, entry) = match joined.map(|entry| last - entry) {
+        let (path, entry) = match joined.map(|entry| chained.calls(entry..last)) {
             Some(0 | 1 | COUNTING..) => along,
             _ if !may_search => along,
             rest => detour(last, &mut self.finder, space)
@@ -176,6 +182,7 @@ impl<'a> Planner<'a> {
         }?;
         let step = |(call, state): &(Move, Row)| Intent {
             stimulus: Some(space.call(*call).clone()),
+            times: 1,
             planned: Some(space.expand(state)),
             role: Role::Transfer,
         };
@@ -221,7 +228,7 @@ impl<'a> Planner<'a> {
                     }
                 }
             }
-            segment.history = self.space.after(segment.history, moves[index], &state);
+            segment.history = self.space.after(segment.history, moves[index], step.times, &state);
             state = step.planned.clone().unwrap_or(state);
         }
         segment.in_passing.sort_unstable();

@@ -29,7 +29,7 @@ impl<'a> Runner<'a> {
         let mut order = Vec::new();
         while let Some(segment) = planner.next(position.as_ref()) {
             let test = planner.test(segment.test);
-            order.push(entry(test, segment.steps.len()));
+            order.push(entry(test, segment.steps.iter().map(|step| step.times).sum()));
             order.extend(segment.in_passing.iter().map(|&other| entry(planner.test(other), 0)));
             let planned = segment.steps.into_iter().rev().find_map(|step| step.planned);
             let state = planned.or(position.map(|it| it.state));

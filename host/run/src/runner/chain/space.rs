@@ -72,7 +72,7 @@ pub struct Space<'a> {
     /// By a move and then the values of its footprint: those that it writes, if it has one outcome.
     effects: FxHashMap<Vec<Id>, Option<Vec<Id>>>,
     key: Vec<Id>,
-    histories: FxHashMap<(History, Move, Vec<Id>), History>,
+    histories: FxHashMap<(History, Move, usize, Vec<Id>), History>,
 }
 
 impl<'a> Space<'a> {
@@ -177,9 +177,16 @@ impl<'a> Space<'a> {
         variables.iter().map(|&it| self.table.find(it, &state[it]).unwrap_or(Id::MAX)).collect()
     }
 
-    /// Learns from a valid step that is the `depth`th of a test.
-    pub fn note(&mut self, call: Move, before: &[Value], after: &[Value], depth: usize) {
-        self.calls[call as usize] += 1;
+    /// Learns from a valid step that ends with the `depth`th call of a test.
+    pub fn note(
+        &mut self,
+        call: Move,
+        times: usize,
+        before: &[Value],
+        after: &[Value],
+        depth: usize,
+    ) {
+        self.calls[call as usize] += times;
         let operation = self.call(call).0;
         for position in 0..self.footprints[operation].writes.len() {
             let index = self.footprints[operation].writes[position];
@@ -208,20 +215,26 @@ impl<'a> Space<'a> {
                 && let call = self.number(&(operation, route.arguments.clone()))
                 && self.uses(call) == 0
             {
-                self.note(call, before, &outcome.state, route.preamble.len() + 1);
+                self.note(call, 1, before, &outcome.state, route.preamble_calls() + 1);
                 borrowed[operation] += 1;
             }
         }
     }
 
-    /// The history once `call` has been made in `state`.
-    pub fn after(&mut self, history: History, call: Move, state: &[Value]) -> History {
+    /// The history once `call` has been made so many `times` from `state` on.
+    pub fn after(
+        &mut self,
+        history: History,
+        call: Move,
+        times: usize,
+        state: &[Value],
+    ) -> History {
         let footprint = self.footprint(call);
         if !footprint.writes_hidden || history == History::OTHER {
             return history;
         }
         let (key, new) = (
-            (history, call, self.project(state, &footprint.all)),
+            (history, call, times, self.project(state, &footprint.all)),
             History(self.histories.len() + 1),
         );
         *self.histories.entry(key).or_insert(new)
@@ -256,6 +269,13 @@ impl<'a> Space<'a> {
             self.id(index, &after[index], self.depth(index, state[index]) + 1)
         };
         (after != before).then(|| written.map(id).collect())
+    }
+
+    /// The state after a part of a repeated step.
+    pub fn after_calls(&mut self, state: &State, call: Move, times: usize) -> Option<State> {
+        let (operation, arguments) = self.call(call).clone();
+        let operation = &self.stepper.instance.model.operations[operation];
+        Some(self.stepper.after_calls(state, operation, &arguments, times)?.state)
     }
 
     pub fn keeps_invariant(&mut self, state: &[Id]) -> bool {

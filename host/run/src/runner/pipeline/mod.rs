@@ -18,6 +18,8 @@ use crate::runner::{Runner, TestResult, Verdict};
 
 /// Enough steps to keep the link full, and few enough that verdicts come steadily.
 const WINDOW: usize = 256;
+/// The most steps of one test that are out at once, which bounds the memory for a repeated step.
+const LONG_WINDOW: usize = 4_096;
 /// What is planned beyond a failure is planned in vain, and failures come in crowds.
 const WINDOW_AFTER_FAILURE: usize = 8;
 
@@ -122,7 +124,7 @@ impl<'a> Pipeline<'a> {
                     self.queue.push_back(queued);
                 }
                 let queued = &mut self.queue[index];
-                let (own, is_whole) = queued.test_run.next_steps(&mut self.tracker);
+                let (own, is_whole) = queued.test_run.next_steps(&mut self.tracker, LONG_WINDOW);
                 (queued.sent, index) = (own.len(), index + 1);
                 steps.extend(own);
                 if !is_whole {

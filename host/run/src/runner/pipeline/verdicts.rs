@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use hil_model::Runs;
 use hil_suite::Test;
 
 use crate::runner::judge::Finding;
@@ -25,7 +26,7 @@ pub struct Verdicts<'a> {
     runner: Runner<'a>,
     pub ready: Vec<TestResult>,
     /// The calls of the tests that have ended since the last reset.
-    trail: Vec<String>,
+    trail: Runs<String>,
     /// The operations that have failed in the own steps of a test.
     failed: BTreeSet<usize>,
     /// Tests that pass alone, after a call on the way to them had failed.
@@ -37,7 +38,7 @@ impl<'a> Verdicts<'a> {
         Verdicts {
             runner,
             ready: Vec::new(),
-            trail: Vec::new(),
+            trail: Runs::default(),
             failed: BTreeSet::new(),
             held: Vec::new(),
         }
@@ -54,14 +55,15 @@ impl<'a> Verdicts<'a> {
         let is_in_doubt =
             matches!(finding.verdict, Verdict::Fail | Verdict::Inconclusive | Verdict::Skipped);
         if !test_run.is_chained {
-            self.trail.clear();
+            self.trail = Runs::default();
         }
         if test_run.is_chained && is_in_doubt {
             let borrowed =
                 test_run.failed_operation().filter(|_| test_run.last_role == Role::Transfer);
             self.failed.extend(test_run.failed_operation().filter(|_| borrowed.is_none()));
+            self.trail.append(test_run.calls());
             let mut result = test_run.into_result(finding);
-            result.calls.splice(..0, std::mem::take(&mut self.trail));
+            result.calls = std::mem::take(&mut self.trail).listed();
             result.is_chained = false;
             return Some(First { result, borrowed });
         }
@@ -69,12 +71,12 @@ impl<'a> Verdicts<'a> {
         for &rider in riders {
             let result = TestRun::new(self.runner, rider).into_result(Finding::PASS);
             self.ready.push(TestResult {
-                calls: calls.clone(),
+                calls: calls.listed(),
                 is_chained: test_run.is_chained,
                 ..result
             });
         }
-        self.trail.extend(calls);
+        self.trail.append(calls);
         self.close(test_run, finding, first);
         None
     }

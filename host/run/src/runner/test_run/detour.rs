@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use hil_model::{Effect, State};
+use hil_model::{Effect, State, Stepper};
 use hil_search::find_route;
 use hil_suite::{Class, Kind};
 
@@ -61,10 +61,14 @@ impl TestRun<'_> {
         goal: &Class,
     ) -> Option<VecDeque<Intent>> {
         let mut plan = self.plan.clone();
-        for Intent { stimulus, planned, role } in &mut plan {
+        for Intent { stimulus, times, planned, role } in &mut plan {
             let (operation, arguments) = stimulus.as_ref()?;
-            tracker.evaluator.load_state(&state);
             let operation = &tracker.instance.model.operations[*operation];
+            if *times > 1 {
+                let mut stepper = Stepper::thorough(tracker.instance);
+                state = stepper.after_calls(&state, operation, arguments, *times - 1)?.state;
+            }
+            tracker.evaluator.load_state(&state);
             match (tracker.evaluator.call(operation, arguments).ok()?, *role) {
                 (effect, Role::Body) => {
                     let is_as_meant =

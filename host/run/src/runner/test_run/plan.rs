@@ -24,7 +24,9 @@ pub enum Role {
 #[derive(Clone, Debug)]
 pub struct Intent {
     pub stimulus: Stimulus,
-    /// The state that it should lead to. An invalid body has none.
+    /// How often it is made in a row.
+    pub times: usize,
+    /// The state that it should lead to, if that is planned. An invalid body has none.
     pub planned: Option<State>,
     pub role: Role,
 }
@@ -32,16 +34,32 @@ pub struct Intent {
 impl Intent {
     fn of(step: &TraceStep, role: Role) -> Intent {
         let stimulus = Some((step.operation, step.arguments.clone()));
-        Intent { stimulus, planned: Some(step.outcome.state.clone()), role }
+        Intent { stimulus, times: step.times, planned: Some(step.outcome.state.clone()), role }
+    }
+
+    /// Takes the first of its calls off a step that has several.
+    pub fn split_first(&mut self) -> Option<Intent> {
+        (self.times > 1).then(|| {
+            self.times -= 1;
+            Intent { stimulus: self.stimulus.clone(), times: 1, planned: None, role: self.role }
+        })
     }
 }
 
 /// The test as the suite has it.
 pub fn from_reset(test: &Test, operation: usize) -> VecDeque<Intent> {
-    let to_start = |role| Intent { stimulus: None, planned: Some(test.route.start.clone()), role };
-    let injection = test.is_injected.then(|| to_start(Role::Injection));
-    let steps = [to_start(Role::Preamble)].into_iter().chain(injection);
-    steps.chain(along(&test.route, test, operation)).collect()
+    to_start(test).chain(along(&test.route, test, operation)).collect()
+}
+
+/// The reset, and any injection.
+pub fn to_start(test: &Test) -> impl Iterator<Item = Intent> {
+    let roles = [Role::Preamble].into_iter().chain(test.is_injected.then_some(Role::Injection));
+    roles.map(|role| Intent {
+        stimulus: None,
+        times: 1,
+        planned: Some(test.route.start.clone()),
+        role,
+    })
 }
 
 /// `route` to the class of `test`, and then its identification.
@@ -50,8 +68,12 @@ pub fn along(route: &Route, test: &Test, operation: usize) -> impl Iterator<Item
         Expected::Outcome(outcome) => Some(outcome.state.clone()),
         Expected::Refusal | Expected::Unspecified => None,
     };
-    let body =
-        Intent { stimulus: Some((operation, route.arguments.clone())), planned, role: Role::Body };
+    let body = Intent {
+        stimulus: Some((operation, route.arguments.clone())),
+        times: 1,
+        planned,
+        role: Role::Body,
+    };
     let identification =
         test.identification.iter().map(|step| Intent::of(step, Role::Identification));
     route

@@ -64,14 +64,22 @@ impl<'a> Steps<'a> {
             Change::Whole => return true,
             Change::Behaviour(earlier) => earlier,
         };
-        self.old.load_state(call.before);
-        self.new.load_state(call.before);
-        let then = self.old.call(earlier, call.arguments);
-        match (then, self.new.call(&self.model.operations[call.operation], call.arguments)) {
-            (Ok(Effect::Allowed(then)), Ok(Effect::Allowed(now))) => then != now || !now.complete,
-            (Ok(Effect::Refused(_)), Ok(Effect::Refused(_)))
-            | (Ok(Effect::Unspecified(_)), Ok(Effect::Unspecified(_))) => false,
-            _ => true,
+        let mut state = call.before.clone();
+        for _ in 0..call.times {
+            self.old.load_state(&state);
+            self.new.load_state(&state);
+            let then = self.old.call(earlier, call.arguments);
+            match (then, self.new.call(&self.model.operations[call.operation], call.arguments)) {
+                (Ok(Effect::Allowed(then)), Ok(Effect::Allowed(mut now)))
+                    if then == now && now.complete =>
+                {
+                    state = now.values.swap_remove(0).state;
+                }
+                (Ok(Effect::Refused(_)), Ok(Effect::Refused(_)))
+                | (Ok(Effect::Unspecified(_)), Ok(Effect::Unspecified(_))) => {}
+                _ => return true,
+            }
         }
+        false
     }
 }

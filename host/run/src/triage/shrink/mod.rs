@@ -6,9 +6,11 @@
 mod shortcuts;
 mod values;
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use hil_link::RigError;
+use hil_model::Runs;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -59,13 +61,21 @@ pub fn shrink<'a>(
         ShrinkEnding::NotRepeated => original.clone(),
         _ => best.result(&player.instance.model, original.id.clone()),
     };
-    let (from, tries) = (original.calls.len(), tried.len() + 1);
+    let (from, tries) = (original.calls_made().len(), tried.len() + 1);
     Ok((Shrunk { result, from, tries, ending, trace: None, replay: None, unsaved: None }, best))
 }
 
-fn size(calls: &[Call]) -> (usize, u128) {
-    let arguments = calls.iter().flat_map(|call| &call.1);
-    (calls.len(), arguments.map(values::weight).fold(0, u128::saturating_add))
+fn size(calls: &Runs<Call>) -> (usize, u128) {
+    let weights = calls.runs().iter().flat_map(|((_, arguments), times)| {
+        arguments.iter().map(|it| values::weight(it).saturating_mul(*times as u128))
+    });
+    (calls.len(), weights.fold(0, u128::saturating_add))
+}
+
+fn without(calls: &Runs<Call>, places: Range<usize>) -> Runs<Call> {
+    let mut rest = calls.slice(0..places.start);
+    rest.append(calls.slice(places.end..usize::MAX));
+    rest
 }
 
 impl Shrinker<'_, '_, '_> {
@@ -85,7 +95,7 @@ impl Shrinker<'_, '_, '_> {
         }
     }
 
-    fn attempt(&mut self, calls: Vec<Call>) -> Progress {
+    fn attempt(&mut self, calls: Runs<Call>) -> Progress {
         use std::hash::BuildHasher;
         if self.started.elapsed() >= self.time {
             return Err(Halt::OutOfTime);
@@ -108,7 +118,7 @@ impl Shrinker<'_, '_, '_> {
     }
 
     /// Takes the first that fails alike.
-    fn attempt_each(&mut self, candidates: impl IntoIterator<Item = Vec<Call>>) -> Progress {
+    fn attempt_each(&mut self, candidates: impl IntoIterator<Item = Runs<Call>>) -> Progress {
         let mut attempts = candidates.into_iter().map(|calls| self.attempt(calls));
         attempts.find(|attempt| !matches!(attempt, Ok(false))).unwrap_or(Ok(false))
     }
@@ -121,8 +131,14 @@ impl Shrinker<'_, '_, '_> {
             while start + 1 < self.best.calls.len() {
                 let calls = &self.best.calls;
                 let end = (start + length).min(calls.len() - 1);
-                if !self.attempt([&calls[..start], &calls[end..]].concat())? {
-                    start = end;
+                // Within a run of one call, it makes no difference which are taken out.
+                let mut run_ends = calls.runs().iter().scan(0, |end, run| {
+                    *end += run.1;
+                    Some(*end)
+                });
+                let run_end = run_ends.find(|&it| it > start).unwrap_or(end);
+                if !self.attempt(without(calls, start..end))? {
+                    start = end + run_end.saturating_sub(end) / length * length;
                 }
             }
             length /= 2;
@@ -134,33 +150,33 @@ impl Shrinker<'_, '_, '_> {
     fn drop_pairs(&mut self) -> Progress {
         let calls = self.best.calls.clone();
         let before_last = if calls.len() <= MAX_PAIRED { calls.len().saturating_sub(1) } else { 0 };
-        let without = |(first, second): (usize, usize)| {
-            [&calls[..first], &calls[first + 1..second], &calls[second + 1..]].concat()
+        let without_both = |(first, second): (usize, usize)| {
+            without(&without(&calls, second..second + 1), first..first + 1)
         };
-        self.attempt_each((0..before_last).tuple_combinations().map(without))
+        self.attempt_each((0..before_last).tuple_combinations().map(without_both))
     }
 
     fn simplify_values(&mut self) -> Progress {
         let (before, instance) = (size(&self.best.calls), self.player.instance);
         let (mut position, mut place) = (0, 0);
-        while let Some((operation, arguments)) = self.best.calls.get(position) {
+        while let Some(((operation, arguments), _)) = self.best.calls.runs().get(position) {
             let Some(old) = arguments.get(place).cloned() else {
                 (position, place) = (position + 1, 0);
                 continue;
             };
             let parameter = instance.model.operations[*operation].parameters[place];
-            let calls = self.best.calls.clone();
+            let calls = self.best.calls.runs().to_vec();
             // What makes it fail may be that two values are equal.
             let everywhere = |new: &hil_model::Value| {
                 let mut calls = calls.clone();
-                let arguments = calls.iter_mut().flat_map(|call| &mut call.1);
+                let arguments = calls.iter_mut().flat_map(|(call, _)| &mut call.1);
                 arguments.filter(|it| **it == old).for_each(|it| it.clone_from(new));
-                calls
+                Runs::from_iter(calls)
             };
             let here = |new: &hil_model::Value| {
                 let mut calls = calls.clone();
-                calls[position].1[place].clone_from(new);
-                calls
+                calls[position].0.1[place].clone_from(new);
+                Runs::from_iter(calls)
             };
             let simpler = values::simpler(&old, instance.domain(parameter));
             // A set has a type that its value does not tell, so an equal one may be of another.

@@ -1,6 +1,6 @@
 //! Other paths to a failing call, which the model says are shorter.
 
-use hil_model::{Effect, Expr, Instance, State, Stepper, Value};
+use hil_model::{Effect, Expr, Instance, Runs, State, Stepper, Value};
 use hil_search::find_route;
 use hil_search::store::PathFinder;
 use hil_suite::{Class, Kind};
@@ -19,7 +19,7 @@ const MAX_FOLLOWED: usize = 64;
 pub struct Shortcuts<'a> {
     instance: &'a Instance,
     start: State,
-    calls: Vec<Call>,
+    calls: Runs<Call>,
     /// The last of the calls, and the state before it.
     last: Call,
     before: State,
@@ -30,12 +30,12 @@ pub struct Shortcuts<'a> {
 
 /// Whether `calls` keep within `max_sizes`, from the start of `walk`. Leaving out a call that
 /// empties a queue could overfill it, and the failure that follows would be no fault.
-pub fn has_room_for(instance: &Instance, walk: &Walk, calls: &[Call]) -> bool {
-    let Some(start) = walk.states().next().filter(|_| instance.has_max_sizes()) else {
+pub fn has_room_for(instance: &Instance, walk: &Walk, calls: &Runs<Call>) -> bool {
+    let Some(start) = walk.start().filter(|_| instance.has_max_sizes()) else {
         return true;
     };
     let (mut stepper, mut states) = (Stepper::new(instance, MAX_FOLLOWED), vec![start.clone()]);
-    for (operation, arguments) in calls {
+    for (operation, arguments) in calls.iter() {
         let mut next = Vec::new();
         for state in states {
             let effect = stepper.effect(&state, *operation, arguments);
@@ -59,10 +59,10 @@ impl<'a> Shortcuts<'a> {
         let used = &body.reads() | &body.writes();
         Some(Shortcuts {
             instance,
-            start: walk.states().next()?.clone(),
+            start: walk.start()?.clone(),
             calls: walk.calls.clone(),
             last,
-            before: walk.states().last()?.clone(),
+            before: walk.last_state()?.clone(),
             kind: if walk.ends_invalid { Kind::Invalid } else { Kind::Valid },
             relevant: instance.model.variables.iter().positions(|it| used.contains(it)).collect(),
         })
@@ -73,7 +73,7 @@ impl<'a> Shortcuts<'a> {
     }
 
     /// The generator's path to the same call, with the same values in the variables that matter.
-    pub fn straight(&self) -> Option<Vec<Call>> {
+    pub fn straight(&self) -> Option<Runs<Call>> {
         let model = &self.instance.model;
         let hil_model::Operation { parameters, span, .. } = &*model.operations[self.last.0];
         let variables = self.relevant.iter().map(|&it| model.variables[it]).collect_vec();
@@ -83,25 +83,32 @@ impl<'a> Shortcuts<'a> {
         ];
         let class = Class::new(model, self.last.0, self.kind, conditions.concat(), *span);
         let preamble = find_route(self.instance, &self.start, &class.goal())?.preamble.into_iter();
-        Some(preamble.map(|it| (it.operation, it.arguments)).chain([self.last.clone()]).collect())
+        Some(
+            preamble
+                .map(|it| ((it.operation, it.arguments), it.times))
+                .chain([(self.last.clone(), 1)])
+                .collect(),
+        )
     }
 
     /// Shortest first, one for each call of the operation, in each state, that takes fewer steps.
-    pub fn shorter(&self) -> Vec<Vec<Call>> {
+    pub fn shorter(&self) -> Vec<Runs<Call>> {
         let (alphabet, mut stepper) = (self.alphabet(), Stepper::new(self.instance, 1));
         let own = alphabet.iter().filter(|call| call.0 == self.last.0);
         let endings = [&self.last].into_iter().chain(own).unique().collect_vec();
         let mut finder = PathFinder::new(self.start.clone());
-        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        let (mut found, mut seen, count) = (Vec::new(), FxHashSet::default(), self.calls.len());
         for _ in 0..MAX_EVALUATED / alphabet.len() {
             let Some(node) = finder.pop().filter(|_| found.len() < MAX_PATHS) else { break };
             let state = finder.state(node).clone();
             if seen.insert(self.relevant_values(&state)) {
                 let endings = endings.iter().filter(|it| self.may_end(&mut stepper, &state, it));
-                let path = |last| finder.steps_through(node, last).into_iter().cloned().collect();
+                let path = |last| {
+                    Runs::from(finder.steps_through(node, last).into_iter().cloned().collect_vec())
+                };
                 found.extend(endings.map(path));
             }
-            let is_short = finder.depth(node) + 2 < self.calls.len();
+            let is_short = finder.depth(node) + 2 < count;
             for call in alphabet.iter().filter(|_| is_short) {
                 if let Some(mut outcomes) = stepper.outcomes(&state, call.0, &call.1) {
                     finder.push(node, call, outcomes.values.swap_remove(0).state);
@@ -131,7 +138,13 @@ impl<'a> Shortcuts<'a> {
             })
         };
         let own = |(index, operation): (usize, &std::sync::Arc<hil_model::Operation>)| {
-            let made = self.calls.iter().filter(|call| call.0 == index).map(|call| call.1.clone());
+            let made = self
+                .calls
+                .runs()
+                .iter()
+                .map(|run| &run.0)
+                .filter(|call| call.0 == index)
+                .map(|call| call.1.clone());
             let usual = operation.parameters.iter().map(values).multi_cartesian_product();
             let all = made.unique().take(MAX_ARGUMENTS).chain(usual.take(MAX_ARGUMENTS));
             all.unique().map(|arguments| (index, arguments)).collect_vec()

@@ -247,7 +247,7 @@ impl Graph {
             };
             state = outcome.state.clone();
             let Move { operation, arguments, .. } = Move::clone(call);
-            trace.push(TraceStep { operation, arguments, outcome });
+            trace.push(TraceStep::once(operation, arguments, outcome));
         }
         Some((start, trace))
     }

@@ -50,10 +50,10 @@ fn add(instance: &Instance, suite: &mut Suite, calls: &[(&str, &[Value])], essen
             panic!()
         };
         evaluator.load_state(&all.values[0].state);
-        TraceStep { operation, arguments: arguments.to_vec(), outcome: all.values.remove(0) }
+        TraceStep::once(operation, arguments.to_vec(), all.values.remove(0))
     };
     let mut preamble = calls.iter().map(step).collect_vec();
-    let TraceStep { operation, arguments, outcome } = preamble.pop().unwrap();
+    let TraceStep { operation, arguments, outcome, .. } = preamble.pop().unwrap();
     let route = Route { start, preamble, arguments, expected: Expected::Outcome(outcome) };
     let test = Test::new(format!("added-{}", suite.tests.len()), suite.classes.len(), route);
     suite.tests.push(Test { essential, ..test });
