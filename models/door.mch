@@ -131,7 +131,7 @@ OPERATIONS
     PRE doors_right_open_simultaneously = TRUE & CLOSE_REQUESTED(cab_close_right) &
         /*@label "DOOR-7" */ evacuation = FALSE
     THEN
-        /*@label "DOOR-6" */
+        /* @requirement "DOOR-6" */
         IF obstacle_right = TRUE THEN
             sound_chime(TRUE)
         ELSE
@@ -147,7 +147,7 @@ OPERATIONS
     PRE doors_left_open_simultaneously = TRUE & CLOSE_REQUESTED(cab_close_left) &
         /*@label "DOOR-7" */ evacuation = FALSE
     THEN
-        /*@label "DOOR-6" */
+        /* @requirement "DOOR-6" */
         IF obstacle_left = TRUE THEN
             sound_chime(TRUE)
         ELSE
@@ -223,11 +223,11 @@ OPERATIONS
     /* A handle pulled alongside a platform brakes the train. In a tunnel it only alarms. */
     set_passenger_handle(is_pulled) = PRE is_pulled : BOOL THEN
         store_handle(is_pulled) ||
-        /*@label "DOOR-10" */
+        /* @requirement "DOOR-10" */
         IF is_pulled = TRUE & platform /= no_platform THEN emergency_brake := TRUE END
     END;
 
-    /*@label "DOOR-11" */
+    /* @requirement "DOOR-11" */
     acknowledge_alarm = PRE alarm = TRUE & passenger_handle = FALSE THEN
         clear_alarm || emergency_brake := FALSE
     END;

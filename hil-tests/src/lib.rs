@@ -8,6 +8,7 @@ pub mod coupled;
 pub mod generated;
 pub mod native;
 pub mod ports;
+pub mod prob;
 pub mod script;
 pub mod sim;
 pub mod terminal;

@@ -16,6 +16,7 @@ mod manual;
 mod needs_shared;
 mod nightly;
 mod oracles;
+mod prob;
 mod report;
 mod rig;
 mod soak;

@@ -98,8 +98,9 @@ fn every_requirement_of_the_door_has_a_test_that_passes() {
 fn a_requirement_without_a_test_stands_out_and_names_stay_text() {
     const NAME: &str = "=</script><img src=x onerror=alert(1)>,'";
     let folder = Folder::with_target(Board::Native, "tank", "tank", REFUSE);
-    let dead =
-        format!("IF level > 100 THEN /*@label \"{NAME}\" */ given := 0 ELSIF litres <= level THEN");
+    let dead = format!(
+        "IF level > 100 THEN /* @requirement \"{NAME}\" */ given := 0 ELSIF litres <= level THEN"
+    );
     folder.edit("tank.mch", "IF litres <= level THEN", &dead);
     folder.write(
         "tank.oracles.toml",

@@ -207,6 +207,24 @@ fn traces_are_read_and_written_in_probs_form() {
 }
 
 #[test]
+fn probs_first_format_has_its_metadata_in_a_second_object() {
+    let folder = Folder::with_target(Board::Native, "tank", "tank", "");
+    let calls = json!({ "transitionList": [
+        { "name": "$initialise_machine" }, { "name": "fill", "params": { "litres": "3" } },
+    ] });
+    let metadata = json!({
+        "Creation Date": "2 May 2019 09:30:00AM GMT+2",
+        "ProB 2.0 kernel Version": "3.2.12", "ProB CLI Version": "1.8.2", "Model": "tank",
+    });
+    folder.write("old.prob2trace", &format!("{calls:#}{metadata:#}"));
+    folder.hil("replay tank.mch old.prob2trace").exits(0).says("1 step");
+    for rest in [calls.to_string(), format!("{metadata}{calls}")] {
+        folder.write("two.prob2trace", &format!("{calls}{rest}"));
+        folder.hil("replay tank.mch two.prob2trace").exits(2).says("is not a trace");
+    }
+}
+
+#[test]
 fn a_trace_that_does_not_fit_is_refused_with_its_place() {
     let folder = Folder::with_target(Board::Native, "tank", "tank", "");
     let fill = |litres: &str| ("fill", json!({ "litres": litres }));

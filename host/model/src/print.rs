@@ -1,11 +1,12 @@
 //! Writes values and expressions as B text that reads back with the same meaning.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
 use crate::precedence::{COMPARISON, EQUIVALENT, JUNCTION, NEGATION, POSTFIX, POWER, SET};
-use crate::words::spelled;
+use crate::words::{spelled, spelled_for_prob};
 use crate::{
     BinaryOp, Binder, Expr, ExprKind, Integer, Model, Name, Quantifier, SymbolId, UnaryOp, Value,
     precedence,
@@ -18,11 +19,22 @@ const ATOM: u8 = u8::MAX;
 pub struct Printer<'a> {
     model: &'a Model,
     renamed: BTreeMap<SymbolId, String>,
+    spelling: fn(&str) -> Cow<'_, str>,
 }
 
 impl<'a> Printer<'a> {
     pub(crate) fn new(model: &'a Model) -> Self {
-        Printer { model, renamed: BTreeMap::new() }
+        Printer { model, renamed: BTreeMap::new(), spelling: spelled }
+    }
+
+    /// For text that ProB must read too. Class ids and fingerprints keep to the plain spelling.
+    pub fn for_prob(self) -> Self {
+        Printer { spelling: spelled_for_prob, ..self }
+    }
+
+    /// `name`, in backquotes if it needs them.
+    pub fn spelled<'n>(&self, name: &'n str) -> Cow<'n, str> {
+        (self.spelling)(name)
     }
 
     pub fn rename(&mut self, symbol: SymbolId, name: String) {
@@ -65,7 +77,7 @@ impl<'a> Printer<'a> {
                 )
             }
             Value::Element(set, index) => {
-                spelled(&self.model[*set].elements[*index as usize]).into()
+                self.spelled(&self.model[*set].elements[*index as usize]).into()
             }
             Value::Pair(pair) => format!("({} |-> {})", self.value(&pair.0), self.value(&pair.1)),
             Value::Set(set) => {
@@ -74,7 +86,7 @@ impl<'a> Printer<'a> {
             Value::Record(fields) => {
                 let mut fields = fields
                     .iter()
-                    .map(|(name, field)| format!("{} : {}", spelled(name), self.value(field)));
+                    .map(|(name, field)| format!("{} : {}", self.spelled(name), self.value(field)));
                 format!("rec({})", fields.join(", "))
             }
         }
@@ -109,7 +121,7 @@ impl<'a> Printer<'a> {
         let fields = |fields: &[(Name, Expr)]| {
             fields
                 .iter()
-                .map(|(name, field)| format!("{} : {}", spelled(name), self.expr(field)))
+                .map(|(name, field)| format!("{} : {}", self.spelled(name), self.expr(field)))
                 .join(", ")
         };
         let junction = |parts: &[Expr], word, empty: &str| match parts {
@@ -137,16 +149,18 @@ impl<'a> Printer<'a> {
             And(parts) => return junction(parts, " & ", "1 = 1"),
             Or(parts) => return junction(parts, " or ", "1 = 0"),
             Literal(value) => self.value(value),
-            Symbol(symbol) => spelled(self.name(*symbol)).into(),
+            Symbol(symbol) => self.spelled(self.name(*symbol)).into(),
             Builtin(builtin) => builtin.text().to_owned(),
-            Given(set) => spelled(&self.model[*set].name).into(),
+            Given(set) => self.spelled(&self.model[*set].name).into(),
             Unary(UnaryOp::Inverse, operand) => format!("{}~", self.operand(operand, POSTFIX)),
             Unary(operator, operand) => format!("{}({})", operator.text(), self.expr(operand)),
             Set(parts) => format!("{{{}}}", list(parts)),
             Sequence(parts) => format!("[{}]", list(parts)),
             Record(parts) => format!("rec({})", fields(parts)),
             RecordSet(parts) => format!("struct({})", fields(parts)),
-            Field(record, name) => format!("{}'{}", self.operand(record, POSTFIX), spelled(name)),
+            Field(record, name) => {
+                format!("{}'{}", self.operand(record, POSTFIX), self.spelled(name))
+            }
             Bool(predicate) => format!("bool({})", self.expr(predicate)),
             Not(predicate) => format!("not({})", self.expr(predicate)),
             If(condition, then, otherwise) => {
@@ -203,7 +217,8 @@ impl<'a> Printer<'a> {
     }
 
     fn quantified(&self, quantifier: Quantifier, binder: &Binder, body: &Expr) -> String {
-        let names = binder.symbols().iter().map(|&symbol| spelled(self.name(symbol))).join(", ");
+        let names =
+            binder.symbols().iter().map(|&symbol| self.spelled(self.name(symbol))).join(", ");
         let (word, predicate) = (quantifier.text(), self.expr(binder.predicate()));
         match quantifier {
             Quantifier::Exists => format!("#({names}).({predicate})"),

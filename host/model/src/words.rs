@@ -40,3 +40,19 @@ pub fn spelled(name: &str) -> Cow<'_, str> {
         false => format!("`{name}`").into(),
     }
 }
+
+/// What ProB keeps for itself besides. `hil` lets a model use these as names.
+#[rustfmt::skip]
+const OF_PROB: &[&str] = &[
+    "floor", "ceiling", "real", "closure", "btrue", "bfalse", "REAL", "FLOAT", "succ", "pred",
+];
+
+/// As [`spelled`], for text that ProB must read too. It knows fewer letters and more keywords.
+pub fn spelled_for_prob(name: &str) -> Cow<'_, str> {
+    let is_word = name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    match name.starts_with('`') || (is_word && !OF_PROB.contains(&name)) {
+        true => spelled(name),
+        false => format!("`{name}`").into(),
+    }
+}

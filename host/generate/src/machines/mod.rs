@@ -41,17 +41,20 @@ pub fn test_machine(instance: &Instance, suite: &Suite, is_valid: bool) -> (Stri
         }));
     }
 
-    let mut text = format!(
-        "/* The {which} classes of {}, one operation each. Written by `hil gen`: do not edit. */\nMACHINE {name}\n",
-        identifier(&model.name)
-    );
     let printer = &names.printer;
+    let mut text = format!(
+        "/* The {which} classes of {}, one operation each. Written by `hil gen`: do not edit. */\nMACHINE {}\n",
+        identifier(&model.name),
+        printer.spelled(&name)
+    );
     let bounds = [
         format!("SET_PREF_MININT == {}", model.bounds.min_int),
         format!("SET_PREF_MAXINT == {}", model.bounds.max_int),
     ];
-    let sets =
-        model.sets.iter().map(|set| format!("{} = {{{}}}", set.name, set.elements.join(", ")));
+    let sets = model.sets.iter().map(|set| {
+        let elements = set.elements.iter().map(|element| printer.spelled(element)).join(", ");
+        format!("{} = {{{elements}}}", printer.spelled(&set.name))
+    });
     let properties = model.constants.iter().zip(&instance.constants).map(|(&symbol, constant)| {
         let value = match constant {
             Constant::Value(value) => Expr::literal(value.clone(), model.span),
@@ -68,7 +71,7 @@ pub fn test_machine(instance: &Instance, suite: &Suite, is_valid: bool) -> (Stri
         ("SETS", sets.collect_vec(), ";\n"),
         (
             "ABSTRACT_CONSTANTS",
-            model.constants.iter().map(|&it| printer.name(it).to_owned()).collect(),
+            model.constants.iter().map(|&it| declared(printer, it)).collect(),
             ",\n",
         ),
         ("PROPERTIES", properties.collect(), " &\n"),
@@ -101,8 +104,8 @@ fn test_operation(model: &Model, printer: &Printer, context: &Context, class: &C
     };
     let precondition =
         sections.iter().filter(|(_, lines)| !lines.is_empty()).map(section).join(" &\n");
-    let parameters = wrapped(inputs.iter().map(|&symbol| printer.name(symbol).to_owned()), ",")
-        .join(",\n        ");
+    let parameters =
+        wrapped(inputs.iter().map(|&symbol| declared(printer, symbol)), ",").join(",\n        ");
     let parameters =
         if inputs.is_empty() { String::new() } else { format!("(\n        {parameters})") };
     let body = if precondition.is_empty() {
@@ -114,8 +117,12 @@ fn test_operation(model: &Model, printer: &Printer, context: &Context, class: &C
         "/* {}, {} */\n    {}{parameters} =\n    {body}",
         class.kind.name(),
         class.status.name(),
-        identifier(&class.id)
+        printer.spelled(&identifier(&class.id))
     )
+}
+
+fn declared(printer: &Printer, symbol: SymbolId) -> String {
+    printer.spelled(printer.name(symbol)).into_owned()
 }
 
 fn typing(model: &Model, symbol: SymbolId) -> Expr {
@@ -147,7 +154,10 @@ struct Names<'a> {
 impl<'a> Names<'a> {
     fn new(model: &'a Model) -> Self {
         let taken = model.sets.iter().flat_map(|set| set.elements.iter().chain([&set.name]));
-        Names { printer: model.printer(), taken: taken.map(ToString::to_string).collect() }
+        Names {
+            printer: model.printer().for_prob(),
+            taken: taken.map(ToString::to_string).collect(),
+        }
     }
 
     fn declare(&mut self, model: &Model, symbol: SymbolId) {

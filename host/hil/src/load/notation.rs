@@ -22,7 +22,7 @@ impl Parsed {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         Ok(match extension.to_str() {
             Some("tex" | "zed") => Parsed::Z(hil_z::parse(path, &hil_b::from_disk)?),
-            Some("scxml" | "xml") => {
+            Some("scxml" | "xml" | "ysc" | "sct") => {
                 Parsed::Chart(hil_scxml::parse(path, &hil_b::from_disk)?.into())
             }
             _ => Parsed::B(hil_b::parse(path, &hil_b::from_disk)?.into()),

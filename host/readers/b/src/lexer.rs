@@ -19,7 +19,8 @@ pub struct Token {
 /// The comments that have a meaning.
 #[derive(Clone, Debug)]
 pub enum Pragma {
-    /// `/*@label "X" */` names what follows it.
+    /// `/* @requirement "X" */` names what follows it. So does `/*@label "X" */`, which ProB
+    /// allows only before a predicate.
     Label(Name),
     /// `/*@file "path" */` says where the machine before it is.
     File(Name),
@@ -188,12 +189,13 @@ fn classified(text: &str) -> (Kind, Name) {
 }
 
 fn pragma(comment: &str) -> Option<Pragma> {
-    let text = comment.strip_prefix('@')?.trim_start();
+    let text = comment.trim_start().strip_prefix('@')?.trim_start();
     let (keyword, argument) = text.split_at(text.find(|it: char| it.is_whitespace() || it == '"')?);
     let argument = argument.trim().trim_matches('"').replace(['\n', '\t'], " ").into();
-    match keyword {
-        "label" => Some(Pragma::Label(argument)),
-        "file" => Some(Pragma::File(argument)),
+    // After a space, ProB's own pragmas are plain comments.
+    match (keyword, comment.starts_with('@')) {
+        ("requirement", _) | ("label", true) => Some(Pragma::Label(argument)),
+        ("file", true) => Some(Pragma::File(argument)),
         _ => None,
     }
 }

@@ -21,6 +21,8 @@ pub struct Events {
     pub timers: IndexMap<Timer, Span>,
     pub outputs: IndexSet<String>,
     cancelled: BTreeSet<String>,
+    /// Those that sends have.
+    ids: BTreeSet<String>,
 }
 
 /// Delayed sends that nothing can tell apart.
@@ -71,7 +73,8 @@ impl Events {
             }
         });
         let (inputs, timers, outputs) = Default::default();
-        let mut events = Events { inputs, timers, outputs, cancelled };
+        let ids = chart.sends.iter().filter_map(|send| send.id.clone()).collect();
+        let mut events = Events { inputs, timers, outputs, cancelled, ids };
         let mut sends: Vec<&Send> = chart.sends.iter().collect();
         sends.sort_by_key(|send| send.span);
         let to_itself = sends.iter().filter(|send| !send.destination.is_elsewhere());
@@ -108,9 +111,11 @@ impl Events {
 
     pub fn timer(&self, chart: &Chart, send: &Send) -> Timer {
         let is_heard = || chart.transitions.iter().any(|it| it.listens_to(&send.event));
+        // itemis CREATE gives a timeout no id, and cancels it by the name of its event.
+        let name = Some(&send.event).filter(|&event| !self.ids.contains(event));
         Timer {
             event: send.event.clone(),
-            id: send.id.clone().filter(|id| self.cancelled.contains(id)),
+            id: send.id.as_ref().or(name).cloned().filter(|id| self.cancelled.contains(id)),
             is_output: send.destination.is_elsewhere() || !is_heard(),
         }
     }

@@ -166,6 +166,7 @@ impl<'a> Element<'a> {
             "invoke" => {
                 refused("model the service's requests as <send>, and its replies as events")
             }
+            "content" if parent.name() == "send" => refused("send each value as a <param>"),
             "foreach" => refused("data are booleans and integers, so write out each turn"),
             name => self.error(
                 format!("<{name}> cannot stand in <{}>", parent.name()),

@@ -72,10 +72,15 @@ pub fn read(path: &Path, read_file: &ReadFile) -> Document {
         Ok(bytes) => {
             scanner.file(path, &bytes);
             let Document { blocks, diagnostics, .. } = &scanner.document;
-            (blocks.is_empty() && !diagnostics.iter().any(Diagnostic::is_error)).then(|| {
-                Diagnostic::error(format!("{} has no Z in it", path.display()))
-                    .help("Z stands in `zed`, `schema`, `axdef` and `gendef` environments")
-            })
+            let help = match String::from_utf8_lossy(&bytes).contains('└') {
+                true => {
+                    "boxes drawn with `┌` and `└` are not read: keep the symbols, and put each \
+                    paragraph in a `zed`, `schema`, `axdef` or `gendef` environment"
+                }
+                false => "Z stands in `zed`, `schema`, `axdef` and `gendef` environments",
+            };
+            (blocks.is_empty() && !diagnostics.iter().any(Diagnostic::is_error))
+                .then(|| Diagnostic::error(format!("{} has no Z in it", path.display())).help(help))
         }
         Err(cause) => Some(
             Diagnostic::error(format!("cannot read {}: {cause}", path.display()))

@@ -3,6 +3,8 @@
 use hil_model::{FileId, Name, Span};
 use logos::Logos;
 
+use crate::unicode;
+
 #[derive(Clone, Debug)]
 pub struct Token {
     pub kind: Kind,
@@ -72,13 +74,15 @@ const SYNONYMS: &[(&str, &str)] = &[
 enum Raw {
     #[regex(r"%[^\n]*", allow_greedy = true)]
     Comment,
-    #[regex(r"\p{L}([\p{L}0-9]|\\?_[\p{L}0-9]|\\_|_\{[\p{L}0-9]+\})*(['?!]|_[0-9]|_\{[0-9]\})*")]
-    #[regex(r"\\[a-zA-Z]+(['?!]|_[0-9]|_\{[0-9]\})*")]
+    #[regex(
+        r"\p{L}([\p{L}0-9]|\\?_[\p{L}0-9]|\\_|_\{[\p{L}0-9]+\})*(['?!′₀-₉]|_[0-9]|_\{[0-9]\})*"
+    )]
+    #[regex(r"\\[a-zA-Z]+(['?!′₀-₉]|_[0-9]|_\{[0-9]\})*")]
     #[regex(r"[-+*<>=]+|\\#|\\_|\.\.")]
     Word,
     #[regex("[0-9]+")]
     Number,
-    #[regex(r"(['?!]|_[0-9]|_\{[0-9]\})+")]
+    #[regex(r"(['?!′₀-₉]|_[0-9]|_\{[0-9]\})+")]
     Strokes,
     #[regex(r"\\\\\*?(\[-?[0-9.]+ ?(pt|ex|em|mm|cm)\])?")]
     Break,
@@ -102,8 +106,15 @@ pub fn tokenize(text: &str, start: usize, file: FileId, reads_hidden: bool) -> V
     let mut lexer = Raw::lexer(text);
     lexer.bump(start);
     while let Some(raw) = lexer.next() {
-        let (range, slice) = (lexer.span(), lexer.slice());
+        let (mut range, slice) = (lexer.span(), lexer.slice());
+        let symbol = unicode::symbol_at(&text[range.start..]);
         let (kind, spelt): (Kind, Name) = match raw {
+            _ if let Some((length, markup)) = symbol => {
+                range.end = range.start + length;
+                lexer = Raw::lexer(text);
+                lexer.bump(range.end);
+                word(markup)
+            }
             Ok(Raw::Comment) => {
                 if reads_hidden && is_hidden_line(text, range.start) {
                     lexer = Raw::lexer(text);
@@ -114,7 +125,7 @@ pub fn tokenize(text: &str, start: usize, file: FileId, reads_hidden: bool) -> V
             Ok(Raw::Word) if lists(LAYOUT, slice) => continue,
             Ok(Raw::Word) => word(slice),
             Ok(Raw::Number) => (Kind::Number, slice.into()),
-            Ok(Raw::Strokes) => (Kind::Strokes, slice.replace(['{', '}'], "").into()),
+            Ok(Raw::Strokes) => (Kind::Strokes, unicode::with_plain_strokes(slice).into()),
             Ok(Raw::Break) => (Kind::Fixed, BREAK.into()),
             Ok(Raw::Group) => {
                 are_superscripts.push(false);
@@ -155,7 +166,7 @@ fn word(written: &str) -> (Kind, Name) {
         _ if is_fixed => (Kind::Fixed, text.into()),
         r"\exists_{1}" => (Kind::Fixed, r"\exists_1".into()),
         r"\vdash?" => (Kind::Fixed, r"\vdash".into()),
-        _ => (Kind::Word, text.replace(r"\_", "_").replace(['{', '}'], "").into()),
+        _ => (Kind::Word, unicode::with_plain_strokes(&text.replace(r"\_", "_")).into()),
     }
 }
 

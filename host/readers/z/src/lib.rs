@@ -13,6 +13,7 @@ mod machine;
 mod parser;
 mod syntax;
 mod types;
+mod unicode;
 
 use std::path::Path;
 

@@ -11,6 +11,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::runner::Call;
@@ -46,6 +47,13 @@ struct Metadata {
 }
 
 #[derive(Deserialize)]
+struct FirstMetadata {
+    /// Tells it from a second trace, whose calls would go untested.
+    #[serde(rename = "ProB CLI Version")]
+    _version: IgnoredAny,
+}
+
+#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Transition {
     name: String,
@@ -69,7 +77,7 @@ impl Transition {
 /// `origin` names the file in messages.
 pub fn read(instance: &Instance, origin: &str, bytes: &[u8]) -> Result<Script, Diagnostic> {
     let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
-    let File { transition_list, metadata } = serde_json::from_str(&text).map_err(|error| {
+    let File { transition_list, metadata } = parse(&text).map_err(|error| {
         Diagnostic::error(format!("{origin} is not a trace: {error}"))
             .help("give a .prob2trace file, as `hil` and ProB save them")
     })?;
@@ -101,6 +109,16 @@ pub fn read(instance: &Instance, origin: &str, bytes: &[u8]) -> Result<Script, D
     let is_about_reset =
         transition_list.iter().any(|it| it.description.as_deref() == Some(ABOUT_RESET));
     Ok(Script { is_about_reset, ..Script::checked(instance, calls)? })
+}
+
+/// ProB's first format has a second object after the trace, which only says who wrote it and when.
+fn parse(text: &str) -> serde_json::Result<File> {
+    let mut json = serde_json::Deserializer::from_str(text);
+    let file = File::deserialize(&mut json)?;
+    if file.metadata.is_none() && json.end().is_err() {
+        FirstMetadata::deserialize(&mut json)?;
+    }
+    json.end().map(|()| file)
 }
 
 struct Reader<'a> {

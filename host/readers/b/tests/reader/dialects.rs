@@ -101,6 +101,23 @@ fn what_is_not_supported_is_named_with_its_line() {
 }
 
 #[test]
+fn a_requirement_is_a_label_that_other_tools_read_as_a_comment() {
+    let machine = r#"MACHINE M VARIABLES x INVARIANT /* @label "off" */ x : NAT
+        /* @requirement R1 */ INITIALISATION x := 0
+        OPERATIONS /* @requirement "R 2" */ up = BEGIN /* @requirement "R3" */ x := 1 END END"#;
+    let model = crate::read(&[machine]).unwrap().model;
+    let covered = |it: &hil_model::Label| format!("{}: {}", it.text, model.sources.text(it.span));
+    assert_eq!(
+        model.labels.iter().map(covered).collect::<Vec<_>>(),
+        [
+            "R1: INITIALISATION x := 0",
+            r#"R 2: up = BEGIN /* @requirement "R3" */ x := 1 END"#,
+            "R3: x := 1"
+        ]
+    );
+}
+
+#[test]
 fn a_label_covers_what_follows_it() {
     let machine = r#"MACHINE M DEFINITIONS small == x < 9 VARIABLES x
         INVARIANT /*@label "R 1" */ x : NAT & /*@label R2*/ /*@ label R3 */ (x = 1 or x = 0) & /*@label R4 */ small

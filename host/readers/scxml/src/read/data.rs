@@ -13,7 +13,13 @@ impl Reader<'_> {
         let known = ["null", "ecmascript"];
         if let Some(model) = root.attribute("datamodel").filter(|it| !known.contains(&it.trimmed()))
         {
-            let help = "write `ecmascript`, or `null` for a chart without data";
+            let help = match model.trimmed().starts_with("cplusplus") {
+                true => {
+                    "its expressions are C++ for Qt's compiler: write `ecmascript`, and \
+                    declare the members that they use as <data>"
+                }
+                false => "write `ecmascript`, or `null` for a chart without data",
+            };
             self.report_all([model.error("this data model is not supported", help)]);
         }
         let is_late = self.choice(root, "binding", ["early", "late"]);

@@ -30,7 +30,10 @@ struct Reader<'a> {
 /// `stem` names a chart that does not name itself.
 pub fn chart(root: Element, stem: &str) -> Result<Chart, Vec<Diagnostic>> {
     if root.is_foreign() || root.name() != "scxml" {
-        let help = "a chart starts with <scxml xmlns=\"http://www.w3.org/2005/07/scxml\">";
+        let help = match root.children().chain([root]).any(|it| it.name() == "Statechart") {
+            true => "it is itemis CREATE's own file: give the one that its SCXML generator writes",
+            false => "a chart starts with <scxml xmlns=\"http://www.w3.org/2005/07/scxml\">",
+        };
         return Err(vec![root.error("this is not an SCXML chart", help)]);
     }
     let name = identifier(root.attribute("name").map_or(stem, |name| name.trimmed()));

@@ -190,6 +190,9 @@ impl<'a> Parser<'a> {
             let is_active = self.scope.reading(Reading::In(state), Type::Bool, span);
             return Ok(Operand { form: Form::Boolean(is_true(&is_active)), span });
         }
+        if !function.text.starts_with("Math.") {
+            return Err(function.unexpected());
+        }
         let mut arguments = vec![self.nested(Self::expression)?];
         while self.accept(",") {
             arguments.push(self.nested(Self::expression)?);

@@ -1,5 +1,6 @@
 //! Charts given as text, and what their models do.
 
+mod editors;
 mod expressions;
 mod mistakes;
 mod peer;

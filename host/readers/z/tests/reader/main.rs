@@ -6,6 +6,7 @@ mod needs_shared;
 mod relations;
 mod shapes;
 mod toolkit;
+mod unicode;
 
 use std::io::ErrorKind;
 use std::path::Path;

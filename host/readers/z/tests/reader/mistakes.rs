@@ -27,7 +27,7 @@ fn mistakes_in_paragraphs() {
     for (paragraphs, message, place) in [
         (r"x == (1 + 2", "expected `)`", r"\end{zed}"),
         (r"x == \{ 1, \}", "expected an expression", r"\}"),
-        (r"x == 1 ∪ 2", "found `∪`", "∪"),
+        (r"x == 1 € 2", "found `€`", "€"),
         (r"limit == 3 \\ x == limt", "`limt` is not declared", "limt"),
         (r"x == 1 \frobnicate 2", "applies `\\num` as a function", r"1 \frobnicate"),
         (r"[A] \\ S \defs [a : A | a < 1]", r"expected `\num`, found `A`", "a"),
