@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
-use hil_link::{LinkOptions, TargetSettings, list_ports};
+use hil_link::{LinkOptions, TargetSettings, list_ports, os};
 use hil_model::Diagnostic;
 
 use crate::context::Context;
@@ -106,13 +106,13 @@ fn on_port(
     machine: Option<&str>,
 ) -> Result<TargetSettings, Diagnostic> {
     let mut target = TargetSettings::serial(port, None);
-    let device = port.canonicalize().ok();
-    let is_device = |path: &Path| device.is_some() && path.canonicalize().ok() == device;
+    let device = os::device(port);
+    let is_device = |path: &Path| device.is_some() && os::device(path) == device;
     let is_same = |other: &TargetSettings| match (&other.port, &other.usb_serial) {
         _ if target.network_address().is_some() => {
             other.network_address() == target.network_address()
         }
-        (Some(path), _) => is_device(&settings.folder().join(path)),
+        (Some(path), _) => is_device(&os::port_path(&settings.folder(), path)),
         (None, Some(serial)) => list_ports()
             .iter()
             .any(|it| it.usb_serial.as_ref() == Some(serial) && is_device(&it.path)),

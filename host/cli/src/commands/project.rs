@@ -108,7 +108,7 @@ fn init(arguments: InitArguments, terminal: &Terminal) -> Status {
 
 /// An archive has `lib/hil` beside `bin/hil`.
 fn libraries() -> PathBuf {
-    let program = env::current_exe().and_then(|path| path.canonicalize()).unwrap_or_default();
+    let program = env::current_exe().and_then(dunce::canonicalize).unwrap_or_default();
     program.with_file_name("../lib/hil")
 }
 

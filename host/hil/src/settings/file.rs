@@ -49,7 +49,7 @@ impl Settings {
 
     fn locate(explicit: Option<&Path>, folder: &Path) -> Option<PathBuf> {
         explicit.map(Path::to_owned).or_else(|| {
-            let folder = Path::new(".").join(folder).canonicalize().ok()?;
+            let folder = dunce::canonicalize(Path::new(".").join(folder)).ok()?;
             folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
         })
     }

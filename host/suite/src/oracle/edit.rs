@@ -1,9 +1,7 @@
 //! Changes an oracle file, and keeps whatever else people have written in it.
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::os::unix::fs::MetadataExt;
+use std::io::{self, Write};
 use std::path::Path;
 
 use hil_model::{Diagnostic, Rejected};
@@ -11,6 +9,7 @@ use itertools::Itertools;
 use toml_edit::{ArrayOfTables, Datetime, DocumentMut, InlineTable, Item, RawString, Table, Value};
 
 use crate::oracle::file::FORMAT;
+use crate::oracle::lock::lock;
 use crate::oracle::{Decision, Entry, OracleFile};
 
 const HEADING: &str = "# What the controller must do outside the model's preconditions.\n\
@@ -42,8 +41,8 @@ impl OracleFile {
             Diagnostic::error(format!("cannot write {}: {cause}", self.path.display()))
                 .help("check the folder's permissions and the free space")
         };
-        let (mut locked, mut bytes) = (lock(&self.path).map_err(failed)?, Vec::new());
-        locked.read_to_end(&mut bytes).map_err(failed)?;
+        let _lock = lock(&self.path).map_err(failed)?;
+        let bytes = std::fs::read(&self.path).map_err(failed)?;
         let (text, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);
         if is_lossy {
             let error = Diagnostic::error(format!("{} is not UTF-8", self.path.display()));
@@ -59,7 +58,7 @@ impl OracleFile {
             current = OracleFile::parse(self.path.clone(), edited.as_bytes())?;
         }
         let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        replace(&self.path, &locked, &edited.replace('\n', line_end)).map_err(failed)?;
+        replace(&self.path, &edited.replace('\n', line_end)).map_err(failed)?;
         Ok(current)
     }
 
@@ -168,24 +167,12 @@ fn fill(table: &mut Table, Entry { subject, decision, signature }: &Entry) {
     }
 }
 
-/// Waits for any other writer. That one puts a new file in place, which must then be locked instead.
-fn lock(path: &Path) -> io::Result<File> {
-    loop {
-        let file =
-            File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-        file.lock()?;
-        if file.metadata()?.ino() == path.metadata()?.ino() {
-            return Ok(file);
-        }
-    }
-}
-
 /// Readers, and a loss of power, find the old text or the new. A link stays a link.
-fn replace(path: &Path, old: &File, text: &str) -> io::Result<()> {
+fn replace(path: &Path, text: &str) -> io::Result<()> {
     let path = path.canonicalize()?;
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
     file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(old.metadata()?.permissions())?;
+    file.as_file().set_permissions(path.metadata()?.permissions())?;
     file.as_file().sync_all()?;
     file.persist(&path).map(drop).map_err(io::Error::from)
 }

@@ -12,6 +12,7 @@ mod edit;
 mod entry;
 mod expectation;
 mod file;
+mod lock;
 mod oracles;
 mod review;
 

@@ -2,13 +2,12 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::process::{self, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::group::{Grace, Group};
+use crate::os::{self, Grace, Group};
 use crate::{LinkOptions, RigError, text};
 
 /// How often to look whether a process has ended.
@@ -43,7 +42,7 @@ impl Child {
         let start = || {
             let output = tempfile::tempfile()?;
             // Whether a relative path starts from `current_dir` depends on the platform.
-            let mut command = if program.contains('/') {
+            let mut command = if program.contains(std::path::is_separator) {
                 Command::new(std::path::absolute(dir.join(program))?)
             } else {
                 Command::new(program)
@@ -87,8 +86,8 @@ impl Child {
             let len = file.metadata().ok()?.len();
             let start = len.saturating_sub(TAIL_BYTES);
             let mut bytes = vec![0; (len - start) as usize];
-            file.read_exact_at(&mut bytes, start).ok()?;
-            Some(text::tail(&bytes, TAIL_LINES))
+            let count = os::read_at(file, &mut bytes, start).ok()?;
+            Some(text::tail(&bytes[..count], TAIL_LINES))
         };
         self.output.as_ref().and_then(read).unwrap_or_default()
     }
@@ -104,13 +103,22 @@ impl Drop for Child {
 
 /// Runs a command from `hil.toml` to its end. One that must be cut short may clean up first.
 pub(crate) fn run(argv: &[String], limit: Duration, options: &LinkOptions) -> Result<(), RigError> {
+    output_of(argv, limit, options).map(drop)
+}
+
+/// The same, for the last lines that it prints.
+pub(crate) fn output_of(
+    argv: &[String],
+    limit: Duration,
+    options: &LinkOptions,
+) -> Result<String, RigError> {
     options.check_stop()?;
     let mut child = Child::start(argv, &options.base_dir)?;
     let started = Instant::now();
     let outcome = loop {
         options.check_stop().inspect_err(|_| child.group.terminate(&mut child.process))?;
         match child.wait_for(POLL) {
-            Some(status) if status.success() => return Ok(()),
+            Some(status) if status.success() => return Ok(child.output()),
             Some(status) => break format!("failed with {status}"),
             None if started.elapsed() > limit => {
                 child.group.terminate(&mut child.process);

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use hil_harness::wire::VERSION;
 
+use crate::os::how_to_find_user;
+
 /// A failure of the rig. It says nothing about the controller.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each variant's message says what it is")]
@@ -146,14 +148,15 @@ impl RigError {
             Self::PortMissing { present, .. } => {
                 &format!("check the cable; present are {}", present.join(", "))
             }
+            Self::PortAmbiguous { .. } if cfg!(not(target_os = "linux")) => "name one as `port`",
             Self::PortAmbiguous { .. } => {
                 "set `port` to the adapter's name under /dev/serial/by-path, which follows the socket"
             }
             Self::PortBusy { port } => {
-                &format!("close the terminal or other hil that uses it; `fuser {port}` names it")
+                &format!("close the terminal or other hil that uses it{}", how_to_find_user(port))
             }
             Self::Locked { lock, .. } => {
-                &format!("wait for that run to end; `fuser {}` names it", lock.display())
+                &format!("wait for that run to end{}", how_to_find_user(&lock.to_string_lossy()))
             }
             Self::Unreachable { .. } => {
                 "check that the server runs, that nobody else is connected to that port, and that \

@@ -30,7 +30,7 @@ impl Image {
         if let Some(build) = &firmware.build {
             child::run(build, Duration::MAX, options)?;
         }
-        Self::read(&options.base_dir.join(&firmware.image)).map(Some)
+        Self::read(&settings.image_path(firmware, &options.base_dir)).map(Some)
     }
 
     /// Reads an image that has been built.

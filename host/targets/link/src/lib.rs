@@ -2,6 +2,7 @@
 //!
 //! This crate knows nothing of models: arguments and observations are bytes. From the bottom up:
 //!
+//! - [`os`] has all that differs between Unix and Windows;
 //! - a [`Link`] only moves bytes, and resets its board if it can;
 //! - `protocol` turns steps into frames and replies into progress, with no I/O and no clock;
 //! - `connection` joins the two: handshake, pings and deadlines;
@@ -18,13 +19,13 @@ mod closing;
 mod connection;
 mod error;
 mod firmware_tables;
-mod group;
 mod handshake;
 mod image;
 mod incident;
 mod link;
 mod links;
 mod logbook;
+pub mod os;
 mod protocol;
 mod recovery;
 mod sanitizer;

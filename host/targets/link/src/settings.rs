@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::RigError;
 use crate::links::{Address, Dialect};
+use crate::{RigError, os};
 
 const DEFAULT_BAUD: u32 = 115_200;
 /// On a slower line, one hello takes longer than the pause before the next.
@@ -127,6 +127,12 @@ impl TargetSettings {
     /// The host and TCP port, where the serial port is on the network.
     pub fn network_address(&self) -> Option<String> {
         Some(Address::of(self)?.ok()?.endpoint)
+    }
+
+    /// Where the image is. That of a process need not say `.exe`, so one file serves every system.
+    pub fn image_path(&self, firmware: &FirmwareSettings, base_dir: &Path) -> PathBuf {
+        let path = base_dir.join(&firmware.image);
+        self.process.then(|| os::program(&path)).flatten().unwrap_or(path)
     }
 
     /// Whether it is an emulated board.

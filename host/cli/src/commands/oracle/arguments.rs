@@ -116,7 +116,10 @@ pub fn author(given: Option<&str>) -> Result<String, Error> {
             std::process::Command::new("git").args(["config", "user.name"]).output().ok()?;
         String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
     };
-    let name = given.map(str::to_owned).or_else(from_git).or_else(|| std::env::var("USER").ok());
+    let name = given
+        .map(str::to_owned)
+        .or_else(from_git)
+        .or_else(|| std::env::var("USER").or(std::env::var("USERNAME")).ok());
     name.filter(|name| !name.trim().is_empty())
         .ok_or_else(|| Error::new("an entry needs an author", "give `--author NAME`"))
 }

@@ -1,12 +1,11 @@
 //! Serial ports and debug probes: which are there, and whether a target's are among them.
 
+use std::io::ErrorKind;
 use std::path::Path;
 use std::slice;
 
 use crate::probe::{ProbeInfo, choose_probe};
-use hil_link::{PortInfo, RigError, TargetSettings};
-use rustix::fs::{Access, access};
-use rustix::io::Errno;
+use hil_link::{PortInfo, RigError, TargetSettings, os};
 
 use crate::doctor::{Finding, Status};
 
@@ -40,7 +39,7 @@ impl Devices {
             _ if let Some(address) = target.network_address() => {
                 Some(Ok(format!("its port is served by {address}, which only a handshake tries")))
             }
-            (Some(path), _) => Some(self.port_at(&base.join(path))),
+            (Some(path), _) => Some(self.port_at(&os::port_path(base, path))),
             (_, Some(serial)) => Some(self.port_with(serial)),
             _ => None,
         };
@@ -79,10 +78,10 @@ impl Devices {
 
     fn usable(&self, path: &Path) -> Result<(), RigError> {
         let port = path.display().to_string();
-        access(path, Access::READ_OK | Access::WRITE_OK).map_err(|error| match error {
-            Errno::NOENT => self.missing(port),
-            Errno::ACCESS => RigError::PortForbidden { port },
-            error => RigError::PortUnusable { port, problem: error.to_string() },
+        os::check_port(path).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => self.missing(port),
+            ErrorKind::PermissionDenied => RigError::PortForbidden { port },
+            _ => RigError::PortUnusable { port, problem: error.to_string() },
         })
     }
 

@@ -5,8 +5,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use hil_link::TargetSettings;
-use rustix::fs::{Access, access};
+use hil_link::{TargetSettings, os};
 
 use crate::doctor::Finding;
 
@@ -35,7 +34,7 @@ pub(crate) fn check(topic: &str, target: &TargetSettings, base: &Path) -> Vec<Fi
     let unbuilt = target.firmware.values().filter(|firmware| firmware.build.is_none());
     let images = unbuilt.map(|firmware| {
         let image = firmware.image.display();
-        match base.join(&firmware.image).is_file() {
+        match target.image_path(firmware, base).is_file() {
             true => Finding::ok(topic, &format!("the image {image} is there")),
             false => Finding::problem(
                 topic,
@@ -48,12 +47,11 @@ pub(crate) fn check(topic: &str, target: &TargetSettings, base: &Path) -> Vec<Fi
 }
 
 fn find_program(program: &str, base: &Path) -> Option<PathBuf> {
-    let folders = match program.contains('/') {
+    let folders = match program.contains(std::path::is_separator) {
         true => vec![base.to_owned()],
         false => env::split_paths(&env::var_os("PATH")?).collect(),
     };
-    let mut candidates = folders.into_iter().map(|folder| folder.join(program));
-    candidates.find(|path| path.is_file() && access(path, Access::EXEC_OK).is_ok())
+    folders.into_iter().find_map(|folder| os::program(&folder.join(program)))
 }
 
 fn install(program: &str) -> &'static str {

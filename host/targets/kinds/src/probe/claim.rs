@@ -1,16 +1,15 @@
 //! Locks that keep two runs off one board, from before it is flashed until it is safe again.
 //!
-//! They are `flock`s, which the kernel lets go however a process ends. A port's own lock would not
+//! They are locks on files, which the system lets go however a process ends. A port's own lock would not
 //! do: it is not held while the board is flashed, or power-cycled and away.
 
 use std::collections::BTreeSet;
-use std::fs::{File, Permissions, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::net::ToSocketAddrs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use hil_link::{RigError, TargetSettings, list_ports};
+use hil_link::{RigError, TargetSettings, list_ports, os};
 
 use crate::probe::errors::rig_error;
 use crate::probe::list_probes;
@@ -62,8 +61,12 @@ pub fn devices(settings: &TargetSettings, base_dir: &Path) -> BTreeSet<String> {
         names.extend(address.to_socket_addrs().into_iter().flatten().map(|it| it.to_string()));
         names.insert(address);
     } else if let Some(port) = &settings.port {
-        let path = base_dir.join(port);
-        paths.extend([std::path::absolute(&path), path.canonicalize()].into_iter().flatten());
+        // The device may be away for now, and its name must be locked all the same.
+        let path = os::port_path(
+            &std::path::absolute(Path::new(".").join(base_dir)).unwrap_or_default(),
+            port,
+        );
+        paths.extend(os::device(&path).into_iter().chain([path.components().collect()]));
     }
     if let Some(serial) = &settings.usb_serial {
         names.insert(format!("the port with the USB serial number {serial}"));
@@ -80,12 +83,9 @@ pub fn devices(settings: &TargetSettings, base_dir: &Path) -> BTreeSet<String> {
     names
 }
 
-/// One folder for all users, and for services too, whose `/tmp` may be their own.
 fn lock_folder() -> PathBuf {
-    const SHARED: &str = "/run/lock";
-    let is_for_all = std::fs::metadata(SHARED).is_ok_and(|it| it.permissions().mode() & 0o002 != 0);
     let chosen = std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty());
-    chosen.map_or_else(|| if is_for_all { SHARED } else { "/tmp" }.into(), PathBuf::from)
+    chosen.map_or_else(os::lock_folder, PathBuf::from)
 }
 
 fn file_name(device: &str) -> String {
@@ -101,7 +101,7 @@ fn file_name(device: &str) -> String {
 /// has gone would keep nobody out.
 fn open(path: &Path) -> io::Result<File> {
     match File::create_new(path) {
-        Ok(file) => file.set_permissions(Permissions::from_mode(0o644)).map(|()| file),
+        Ok(file) => os::share(&file).map(|()| file),
         Err(error) if error.kind() == ErrorKind::AlreadyExists => File::open(path),
         Err(error) => Err(error),
     }

@@ -1,9 +1,8 @@
 //! A program that offers a probe on a Unix socket, such as the virtual probe in front of QEMU.
 
-use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-use hil_link::{Child, LinkOptions, RigError};
+use hil_link::{Child, LinkOptions, RigError, os};
 use probe_rs::probe::DebugProbeSelector;
 use tempfile::TempDir;
 
@@ -30,7 +29,11 @@ impl Server {
         let mut process = Child::start_emulator(&argv, &options.base_dir)?;
 
         let started = Instant::now();
-        while UnixStream::connect(&socket).is_err() {
+        let unsupported = |cause| RigError::Settings {
+            target: options.name.clone(),
+            problem: format!("has a probe `server`, but {cause}"),
+        };
+        while !os::is_listening(socket.as_ref()).map_err(unsupported)? {
             options.check_stop()?;
             let outcome = match process.wait_for(START_POLL) {
                 Some(status) => format!("ended with {status} before it offered a probe"),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serialport::SerialPortType;
 
-use crate::printable;
+use crate::{os, printable};
 
 /// A serial port that is present.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub struct PortInfo {
 /// Lists the serial ports by path. There are none where the system cannot list them.
 pub fn list_ports() -> Vec<PortInfo> {
     let clean = |text: String| printable(text.as_bytes());
-    let ports = serialport::available_ports().unwrap_or_default();
+    let ports = os::ports();
     let mut ports: Vec<_> = (ports.into_iter())
         .map(|port| match port.port_type {
             SerialPortType::UsbPort(usb) => PortInfo {

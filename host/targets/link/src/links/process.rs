@@ -1,18 +1,14 @@
 //! A controller that runs as a program on this computer.
 
-use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
-use std::os::unix::process::ExitStatusExt;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use hil_harness::RECORDER_VARIABLE;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{Errno, ioctl_fionbio};
-use rustix::process::Signal;
 use tempfile::NamedTempFile;
 
-use crate::group::Grace;
+use crate::os::{self, Grace, Input, Output};
 use crate::{Child, Exit, Link, LinkOptions, Profile, RigError, sanitizer};
 
 /// How long a process may take to end once it has closed its streams, core dump included.
@@ -40,8 +36,8 @@ pub struct ProcessLink {
 struct Running {
     child: Child,
     /// `None` once the host has hung up.
-    input: Option<PipeWriter>,
-    output: PipeReader,
+    input: Option<Input>,
+    output: Output,
 }
 
 impl ProcessLink {
@@ -67,8 +63,6 @@ impl ProcessLink {
     fn spawn(&self) -> io::Result<Running> {
         let (stdin, input) = io::pipe()?;
         let (output, stdout) = io::pipe()?;
-        // A hung process reads nothing, and must not hang the host with it.
-        ioctl_fionbio(&input, true)?;
         let mut command = Command::new(&self.program);
         // One pipe for both streams keeps the logs in order with the frames. A backtrace would
         // push a panic's message out of the last lines, which are what a crash report quotes.
@@ -79,7 +73,7 @@ impl ProcessLink {
         let time = LEAVING + 2 * self.options.step_deadline.min(LONGEST_STEP);
         let grace = Grace { time, output: Some(output.try_clone()?) };
         let child = Child::spawn(command, &self.options.base_dir, grace)?;
-        Ok(Running { child, input: Some(input), output })
+        Ok(Running { child, input: Some(Input::new(input)?), output: Output::new(output)? })
     }
 
     fn running(&mut self) -> io::Result<&mut Running> {
@@ -115,16 +109,7 @@ impl Link for ProcessLink {
     }
 
     fn receive(&mut self, buffer: &mut [u8], timeout: Duration) -> io::Result<usize> {
-        let output = &mut self.running()?.output;
-        let timeout = Timespec::try_from(timeout).map_err(io::Error::other)?;
-        match poll(&mut [PollFd::new(output, PollFlags::IN)], Some(&timeout)) {
-            Ok(0) | Err(Errno::INTR) => Ok(0),
-            Ok(_) => match output.read(buffer)? {
-                0 => Err(ErrorKind::UnexpectedEof.into()),
-                count => Ok(count),
-            },
-            Err(error) => Err(error.into()),
-        }
+        self.running()?.output.read(buffer, timeout)
     }
 
     fn profile(&self) -> Profile {
@@ -141,11 +126,10 @@ impl Link for ProcessLink {
 
     fn exit(&mut self) -> Option<Exit> {
         let status = self.process()?.wait_for(DYING)?;
-        let from_outside = [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP];
         Some(Exit {
             outcome: format!("ended with {status}"),
             output: String::new(),
-            crashed: !(from_outside.iter()).any(|signal| status.signal() == Some(signal.as_raw())),
+            crashed: !os::was_ended_from_outside(status),
         })
     }
 

@@ -1,15 +1,12 @@
-//! A board that QEMU emulates, reached through a pseudo-terminal as a real one would be.
+//! A board that QEMU emulates.
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use rustix::process::Signal;
-
 use super::process::DYING;
-use crate::{Child, Exit, Link, LinkOptions, Profile, RigError, SerialLink, TargetSettings};
+use crate::os::{self, QemuWiring, Socket};
+use crate::{Child, Exit, Link, LinkOptions, Profile, RigError, TargetSettings};
 
 /// How long QEMU may take to start or to obey its monitor. It needs 0.1 s on an idle computer.
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -25,7 +22,7 @@ pub struct QemuLink {
 }
 
 struct Running {
-    serial: SerialLink,
+    serial: Box<dyn Link>,
     monitor: Monitor,
     child: Child,
 }
@@ -48,27 +45,20 @@ impl QemuLink {
     }
 
     fn spawn(&self) -> Result<Running, RigError> {
-        let folder = tempfile::tempdir().map_err(|error| self.failed(&error))?;
-        let socket = folder.path().join("qmp");
-        // QEMU looks for a reader on its pty as it builds the board, and then only once a second.
-        // `wait=on` holds it back until the pty is open, which saves that second.
-        let monitor = format!(
-            "socket,id=hil-qmp,server=on,wait=on,path={}",
-            socket.to_string_lossy().replace(',', ",,")
-        );
+        let wiring = QemuWiring::new().map_err(|error| self.failed(&error))?;
+        let [first, second] = wiring.devices();
         #[rustfmt::skip]
         let plumbing = [
-            "-display", "none", "-monitor", "none",
-            "-chardev", "pty,id=hil", "-serial", "chardev:hil",
-            "-chardev", &monitor, "-mon", "chardev=hil-qmp,mode=control",
+            "-display", "none", "-monitor", "none", "-chardev", &first, "-chardev", &second,
+            "-serial", "chardev:hil", "-mon", "chardev=hil-qmp,mode=control",
         ];
         let mut argv = self.command.clone();
         argv.extend(plumbing.map(str::to_owned));
         let mut child = Child::start_emulator(&argv, &self.options.base_dir)?;
 
-        let pty = self.await_start(&mut child, |child| pty_path(&child.output()))?;
-        let serial = SerialLink::open(&TargetSettings::serial(pty, None), &self.options)?;
-        let stream = self.await_start(&mut child, |_| UnixStream::connect(&socket).ok())?;
+        let port = self.await_start(&mut child, |child| wiring.port(&child.output()))?;
+        let serial = TargetSettings::serial(port, None).open_port(&self.options)?;
+        let stream = self.await_start(&mut child, |_| wiring.monitor())?;
         match Monitor::new(stream) {
             Ok(monitor) => Ok(Running { serial, monitor, child }),
             Err(_) => Err(self.did_not_start(&mut child, DYING)),
@@ -116,12 +106,6 @@ impl QemuLink {
     }
 }
 
-/// Finds the path in "char device redirected to /dev/pts/3 (label hil)".
-fn pty_path(output: &str) -> Option<String> {
-    let (before, _) = output.split_once(" (label hil)")?;
-    Some(before.rsplit(' ').next()?.to_owned())
-}
-
 /// What QEMU has printed, without its start-up notices and register dumps.
 fn complaints(child: &Child) -> String {
     let output = child.output();
@@ -161,12 +145,12 @@ impl Link for QemuLink {
         let child = self.process()?;
         let status = child.wait_for(DYING)?;
         let output = complaints(child);
-        let crashed = match status.code() {
-            // Firmware can end QEMU by semihosting. A shell reports a signal as 128 or more.
-            Some(code) => code < 128 && !output.contains("terminating on signal"),
-            // QEMU aborts when the core locks up, as it does when the stack overflows.
-            None => status.signal() == Some(Signal::ABORT.as_raw()),
-        };
+        // Firmware can end QEMU by semihosting. A shell reports a signal as 128 or more.
+        let has_exited = status.code().is_some_and(|code| code < 128);
+        let was_ended =
+            os::was_ended_from_outside(status) || output.contains("terminating on signal");
+        // QEMU aborts when the core locks up, as it does when the stack overflows.
+        let crashed = os::has_aborted(status) || (has_exited && !was_ended);
         Some(Exit { outcome: format!("ended with {status}"), output, crashed })
     }
 
@@ -187,10 +171,10 @@ impl Link for QemuLink {
 }
 
 /// A client of the QEMU Machine Protocol.
-struct Monitor(BufReader<UnixStream>);
+struct Monitor(BufReader<Socket>);
 
 impl Monitor {
-    fn new(stream: UnixStream) -> io::Result<Self> {
+    fn new(stream: Socket) -> io::Result<Self> {
         stream.set_read_timeout(Some(PATIENCE))?;
         let mut monitor = Self(BufReader::new(stream));
         monitor.execute("qmp_capabilities")?;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serialport::{ClearBuffer, SerialPort};
 
-use crate::{Link, LinkOptions, PortInfo, Profile, RigError, TargetSettings, list_ports};
+use crate::{Link, LinkOptions, PortInfo, Profile, RigError, TargetSettings, list_ports, os};
 
 /// A USB adapter holds bytes back for up to 16 ms. The rest is for a busy computer.
 const LATENCY: Duration = Duration::from_millis(50);
@@ -42,7 +42,8 @@ impl SerialLink {
             settings: settings.clone(),
             options: options.clone(),
             list: Box::new(list),
-            path: (settings.port.as_ref()).map_or_else(PathBuf::new, |p| options.base_dir.join(p)),
+            path: (settings.port.as_ref())
+                .map_or_else(PathBuf::new, |p| os::port_path(&options.base_dir, p)),
             port: None,
         };
         link.connect()?;
@@ -58,7 +59,7 @@ impl SerialLink {
     }
 
     fn unique_serial(&self) -> Option<String> {
-        let device = self.path.canonicalize().ok()?;
+        let device = os::device(&self.path)?;
         let port = (self.list)().into_iter().find(|port| port.path == device)?;
         (port.usb_serial).filter(|serial| self.paths_of(serial).len() == 1)
     }
@@ -83,6 +84,11 @@ impl SerialLink {
     fn configure(&self) -> serialport::Result<Box<dyn SerialPort>> {
         let builder = serialport::new(self.path.to_string_lossy(), self.settings.baud_or_default());
         let mut port = builder.preserve_dtr_on_open().open()?;
+        if let Some(level) = os::LINES_ON_OPEN {
+            // Not every port has these lines.
+            let _ = port.write_data_terminal_ready(self.settings.dtr.unwrap_or(level));
+            let _ = port.write_request_to_send(self.settings.rts.unwrap_or(level));
+        }
         let unsupported = |line: &'static str| {
             move |error: serialport::Error| {
                 serialport::Error::new(error.kind, format!("it cannot set {line} ({error})"))
@@ -127,7 +133,10 @@ fn refusal(path: &Path, error: &serialport::Error) -> Option<RigError> {
     Some(match error.kind {
         Io(ErrorKind::NotFound) => return None,
         Io(ErrorKind::PermissionDenied) => RigError::PortForbidden { port },
-        // This is how serialport reports both `EBUSY` and a lock that is taken.
+        // This is how serialport reports a port that is in use, and on Windows one that is missing.
+        NoDevice if os::check_port(path).is_err_and(|it| it.kind() == ErrorKind::NotFound) => {
+            return None;
+        }
         NoDevice => RigError::PortBusy { port },
         _ => RigError::PortUnusable { port, problem: error.to_string() },
     })
@@ -143,14 +152,16 @@ impl Link for SerialLink {
     }
 
     fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
-        match self.port(LATENCY)?.write_all(bytes) {
-            Err(error) if is_transient(&error) => Ok(()),
+        // Windows returns only once the bytes are on the wire, and writes none when its time is up.
+        let on_the_wire = self.settings.byte_time() * bytes.len() as u32;
+        match self.port(LATENCY + on_the_wire)?.write_all(bytes) {
+            Err(error) if is_transient(&error) || error.kind() == ErrorKind::WriteZero => Ok(()),
             result => result,
         }
     }
 
     fn receive(&mut self, buffer: &mut [u8], timeout: Duration) -> io::Result<usize> {
-        match self.port(timeout)?.read(buffer) {
+        match self.port(timeout.max(os::SHORTEST_READ))?.read(buffer) {
             Ok(0) => Err(ErrorKind::UnexpectedEof.into()),
             Err(error) if is_transient(&error) => Ok(0),
             result => result,

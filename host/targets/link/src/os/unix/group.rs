@@ -1,12 +1,14 @@
 //! A process group that ends soon after `hil` does, however `hil` ends.
 
-use std::io::{self, PipeReader};
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+
+use crate::os::Grace;
 
 /// How long processes may clean up after SIGTERM: enough to finish a flash sector and let go of a probe.
 const CLEANING_UP: Duration = Duration::from_secs(5);
@@ -27,15 +29,6 @@ end() {
 end "$1" "$2" TERM && end "$1" "$3" KILL
 kill -s KILL 0
 "#;
-
-/// What a group needs in order to end well once `hil` has died.
-#[derive(Debug, Default)]
-pub(crate) struct Grace {
-    /// How long it is left alone, to reach its safe state.
-    pub time: Duration,
-    /// Its output, which is then read and dropped: a print to a closed pipe would end it early.
-    pub output: Option<PipeReader>,
-}
 
 /// Ctrl-C does not reach it, so `hil` can make the target safe. It is killed when this is dropped.
 #[derive(Debug)]
