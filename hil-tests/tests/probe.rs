@@ -49,7 +49,7 @@ impl Desk {
     fn settings(&self, image: &str) -> TargetSettings {
         let selector = format!("20b7:9db1:unix:{}", self.socket().display());
         let (chip, image) = (virtual_probe::CHIP.into(), Board::Microbit.image(image));
-        hil_target::probe::flashing("door", chip, image, Some(selector), None)
+        TargetSettings::behind_probe(chip, Some(selector), None).with_image("door", image)
     }
 
     /// The same with `--port PATH`.

@@ -115,14 +115,14 @@ pub struct TargetArguments {
     /// A target in hil.toml [default: its `default_target`]
     #[arg(long, value_name = "NAME", conflicts_with_all = ["port", "chip"])]
     pub target: Option<String>,
-    /// The serial port of a board
+    /// The serial port of a board, or an address such as tcp://HOST:PORT
     #[arg(long, value_name = "PATH")]
     pub port: Option<PathBuf>,
     /// The port's speed [default: 115200]
     #[arg(long, value_name = "N", requires = "port")]
     pub baud: Option<NonZeroU32>,
     /// The chip behind a debug probe, by its name in probe-rs. Frames go over RTT, or over `--port`
-    #[arg(long, value_name = "NAME", requires = "flash")]
+    #[arg(long, value_name = "NAME")]
     pub chip: Option<String>,
     /// The firmware to flash, unless it is there already
     #[arg(long, value_name = "ELF", requires = "chip")]
@@ -130,12 +130,15 @@ pub struct TargetArguments {
     /// Which probe, where there are several
     #[arg(long, value_name = "VID:PID[:SERIAL]", requires = "chip")]
     pub probe: Option<String>,
+    /// How to call and observe a device that has no harness
+    #[arg(long, value_name = "FILE")]
+    pub mapping: Option<PathBuf>,
 }
 
 impl TargetArguments {
     pub fn target(self, allow_invalid: bool) -> Target {
-        let TargetArguments { target, port, baud, chip, flash, probe } = self;
-        Target { name: target, port, baud, chip, flash, probe, allow_invalid }
+        let TargetArguments { target, port, baud, chip, flash, probe, mapping } = self;
+        Target { name: target, port, baud, chip, flash, probe, mapping, allow_invalid }
     }
 }
 

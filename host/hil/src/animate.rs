@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
+use hil_link::{LinkOptions, TargetSettings};
 use hil_model::{Diagnostic, Model, Sources};
 use hil_report::inert;
 use hil_run::animate::{Blame, Request, Session, Vocabulary};
@@ -48,13 +49,15 @@ enum Commands {
 impl Project {
     /// Steps through the model. The replies come as [`Event::Output`](crate::Event::Output).
     pub fn animate(&self, input: Input, options: &AnimateOptions) -> Result<Answer, Error> {
-        self.with_loaded(|loaded| {
+        self.with_loaded(|mut loaded| {
             let commands = match input {
                 Input::Script(script) => Commands::Script(read_script(script)?),
                 Input::Prompt(prompt) => Commands::Prompt(prompt),
             };
             if options.target.is_given() {
-                return on_target(Job::without_suite(loaded)?, commands, options, &self.context);
+                let target = loaded.resolve(&options.target)?;
+                let job = Job::without_suite(loaded)?;
+                return on_target(job, target, commands, options, &self.context);
             }
             let instance = self.instance(&loaded)?;
             let model = &instance.model;
@@ -66,14 +69,14 @@ impl Project {
 
 fn on_target(
     mut job: Job,
+    (settings, link): (TargetSettings, LinkOptions),
     commands: Commands,
     options: &AnimateOptions,
     context: &Context,
 ) -> Result<Answer, Error> {
     job.read_oracles()?;
-    let Job { loaded, instance, interface, .. } = &job;
+    let Job { instance, interface, .. } = &job;
     let model = &instance.model;
-    let (settings, link) = options.target.resolve(&loaded.settings, Some(&model.name))?;
     let mut link = job.link(link);
     // A prompt would not notice the request. There a signal ends `hil`, and the harness takes over.
     if let Commands::Script(_) = commands {
@@ -81,15 +84,17 @@ fn on_target(
     }
     context.note(&format!("starting {}\n", inert(&link.name)));
     let mut answer = None;
-    let closed =
-        runner::Session::open(&settings, link, interface).map_or_else(Closed::from, |target| {
+    let closed = runner::Session::open(&settings, link, instance, interface).map_or_else(
+        Closed::from,
+        |target| {
             target.run(|target| {
                 let pilot = Lockstep::new(instance, interface, &job.options, target);
                 let session = Session::new(instance, Some(pilot));
                 answer = Some(session.map(|it| animate(it, model, commands, options, context)));
                 Ok(())
             })
-        });
+        },
+    );
     if let Some(cause) = &closed.cause {
         let kind = if cause.is_settings() { ErrorKind::Rejected } else { ErrorKind::Rig };
         return Err(Error::of(kind, Problem::from(cause).into()));

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use hil_link::{LinkOptions, TargetSettings, list_ports, os};
 use hil_model::Diagnostic;
+use hil_target::mapping::Mapping;
 
 use crate::context::Context;
-use crate::load::check_unread;
+use crate::error::Error;
+use crate::load::{Loaded, check_unread};
 use crate::settings::Settings;
 
 /// A target of `hil.toml`, a board on a port, or a chip behind a debug probe.
@@ -27,6 +29,8 @@ pub struct Target {
     pub flash: Option<PathBuf>,
     /// Which probe, as `VID:PID[:SERIAL]`.
     pub probe: Option<String>,
+    /// A mapping, for a device that has no harness.
+    pub mapping: Option<PathBuf>,
     /// Arms a physical target for invalid calls. They may move actuators in forbidden ways.
     pub allow_invalid: bool,
 }
@@ -43,7 +47,7 @@ impl Target {
     }
 
     pub(crate) fn is_given(&self) -> bool {
-        self.name.is_some() || self.port.is_some() || self.chip.is_some()
+        self.name.is_some() || self.port.is_some() || self.chip.is_some() || self.mapping.is_some()
     }
 
     /// Without a `machine`, the target's first firmware is meant.
@@ -57,6 +61,9 @@ impl Target {
         }
         // The caller's paths start here, and those in the settings at their file.
         let (name, mut target, base_dir) = match (&self.name, &self.chip, &self.port) {
+            (None, None, None) if let Some(mapping) = &self.mapping => {
+                (mapping.display().to_string(), TargetSettings::default(), PathBuf::from("."))
+            }
             (name, None, None) => {
                 let (name, target) = settings.target(name.as_deref())?;
                 (name, target, settings.folder())
@@ -66,13 +73,14 @@ impl Target {
                 return Err(Diagnostic::error(message).help("give the name alone, or no name"));
             }
             (None, Some(chip), port) => {
-                let image = self.flash.clone().ok_or_else(|| {
-                    Diagnostic::error(format!("there is no firmware for the chip {chip:?}"))
-                        .help("name the ELF file to flash")
-                })?;
+                if self.flash.is_none() && self.mapping.is_none() {
+                    let message = format!("there is no firmware for the chip {chip:?}");
+                    return Err(Diagnostic::error(message).help("name the ELF file to flash"));
+                }
                 let (machine, probe) = (machine.unwrap_or_default(), self.probe.clone());
+                let target = TargetSettings::behind_probe(chip.clone(), probe, port.clone());
                 let target =
-                    hil_target::probe::flashing(machine, chip.clone(), image, probe, port.clone());
+                    self.flash.iter().fold(target, |it, image| it.with_image(machine, image));
                 (chip.clone(), target, PathBuf::from("."))
             }
             (None, None, Some(port)) => {
@@ -82,6 +90,11 @@ impl Target {
                 (port.display().to_string(), target, folder)
             }
         };
+        if let Some(mapping) = &self.mapping {
+            let from_anywhere =
+                std::path::absolute(mapping).ok().filter(|_| base_dir != Path::new("."));
+            target.mapping = Some(from_anywhere.unwrap_or(mapping.clone()));
+        }
         target.baud = self.baud.or(target.baud);
         target.allow_invalid |= self.allow_invalid;
         let machine = machine
@@ -89,6 +102,25 @@ impl Target {
             .unwrap_or_default()
             .to_owned();
         Ok((target, LinkOptions { name, base_dir, machine, ..LinkOptions::default() }))
+    }
+}
+
+impl Loaded {
+    /// The settings of `target`, which the model is [fitted](Self::fit) to.
+    pub fn resolve(&mut self, target: &Target) -> Result<(TargetSettings, LinkOptions), Error> {
+        let (settings, link) = target.resolve(&self.settings, Some(&self.model.name))?;
+        self.fit(&settings, &link.base_dir)?;
+        Ok((settings, link))
+    }
+
+    /// Hides the variables that the target's mapping cannot read, and reports the mapping's mistakes.
+    pub fn fit(&mut self, target: &TargetSettings, base_dir: &Path) -> Result<(), Error> {
+        let Some(file) = hil_target::mapping_file(target, base_dir)? else { return Ok(()) };
+        let known = file.hidden.iter().filter(|name| self.model.variable_named(name).is_some());
+        self.own.hidden.extend(known.cloned());
+        let instance = self.choose()?.instance;
+        Mapping::new(&file, &instance, &self.interface(&instance)?, None)?;
+        Ok(())
     }
 }
 

@@ -17,7 +17,12 @@ pub(crate) fn target(job: &JobOutcome) -> String {
         Some(target) if target.physical => "physical",
         Some(_) => "a host process, no board",
     };
-    inert(&format!("{} ({nature})", job.boards.iter().map(|board| &board.name).join(", ")))
+    let identity = job.target().map(|target| &target.identity).filter(|it| !it.is_empty());
+    let identity = identity.map(|it| format!(": {it}")).unwrap_or_default();
+    inert(&format!(
+        "{} ({nature}{identity})",
+        job.boards.iter().map(|board| &board.name).join(", ")
+    ))
 }
 
 /// `pass` and `fail`, and each other verdict that some test has.

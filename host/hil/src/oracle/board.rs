@@ -86,7 +86,7 @@ impl<'a> Board<'a> {
         let target = self.target.get_or_insert_with(|| {
             context.note(&format!("starting {}\n", hil_report::inert(&link.name)));
             link.stop = context.cancel.flag();
-            Session::open(&settings, job.link(link), &job.interface).map_err(failure)
+            Session::open(&settings, job.link(link), &job.instance, &job.interface).map_err(failure)
         });
         let target = target.as_mut().map_err(|error| error.clone())?;
         let oracles = case.oracles.clone();

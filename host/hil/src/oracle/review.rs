@@ -31,7 +31,7 @@ impl Project {
 impl Oracles {
     /// Lists the invalid classes, their decisions, and the entries that are stale.
     pub fn list(&self) -> Result<Answer, Error> {
-        self.with_review(|job, review| {
+        self.with_review(None, |job, review| {
             let policies = &job.options.policies;
             Ok(Answer::new(report::list(&review, policies), report::list_json(&review, policies)))
         })
@@ -41,7 +41,7 @@ impl Oracles {
     /// by class, as [`Event::Output`](crate::Event::Output).
     pub fn show(&self, which: &Selector, board: &BoardOptions) -> Result<Answer, Error> {
         let context = &self.project.context;
-        self.with_review(|job, review| {
+        self.with_review(Some(board), |job, review| {
             let (model, policies) = (&job.instance.model, &job.options.policies);
             let (mut board, mut classes) = (Board::new(job, board, context)?, Vec::new());
             for subject in review.subjects(which)? {
@@ -66,7 +66,7 @@ impl Oracles {
         replaces: bool,
         board: &BoardOptions,
     ) -> Result<Answer, Error> {
-        self.with_review(|job, mut review| {
+        self.with_review(Some(board), |job, mut review| {
             let mut board = Board::new(job, board, &self.project.context)?;
             let mut changes = Vec::new();
             for subject in review.subjects(which)? {
@@ -90,7 +90,7 @@ impl Oracles {
         successor: Option<&str>,
         signature: &Signature,
     ) -> Result<Answer, Error> {
-        self.with_review(|_, mut review| {
+        self.with_review(None, |_, mut review| {
             let changes = review.renewing(which, successor, signature)?;
             review.commit(&changes)?;
             Ok(changed(&changes))
@@ -112,7 +112,7 @@ impl Oracles {
         read: &mut (dyn FnMut() -> Option<String> + Send),
     ) -> Result<(), Error> {
         let context = &self.project.context;
-        self.with_review(|job, mut review| {
+        self.with_review(Some(board), |job, mut review| {
             let policies = &job.options.policies;
             let is_open = |case: &Case| match case.standing() {
                 Standing::Stale => true,
@@ -131,9 +131,17 @@ impl Oracles {
 
     fn with_review<T: Send>(
         &self,
+        board: Option<&BoardOptions>,
         work: impl FnOnce(&Job, Review) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
-        self.project.with_loaded(|loaded| {
+        self.project.with_loaded(|mut loaded| {
+            // A target that cannot be found matters only once a call is to be made on it.
+            let name = Some(&*loaded.model.name);
+            if let Some(Ok((target, link))) =
+                board.map(|it| it.target.resolve(&loaded.settings, name))
+            {
+                loaded.fit(&target, &link.base_dir)?;
+            }
             let job = Job::new(loaded, &self.suite, &self.project.context)?;
             let Job { loaded, instance, suite, .. } = &job;
             work(&job, Review::new(loaded.oracle_file()?, instance, suite, &loaded.own.hidden)?)

@@ -49,10 +49,9 @@ impl Project {
         let (context, store) = (&self.context, StoreOptions::default());
         Recording::new(Origin::Replay, &store, self.store(), &options.verdict, context).of(
             |recording| {
-                let loaded = self.read()?;
+                let mut loaded = self.read()?;
                 recording.set_strictness(loaded.settings.is_strict());
-                let (target, mut link) =
-                    options.target.resolve(&loaded.settings, Some(&loaded.model.name))?;
+                let (target, mut link) = loaded.resolve(&options.target)?;
                 let mut job = Job::without_suite(loaded)?;
                 let read = match trace {
                     Trace::File(path) => from_file(path, &job.instance),

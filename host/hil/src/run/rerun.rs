@@ -27,6 +27,7 @@ impl Project {
             ("--chip", target.chip.clone()),
             ("--flash", target.flash.as_deref().map(shown)),
             ("--probe", target.probe.clone()),
+            ("--mapping", target.mapping.as_deref().map(shown)),
         ];
         let flag = |(flag, value): &Flag| Some(format!(" {flag} {}", shell_word(value.as_ref()?)));
         let flags: String = reading.iter().chain(flags).chain(&reaching).filter_map(flag).collect();

@@ -103,6 +103,8 @@ impl Jobs<'_> {
         let mut loaded = project.read()?;
         // The job's level replaces the model's, and unlike `--level` leaves its `strategies` alone.
         loaded.own.level = settings.level.or(loaded.own.level);
+        let folder = loaded.settings.folder();
+        boards.iter().try_for_each(|board| loaded.fit(&board.target, &folder))?;
         let stored = settings.suite.as_ref().map(in_folder).map(SuiteSource::Stored);
         let job = Job::new(loaded, &stored.clone().unwrap_or_default(), context)?;
         context.note(&hil_report::suite::totals(&job.instance.model, &job.suite));

@@ -60,10 +60,9 @@ impl Project {
         let (context, store) = (&self.context, StoreOptions::default());
         Recording::new(Origin::Soak, &store, self.store(), &options.verdict, context).of(
             |recording| {
-                let loaded = self.read()?;
+                let mut loaded = self.read()?;
                 recording.set_strictness(loaded.settings.is_strict());
-                let (target, mut link) =
-                    unarmed.resolve(&loaded.settings, Some(&loaded.model.name))?;
+                let (target, mut link) = loaded.resolve(&unarmed)?;
                 let job = Job::without_suite(loaded)?;
                 link.stop = context.connecting();
                 context.note(&format!("seed {}\n", plan.seed));

@@ -44,10 +44,9 @@ impl Project {
         let (context, store) = (&self.context, self.store());
         Recording::new(Origin::Run, &options.store, store, &options.verdict, context).of(
             |recording| {
-                let loaded = self.read()?;
+                let mut loaded = self.read()?;
                 recording.set_strictness(loaded.settings.is_strict());
-                let (target, link) =
-                    options.target.resolve(&loaded.settings, Some(&loaded.model.name))?;
+                let (target, link) = loaded.resolve(&options.target)?;
                 let mut job = Job::new(loaded, &options.suite, context)?;
                 job.options.is_chained &= !options.no_chain;
                 context.note(&hil_report::suite::totals(&job.instance.model, &job.suite));

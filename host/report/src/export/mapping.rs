@@ -1,18 +1,18 @@
-//! The file that gives the bench's words for the model's names and values.
+//! A mapping that names no protocol: the bench's words for the model's names and values are code.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
 use hil_bind::{Field, Interface};
-use hil_model::{Diagnostic, FileId, Model, Rejected, Sources, Span, did_you_mean};
+use hil_model::{Diagnostic, Model, Rejected, Span};
+use hil_target::mapping::{MappingFile, Template, unknown_name};
 use itertools::Itertools;
 use serde::Deserialize;
 use toml::Spanned;
 
 use crate::export::parts::paths;
 
-const FORMAT: u32 = 1;
 const KEYS: &str = "docs/reference/export.md lists the keys and their values";
 
 /// The bench's text, by the model's name.
@@ -41,8 +41,7 @@ pub(crate) struct Contents {
 #[derive(Default)]
 pub struct Mapping {
     pub(crate) contents: Contents,
-    sources: Sources,
-    file: FileId,
+    file: MappingFile,
 }
 
 /// Whether an operation's text only names it, so that the arguments are passed in their order.
@@ -52,12 +51,7 @@ pub(crate) fn is_name(text: &str) -> bool {
 
 /// Replaces each `${name}` in `text`.
 pub(crate) fn fill(text: &str, mut value: impl FnMut(&str) -> String) -> String {
-    let mut pieces = text.split("${");
-    let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |filled, piece| {
-        let (name, rest) = piece.split_once('}').unwrap_or((piece, ""));
-        filled + &value(name.trim()) + rest
-    })
+    Template::parse(text).map_or(text.to_owned(), |template| template.fill(|name| value(name)))
 }
 
 /// The keys under which a variable or result is read, each with the names that its text must use.
@@ -75,29 +69,17 @@ fn readings(field: &Field) -> Vec<(String, Vec<String>)> {
 
 impl Mapping {
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<Mapping, Rejected> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: Option<Spanned<u32>>,
+        let file = MappingFile::parse(path, bytes)?;
+        if file.protocol.is_some() {
+            let error =
+                file.top().error("protocol", "this mapping is for a device, and not for a script");
+            return Err(file.sources.reject(error.help("give it to `hil run --mapping`")));
         }
-        let mut mapping = Mapping::default();
-        mapping.file = mapping.sources.add(path, bytes);
-        let text = &mapping.sources.file(mapping.file).text;
+        let mapping = Mapping { file, ..Mapping::default() };
+        let contents = toml::from_str(mapping.file.text());
         let malformed =
             |it: toml::de::Error| mapping.reject(it.message(), it.span().unwrap_or_default(), KEYS);
-        match toml::from_str::<Header>(text).map_err(malformed)?.format {
-            None => Err(mapping.reject(
-                "the mapping names no format",
-                0..0,
-                format!("start it with `format = {FORMAT}`"),
-            )),
-            Some(format) if *format.get_ref() != FORMAT => {
-                let message = format!("this `hil` reads mappings of format {FORMAT}");
-                Err(mapping.reject(message, format.span(), "use a later release"))
-            }
-            Some(_) => {
-                Ok(Mapping { contents: toml::from_str(text).map_err(malformed)?, ..mapping })
-            }
-        }
+        Ok(Mapping { contents: contents.map_err(malformed)?, ..mapping })
     }
 
     /// The variables that the bench cannot read, besides those that the settings hide.
@@ -119,8 +101,11 @@ impl Mapping {
         range: Range<usize>,
         help: impl Into<String>,
     ) -> Rejected {
-        let span = Span { file: self.file, start: range.start as u32, end: range.end as u32 };
-        self.sources.reject(Diagnostic::error(message).at(span).help(help))
+        self.file.sources.reject(Diagnostic::error(message).at(self.span(range)).help(help))
+    }
+
+    fn span(&self, range: Range<usize>) -> Span {
+        Span { file: self.file.id, start: range.start as u32, end: range.end as u32 }
     }
 
     /// A slip here could leave something unchecked, so each entry must fit the model.
@@ -166,12 +151,13 @@ impl Mapping {
     ) -> Result<&'k T, Rejected> {
         let found = known.iter().find(|(name, _)| name == key.get_ref());
         found.map(|(_, it)| it).ok_or_else(|| {
-            let names = known.iter().map(|(name, _)| name.as_str());
-            let help = did_you_mean(key.get_ref(), names.clone()).unwrap_or_else(|| match known {
-                [] => "it has none".to_owned(),
-                _ => format!("it has: {}", names.format(", ")),
-            });
-            self.reject(format!("the model has no {what} of this name"), key.span(), help)
+            let names = known.iter().map(|(name, _)| name.clone()).collect_vec();
+            self.file.sources.reject(unknown_name(
+                key.get_ref(),
+                self.span(key.span()),
+                what,
+                &names,
+            ))
         })
     }
 

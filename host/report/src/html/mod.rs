@@ -90,6 +90,7 @@ fn job(job: &JobOutcome, outcome: &Outcome, history: Option<&JobHistory>) -> Val
         context! {
             name => &*board.name, kind => kind(board), image,
             description => board.info.as_ref().map(|info| &*info.description),
+            identity => board.info.as_ref().map(|info| &*info.identity),
             build => board.info.as_ref().map(|info| &*info.build_id),
         }
     };

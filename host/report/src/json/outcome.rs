@@ -89,6 +89,7 @@ fn job(job: &JobOutcome, outcome: &Outcome) -> Value {
             "emulated": target.map(|target| target.emulated),
             "physical": target.map(|target| target.physical),
             "build_id": target.map(|target| &target.build_id),
+            "identity": target.map(|target| &target.identity),
         },
         "passed": job.count(Verdict::Pass),
         "failed": job.count(Verdict::Fail),

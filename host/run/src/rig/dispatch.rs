@@ -104,7 +104,7 @@ fn places(jobs: &[Arc<Prepared>], schedules: &[Schedule]) -> Vec<Place> {
         for (board, record) in schedule.job.boards.iter().enumerate() {
             if let Some(settings) = prepared.job.boards.iter().find(|it| it.name == record.name) {
                 let mut devices =
-                    hil_target::probe::devices(&settings.target, &prepared.job.link.base_dir);
+                    hil_target::devices(&settings.target, &prepared.job.link.base_dir);
                 devices.insert(format!("the board {}", settings.name));
                 let slot = BoardIndex { job, board };
                 places.push(Place { slot, board: settings.clone(), devices, is_taken: false });

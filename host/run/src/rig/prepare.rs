@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use hil_link::{Image, Kind, RigError};
+use hil_link::{Image, RigError};
 use hil_model::Diagnostic;
 
 use crate::rig::{BoardSettings, Event, Job, Rig};
@@ -44,7 +44,7 @@ pub async fn prepare(
         job.filter.select(&job.instance.model, &job.suite)?;
         job.boards
             .iter()
-            .try_for_each(|board| check(job, board))
+            .try_for_each(|board| hil_target::check(&board.target, &job.link_to(board)))
             .map_err(|it| Problem::from(&it))?;
     }
     let (mut prepared, mut plans, mut builds) = (Vec::new(), Vec::new(), Builds::new());
@@ -69,19 +69,6 @@ pub async fn prepare(
         plans.push(plan);
     }
     Ok((prepared, plans))
-}
-
-fn check(job: &Job, BoardSettings { name, target, .. }: &BoardSettings) -> Result<(), RigError> {
-    let needs_image = target.kind(name)? != Kind::Serial || target.flash.is_some();
-    if needs_image && !target.firmware.contains_key(&job.link.machine) {
-        return Err(RigError::NoFirmware {
-            target: name.clone(),
-            machine: job.link.machine.clone(),
-        });
-    }
-    let problem =
-        target.probe.iter().find_map(|probe| hil_target::probe::check_settings(probe).err());
-    problem.map_or(Ok(()), |problem| Err(RigError::Settings { target: name.clone(), problem }))
 }
 
 /// A board whose firmware does not build is set aside. No other stands in, so its tests end in errors.

@@ -108,9 +108,8 @@ impl Job {
     ) -> (RunRecord, Closed) {
         let (settings, link) = (&self.boards[0], self.link_to(&self.boards[0]));
         let mut board = Board { name: settings.name.clone(), ..Board::default() };
-        let closed = Session::open(&settings.target, link, &self.interface).map_or_else(
-            Closed::from,
-            |session| {
+        let closed = Session::open(&settings.target, link, &self.instance, &self.interface)
+            .map_or_else(Closed::from, |session| {
                 session.run(|session| {
                     let setup = Setup::read(&settings.target, &self.link, session.info())?;
                     board.open(setup, session.info().clone(), &self.interface);
@@ -119,8 +118,7 @@ impl Job {
                     head.duration = started.elapsed();
                     worked
                 })
-            },
-        );
+            });
         board.close(&closed);
         head.ending = match &closed.cause {
             None => Ending::Finished,

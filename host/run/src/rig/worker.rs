@@ -113,10 +113,11 @@ impl Worker {
     }
 
     fn open(&self) -> Result<Session, RigError> {
-        let (started, link) = (Instant::now(), self.prepared.job.link_to(&self.board));
+        let job = &self.prepared.job;
+        let (started, link) = (Instant::now(), job.link_to(&self.board));
         let mut is_first = true;
         loop {
-            match Session::open(&self.board.target, link.clone(), &self.prepared.job.interface) {
+            match Session::open(&self.board.target, link.clone(), &job.instance, &job.interface) {
                 Err(RigError::Locked { .. })
                     if started.elapsed() < self.lock_wait
                         && self.ask(|reply| Message::Locked { is_first, reply }) => {}

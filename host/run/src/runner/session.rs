@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use hil_bind::Interface;
+use hil_model::Instance;
 use hil_target::{End, LinkOptions, Ran, RigError, Step, Target, TargetInfo, TargetSettings};
 
 /// The only way to a target. Dropping it makes the target safe too, but tells nobody how that went.
@@ -27,9 +28,11 @@ impl Session {
     pub fn open(
         settings: &TargetSettings,
         link: LinkOptions,
+        instance: &Instance,
         interface: &Interface,
     ) -> Result<Session, RigError> {
-        Ok(Session::over(hil_target::open(settings, link, interface)?, settings.is_armed()))
+        let target = hil_target::open(settings, link, instance, interface)?;
+        Ok(Session::over(target, settings.is_armed()))
     }
 
     /// Invalid calls are made only if it `is_armed`.

@@ -63,6 +63,7 @@ impl Tracker<'_> {
             End::Restarted(how) => Err(Behaviour::Restarted { how: how.clone() }),
             End::Hung => Err(Behaviour::Hung),
             End::Rejected(why) => return Err(Finding::new(Verdict::Error, why)),
+            End::Unsendable(why) => return Err(Finding::new(Verdict::Skipped, why)),
             End::Interrupted(why) => return Err(Finding::interrupted(why)),
             End::Diverged(how) => return Err(Finding::new(Verdict::Inconclusive, &how.account)),
             End::Done | End::Stopped => unreachable!("these are not about a step"),

@@ -52,7 +52,7 @@ pub struct Setup {
 pub enum Firmware {
     /// The image that the settings name. `hash` is its SHA-256.
     Image { hash: String, build_id: String, args: Vec<String> },
-    /// Whatever the board held. Its build id may be empty.
+    /// Whatever the board held. For a device, its identity stands for the build id. It may be empty.
     Reported { build_id: String },
     /// The image could not be built or read.
     Unbuilt,
@@ -92,7 +92,8 @@ impl Setup {
         info: &TargetInfo,
     ) -> Result<Setup, RigError> {
         let image = Firmware::read(target, &link.machine, &link.base_dir)?;
-        let reported = || Firmware::Reported { build_id: info.build_id.clone() };
+        let id = if info.build_id.is_empty() { &info.identity } else { &info.build_id };
+        let reported = || Firmware::Reported { build_id: id.clone() };
         Ok(Setup::new(target, image.unwrap_or_else(reported)))
     }
 }

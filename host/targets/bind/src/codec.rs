@@ -54,6 +54,9 @@ pub enum Defect {
          now needs; run `hil bind` again and rebuild the firmware"
     )]
     BindingTooSmall { room: u64 },
+    /// From a device with a mapping.
+    #[error("{0}")]
+    Unexpected(String),
     #[error("is cut short or garbled")]
     Unreadable,
     #[error("is not written canonically: sets ascend with no repeats, and varints are shortest")]
@@ -66,7 +69,8 @@ impl Malformed {
     /// Whether the controller is known to be wrong. If not, the fault is in the firmware's
     /// binding, and the verdict is `error`, not `fail`.
     pub fn blames_controller(&self) -> bool {
-        matches!(self.defect, Defect::OutsideType { .. } | Defect::TooManyElements)
+        use Defect::{OutsideType, TooManyElements, Unexpected};
+        matches!(self.defect, OutsideType { .. } | TooManyElements | Unexpected(_))
     }
 }
 

@@ -26,6 +26,9 @@ pub struct TargetInfo {
     pub physical: bool,
     /// The firmware's build id in hexadecimal. It may be empty.
     pub build_id: String,
+    /// What a device with a mapping has said that it is. It may be empty.
+    #[serde(default)]
+    pub identity: String,
     /// Whether its binding has a way to refuse an operation.
     pub can_refuse: bool,
     /// Whether it runs a control loop.
@@ -86,6 +89,7 @@ impl Client {
             emulated: settings.is_emulated(),
             physical: settings.is_physical(),
             build_id: hex(image_id.unwrap_or(&greeting.build_id)),
+            identity: String::new(),
             can_refuse: greeting.can_refuse,
             is_timed: greeting.is_timed,
             sends_readings: greeting.sends_readings,

@@ -99,6 +99,9 @@ pub enum RigError {
     #[error("the target on {link} did not confirm its safe state: {}", continued(problem))]
     Unconfirmed { link: String, problem: String },
 
+    #[error("{message}")]
+    Mapping { message: String, help: String },
+
     /// For links that other crates implement.
     #[error("{message}")]
     Other { message: String, help: Option<String> },
@@ -118,9 +121,10 @@ fn continued(text: &str) -> String {
 }
 
 impl RigError {
-    /// Whether `hil.toml` is at fault, and not the bench.
+    /// Whether `hil.toml` or a mapping is at fault, and not the bench.
     pub fn is_settings(&self) -> bool {
-        matches!(self, Self::Settings { .. } | Self::NoFirmware { .. } | Self::Untimed { .. })
+        use RigError::{Mapping, NoFirmware, Settings, Untimed};
+        matches!(self, Settings { .. } | NoFirmware { .. } | Untimed { .. } | Mapping { .. })
     }
 
     /// What to try next.
@@ -206,6 +210,7 @@ impl RigError {
                  or `reset` and `power_cycle` commands in hil.toml, let a run go on after a hang"
             }
             Self::Unconfirmed { .. } => "check the actuators before anyone goes near them",
+            Self::Mapping { help, .. } => help,
             Self::Other { help, .. } => help.as_deref()?,
             Self::Stopped => return None,
         };

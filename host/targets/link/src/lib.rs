@@ -40,11 +40,15 @@ pub use client::{Client, TargetInfo};
 pub use connection::Traffic;
 pub use error::RigError;
 pub use handshake::{Greeting, greet};
+pub use hil_harness::wire::Breach;
 pub use image::Image;
 pub use link::{Exit, Link, Profile};
 pub use links::{PortInfo, ProcessLink, QemuLink, SerialLink, SplitLink, list_ports, open_link};
 pub use protocol::built_in_suite;
-pub use settings::{FirmwareSettings, Kind, LinkOptions, ProbeSettings, Restart, TargetSettings};
+pub use recovery::run_command;
+pub use settings::{
+    FirmwareSettings, Kind, LinkOptions, Parity, ProbeSettings, Restart, StopBits, TargetSettings,
+};
 pub use step::{
     Action, Divergence, End, Log, Nonconformance, Ran, Reading, Step, Terms, Untimely, Watch,
 };

@@ -33,6 +33,10 @@ pub struct TargetSettings {
     pub usb_serial: Option<String>,
     /// The serial port's speed. The default is 115,200. A process or emulator is slowed to it.
     pub baud: Option<NonZeroU32>,
+    /// The serial port's parity. The default is none.
+    pub parity: Option<Parity>,
+    /// Its stop bits. The default is 1.
+    pub stop_bits: Option<StopBits>,
     /// The level of DTR once the port is open. The default is to leave it alone.
     pub dtr: Option<bool>,
     /// The level of RTS once the port is open. The default is to leave it alone.
@@ -41,6 +45,10 @@ pub struct TargetSettings {
     pub boot_ms: u16,
     /// A debug probe. With a serial port as well, the port carries the frames.
     pub probe: Option<ProbeSettings>,
+    /// A mapping, for a device that has no harness.
+    pub mapping: Option<PathBuf>,
+    /// The ports of the mapping's further connections, by their names.
+    pub ports: BTreeMap<String, PathBuf>,
     /// No physical board is behind this port or probe.
     pub emulated: bool,
     /// Invalid tests may run although the actuators are real.
@@ -71,6 +79,37 @@ pub enum Restart {
     Always,
     /// Only to bring back a target that is lost.
     Never,
+}
+
+/// The parity bit of a serial line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Parity {
+    None,
+    Odd,
+    Even,
+}
+
+/// The stop bits of a serial line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "u8")]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum StopBits {
+    One,
+    Two,
+}
+
+impl TryFrom<u8> for StopBits {
+    type Error = &'static str;
+
+    fn try_from(count: u8) -> Result<Self, Self::Error> {
+        match count {
+            1 => Ok(Self::One),
+            2 => Ok(Self::Two),
+            _ => Err("a line has 1 or 2 stop bits"),
+        }
+    }
 }
 
 /// The firmware that implements one machine on one target.
@@ -111,12 +150,27 @@ pub enum Kind {
     Serial,
     /// A debug probe, with or without a serial port.
     Probe,
+    /// A device that only its mapping says how to reach.
+    Mapped,
 }
 
 impl TargetSettings {
     /// A board that is already flashed, for `--port PATH [--baud N]`.
     pub fn serial(path: impl Into<PathBuf>, baud: Option<u32>) -> Self {
         Self { port: Some(path.into()), baud: baud.and_then(NonZeroU32::new), ..Self::default() }
+    }
+
+    /// A chip behind a debug probe, for `--chip NAME [--probe SELECTOR] [--port PATH]`.
+    pub fn behind_probe(chip: String, selector: Option<String>, port: Option<PathBuf>) -> Self {
+        let probe = Some(ProbeSettings { chip, selector, ..ProbeSettings::default() });
+        Self { probe, port, ..Self::default() }
+    }
+
+    /// The same target, with `image` as the firmware of `machine`.
+    pub fn with_image(mut self, machine: &str, image: impl Into<PathBuf>) -> Self {
+        let firmware = FirmwareSettings { image: image.into(), ..FirmwareSettings::default() };
+        self.firmware.insert(machine.to_owned(), firmware);
+        self
     }
 
     /// Whether a serial port is named.
@@ -197,6 +251,7 @@ impl TargetSettings {
             (false, Some(_), false) => Err(invalid("has no `{image}` in its `qemu` command")),
             (false, None, true) if self.probe.is_some() => Ok(Kind::Probe),
             (false, None, true) => Ok(Kind::Serial),
+            (false, None, false) if self.mapping.is_some() => Ok(Kind::Mapped),
             (false, None, false) => {
                 Err(invalid("needs one of `process`, `qemu`, `port`, `usb_serial` or `probe`"))
             }

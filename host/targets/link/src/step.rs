@@ -188,6 +188,8 @@ pub enum End<O = Vec<u8>> {
     Hung,
     /// The binding could not take the step. That is the rig's fault.
     Rejected(String),
+    /// The target has no way to carry the step, and has sent nothing.
+    Unsendable(String),
     /// A restart or a silence that the evidence lays on the rig.
     Interrupted(String),
     /// [`LinkOptions::stop`](crate::LinkOptions::stop) was set.
@@ -211,6 +213,7 @@ impl<O> End<O> {
             End::Restarted(how) => End::Restarted(how),
             End::Hung => End::Hung,
             End::Rejected(why) => End::Rejected(why),
+            End::Unsendable(why) => End::Unsendable(why),
             End::Interrupted(why) => End::Interrupted(why),
             End::Stopped => End::Stopped,
         }

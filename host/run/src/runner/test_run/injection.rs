@@ -34,6 +34,7 @@ pub fn failure(end: &End) -> Finding {
         }
         End::Crashed(how) | End::Restarted(how) => broken(&format!("did not return: {how}")),
         End::Rejected(why) => Finding::new(Verdict::Error, why),
+        End::Unsendable(why) => Finding::new(Verdict::Skipped, why),
         End::Interrupted(why) => Finding::interrupted(why),
         End::Hung => broken("hung"),
         _ => broken("left another state than it was given"),

@@ -66,7 +66,8 @@ impl ProbeLink {
         let elf = std::fs::read(&image.path).map_err(|error| unusable(error.to_string()))?;
         let control_block = find_rtt_control_block_in_raw_file(&elf)
             .map_err(|error| unusable(format!("it is not an ELF file ({error})")))?;
-        if control_block.is_none() && !target.has_port() {
+        let carries_frames = !target.has_port() && target.mapping.is_none();
+        if control_block.is_none() && carries_frames {
             let message = format!("{} has no RTT to carry frames", image.path.display());
             let help = "if its harness is on a UART, add `--port`, or `port` in hil.toml; \
                         otherwise keep the symbol `_SEGGER_RTT` in the image";
@@ -80,7 +81,7 @@ impl ProbeLink {
             settings,
             options: options.clone(),
             image: image.clone(),
-            carries_frames: !target.has_port(),
+            carries_frames,
             boot: Duration::from_millis(target.boot_ms.into()),
             unsent: Vec::new(),
             unread: VecDeque::new(),

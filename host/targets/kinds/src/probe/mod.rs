@@ -14,11 +14,8 @@ mod server;
 mod symbols;
 mod worker;
 
-use std::path::PathBuf;
-
 use hil_link::{
-    Client, FirmwareSettings, Image, Kind, Link, LinkOptions, ProbeSettings, RigError, SplitLink,
-    TargetSettings,
+    Client, Image, Kind, Link, LinkOptions, ProbeSettings, RigError, SplitLink, TargetSettings,
 };
 
 pub use claim::{Claim, devices};
@@ -87,22 +84,4 @@ pub fn connect(
 /// Checks the chip's name and the like. The error completes "the target ...".
 pub fn check_settings(settings: &ProbeSettings) -> Result<(), String> {
     route::Route::new(settings).map(drop)
-}
-
-/// The target of `--chip NAME --flash ELF [--probe SELECTOR] [--port PATH]`, for one machine.
-/// Like every path in settings, these start from [`LinkOptions::base_dir`].
-pub fn flashing(
-    machine: &str,
-    chip: String,
-    image: PathBuf,
-    selector: Option<String>,
-    port: Option<PathBuf>,
-) -> TargetSettings {
-    let firmware = FirmwareSettings { image, ..FirmwareSettings::default() };
-    TargetSettings {
-        probe: Some(ProbeSettings { chip, selector, ..ProbeSettings::default() }),
-        port,
-        firmware: [(machine.to_owned(), firmware)].into(),
-        ..TargetSettings::default()
-    }
 }

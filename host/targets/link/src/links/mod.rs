@@ -43,7 +43,7 @@ pub fn open_link(
             let command = settings.qemu.as_deref().unwrap_or_default();
             Box::new(QemuLink::start(command, &image?.path, options)?)
         }
-        Kind::Serial => return settings.open_port(options),
+        Kind::Serial | Kind::Mapped => return settings.open_port(options),
         Kind::Probe => {
             return Err(RigError::Settings {
                 target: options.name.clone(),

@@ -120,7 +120,7 @@ impl NetworkLink {
         }
         if let (Dialect::Rfc2217, Some(telnet)) = (self.address.dialect, &mut connection.telnet) {
             let baud = self.settings.baud_or_default();
-            telnet.configure(baud, self.settings.dtr, self.settings.rts);
+            telnet.configure(&self.settings);
             if connection.await_answer(&self.options, |telnet| telnet.baud)? != Some(baud) {
                 return Err(io::Error::other(format!("it does not set its port to {baud} baud")));
             }

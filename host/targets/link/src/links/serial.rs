@@ -7,7 +7,10 @@ use std::time::{Duration, Instant};
 
 use serialport::{ClearBuffer, SerialPort};
 
-use crate::{Link, LinkOptions, PortInfo, Profile, RigError, TargetSettings, list_ports, os};
+use crate::{
+    Link, LinkOptions, Parity, PortInfo, Profile, RigError, StopBits, TargetSettings, list_ports,
+    os,
+};
 
 /// A USB adapter holds bytes back for up to 16 ms. The rest is for a busy computer.
 const LATENCY: Duration = Duration::from_millis(50);
@@ -83,6 +86,15 @@ impl SerialLink {
 
     fn configure(&self) -> serialport::Result<Box<dyn SerialPort>> {
         let builder = serialport::new(self.path.to_string_lossy(), self.settings.baud_or_default());
+        let builder = builder.parity(match self.settings.parity {
+            Some(Parity::Odd) => serialport::Parity::Odd,
+            Some(Parity::Even) => serialport::Parity::Even,
+            Some(Parity::None) | None => serialport::Parity::None,
+        });
+        let builder = builder.stop_bits(match self.settings.stop_bits {
+            Some(StopBits::Two) => serialport::StopBits::Two,
+            Some(StopBits::One) | None => serialport::StopBits::One,
+        });
         let mut port = builder.preserve_dtr_on_open().open()?;
         if let Some(level) = os::LINES_ON_OPEN {
             // Not every port has these lines.

@@ -3,6 +3,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::TargetSettings;
+
 const IAC: u8 = 255;
 const DONT: u8 = 254;
 const DO: u8 = 253;
@@ -22,6 +24,7 @@ const SET_STOPSIZE: u8 = 4;
 const SET_CONTROL: u8 = 5;
 /// The server answers a command with this added to its number.
 const ANSWER: u8 = 100;
+/// Odd and even follow it.
 const NO_PARITY: u8 = 1;
 const NO_FLOW_CONTROL: u8 = 1;
 /// To lower a line, add 1.
@@ -70,12 +73,13 @@ impl Telnet {
     }
 
     /// Asks for eight data bits, no parity, one stop bit and no flow control.
-    pub fn configure(&mut self, baud: u32, dtr: Option<bool>, rts: Option<bool>) {
+    pub fn configure(&mut self, settings: &TargetSettings) {
+        let (baud, dtr, rts) = (settings.baud_or_default(), settings.dtr, settings.rts);
         let level = |raise, level: Option<bool>| Some((SET_CONTROL, raise + u8::from(!level?)));
         let line = [
             (SET_DATASIZE, 8),
-            (SET_PARITY, NO_PARITY),
-            (SET_STOPSIZE, 1),
+            (SET_PARITY, NO_PARITY + settings.parity.map_or(0, |it| it as u8)),
+            (SET_STOPSIZE, 1 + settings.stop_bits.map_or(0, |it| it as u8)),
             (SET_CONTROL, NO_FLOW_CONTROL),
         ];
         for (command, value) in
@@ -179,7 +183,8 @@ mod tests {
     #[test]
     fn a_baud_rate_may_hold_the_escape_byte() {
         let mut telnet = Telnet::default();
-        telnet.configure(0xff00, Some(false), Some(true));
+        let line = TargetSettings::serial("", Some(0xff00));
+        telnet.configure(&TargetSettings { dtr: Some(false), rts: Some(true), ..line });
         let lines = [IAC, BEGIN, 44, 5, 9, IAC, END, IAC, BEGIN, 44, 5, 11, IAC, END];
         let rate = [IAC, BEGIN, 44, 1, 0, 0, IAC, IAC, 0, IAC, END];
         assert!(telnet.outgoing.ends_with(&[&lines[..], &rate].concat()));

@@ -10,13 +10,18 @@ use hil_harness::wire::{Cause, LastStep, MAX_BUILD_ID};
 use crate::connection::{Connection, Loss};
 use crate::protocol::Session;
 use crate::text::hex;
-use crate::{Greeting, RigError, TargetSettings, child};
+use crate::{Greeting, LinkOptions, RigError, TargetSettings, child};
 
 /// How long a `reset` or `power_cycle` command may take. Power strips are slow to answer.
 pub(crate) const COMMAND_LIMIT: Duration = Duration::from_secs(60);
 /// How long to wait for a silent board that nothing can reset: its watchdog may yet do so.
 /// Eight seconds is the longest period of many, and the rest is for the board to start.
 const WATCHDOG_WAIT: Duration = Duration::from_secs(11);
+
+/// Runs a target's `reset` or `power_cycle` command to its end.
+pub fn run_command(argv: &[String], options: &LinkOptions) -> Result<(), RigError> {
+    child::run(argv, COMMAND_LIMIT, options)
+}
 
 /// A target, with the means to revive it.
 pub(crate) struct Device {
@@ -232,7 +237,7 @@ impl Device {
     /// `None` if the remedy is not available.
     fn apply(&mut self, remedy: Remedy) -> Result<Option<(Session, Revival)>, RigError> {
         let Connection { link, options, .. } = &mut self.connection;
-        let run = |argv: &[String]| child::run(argv, COMMAND_LIMIT, options).map(|()| true);
+        let run = |argv: &[String]| run_command(argv, options).map(|()| true);
         let available = match (remedy, &self.settings.reset, &self.settings.power_cycle) {
             (Remedy::Reset, Some(command), _) | (Remedy::PowerCycle, _, Some(command)) => {
                 run(command)?

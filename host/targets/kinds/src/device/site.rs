@@ -1,0 +1,89 @@
+//! Where a device is, and the bytes that go there.
+
+use std::io;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use hil_link::{Exit, Image, Kind, Link, LinkOptions, RigError, TargetSettings, open_link};
+
+use crate::device::fault::Fault;
+use crate::device::transcript::Transcript;
+use crate::probe::ProbeLink;
+
+/// A reply is given the time that so many bytes take on the line, besides the device's own.
+const REPLY_BYTES: u32 = 512;
+
+/// What one connection is opened with.
+#[derive(Clone)]
+pub struct Site {
+    /// The target's, with this connection's port.
+    pub settings: TargetSettings,
+    pub options: LinkOptions,
+    /// The firmware, if the target names any.
+    pub image: Option<Image>,
+    /// It is attached, if the target has one.
+    pub probe: Option<Arc<Mutex<ProbeLink>>>,
+    /// The mapping's `timeout_ms`.
+    pub timeout: Option<Duration>,
+    pub transcript: Transcript,
+}
+
+/// A link whose errors are [`Fault`]s.
+pub struct Wire {
+    pub link: Box<dyn Link>,
+    /// How long a reply may take.
+    pub timeout: Duration,
+}
+
+impl Site {
+    /// Opens the port, or starts the emulator or the process that stands for the device.
+    pub fn open_wire(&self) -> Result<Wire, RigError> {
+        let Site { settings, options, image, .. } = self;
+        let link = match settings.kind(&options.name)? {
+            _ if settings.has_port() => settings.flash_and_open_port(image.as_ref(), options)?,
+            Kind::Process | Kind::Qemu => open_link(settings, image.as_ref(), options)?,
+            _ => {
+                return Err(RigError::Mapping {
+                    message: "the mapping's protocol needs a port".to_owned(),
+                    help: "give `--port`, or `port` in hil.toml or in the mapping".to_owned(),
+                });
+            }
+        };
+        Ok(self.wire(link))
+    }
+
+    pub fn wire(&self, link: Box<dyn Link>) -> Wire {
+        let profile = link.profile();
+        let usual = self.options.step_deadline + profile.latency + profile.byte_time * REPLY_BYTES;
+        Wire { link, timeout: self.timeout.unwrap_or(usual) }
+    }
+}
+
+impl Wire {
+    pub fn send(&mut self, bytes: &[u8]) -> Result<(), Fault> {
+        self.link.send(bytes).map_err(|cause| self.loss(&cause))
+    }
+
+    /// Returns as soon as there are bytes, and with none at `until`. What has come by then counts,
+    /// even if this computer was too busy to look.
+    pub fn receive<'b>(&mut self, buffer: &'b mut [u8], until: Instant) -> Result<&'b [u8], Fault> {
+        loop {
+            let left = until.saturating_duration_since(Instant::now());
+            let count = self.link.receive(buffer, left).map_err(|cause| self.loss(&cause))?;
+            if count > 0 || left.is_zero() {
+                return Ok(&buffer[..count]);
+            }
+        }
+    }
+
+    fn loss(&mut self, cause: &io::Error) -> Fault {
+        let link = self.link.description();
+        match self.link.exit() {
+            Some(Exit { outcome, output, crashed: true }) => {
+                Fault::Crashed(format!("{link} {outcome}\n{output}"))
+            }
+            Some(Exit { outcome, .. }) => Fault::Lost(format!("{link} {outcome}")),
+            None => Fault::Lost(format!("{link} went away ({cause})")),
+        }
+    }
+}

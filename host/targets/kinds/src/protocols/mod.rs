@@ -1,0 +1,13 @@
+//! The protocols that a mapping may name. A new one implements [`Protocol`], and gets a line in [`ALL`].
+
+pub mod console;
+
+use hil_model::Diagnostic;
+
+use crate::device::protocol::{Files, Protocol};
+use crate::mapping::table::Table;
+
+/// Reads a protocol's own keys, which stand beside `protocol`.
+pub type New = fn(&mut Table, Files) -> Result<Box<dyn Protocol>, Diagnostic>;
+
+pub const ALL: &[(&str, New)] = &[("console", console::new)];
