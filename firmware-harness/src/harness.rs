@@ -349,6 +349,7 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
             last_step: recorder.and_then(Recorder::last_step),
             crash_text_len: recorder.map_or(0, |recorder| recorder.text().len() as u8),
             sends_readings: binding.readings().is_some(),
+            can_repeat: true,
         }
     }
 }

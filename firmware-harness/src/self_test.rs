@@ -19,7 +19,7 @@ pub struct Header {
     pub is_timed: bool,
     /// Some step expects a refusal.
     pub needs_refusal: bool,
-    /// How many steps follow.
+    /// How many steps follow, with each repeat counted.
     pub steps: u32,
 }
 
@@ -87,9 +87,15 @@ fn run_steps<O: Storage>(
     mut tick: impl FnMut(),
 ) -> Option<Verdict> {
     let (mut test, mut number) = (0_u32, 0_u32);
+    let (mut step, mut repeats) =
+        (Step { action: Step::RESET, arguments: &[], expect: None }, 0_u32);
     for _ in 0..count {
-        let step: Step<'_>;
-        (step, bytes) = postcard::take_from_bytes(bytes).ok()?;
+        if let Some(fewer) = repeats.checked_sub(1) {
+            repeats = fewer;
+        } else {
+            (step, bytes) = postcard::take_from_bytes(bytes).ok()?;
+            repeats = step.take_repeats();
+        }
         (test, number) = match step.action {
             Step::RESET => (test.wrapping_add(1), 0),
             _ if test == 0 => return None,
@@ -111,5 +117,5 @@ fn run_steps<O: Storage>(
             _ => return None,
         }
     }
-    (test > 0 && bytes.is_empty()).then_some(Verdict::Passed { tests: test })
+    (test > 0 && repeats == 0 && bytes.is_empty()).then_some(Verdict::Passed { tests: test })
 }

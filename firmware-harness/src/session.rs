@@ -16,11 +16,13 @@ struct Queue<F, const WINDOW: usize> {
     count: u8,
     /// Where the next step starts in the first batch.
     cursor: u16,
+    /// How often that step has run so far.
+    runs: u16,
 }
 
 impl<F: Storage, const WINDOW: usize> Queue<F, WINDOW> {
     fn clear(&mut self) {
-        (self.count, self.cursor) = (0, 0);
+        (self.count, self.cursor, self.runs) = (0, 0, 0);
     }
 
     /// The slot that is `ahead` of the first.
@@ -93,6 +95,7 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
                 front: 0,
                 count: 0,
                 cursor: 0,
+                runs: 0,
             },
             observations,
         }
@@ -175,9 +178,9 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
 
     fn run_next(&mut self, binding: &mut impl Binding) -> Result<Progress, Reject> {
         let bytes = self.queue.rest().unwrap_or_default();
-        let (step, rest): (Step<'_>, _) =
+        let (mut step, rest): (Step<'_>, _) =
             postcard::take_from_bytes(bytes).map_err(|_| Reject::MalformedStep)?;
-        let is_first = !self.is_in_step;
+        let (repeats, is_first) = (step.take_repeats(), !self.is_in_step);
         // The text is `wire::LOG_MARKER`: defmt takes only a literal.
         #[cfg(feature = "defmt")]
         if is_first && step.action == Step::RESET {
@@ -190,7 +193,10 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
         self.is_in_step = !matches!(progress, Progress::Ended(_));
         if !self.is_in_step {
             let len = bytes.len().wrapping_sub(rest.len());
-            self.queue.cursor = self.queue.cursor.wrapping_add(len as u16);
+            (self.queue.cursor, self.queue.runs) = match u32::from(self.queue.runs) < repeats {
+                true => (self.queue.cursor, self.queue.runs.wrapping_add(1)),
+                false => (self.queue.cursor.wrapping_add(len as u16), 0),
+            };
         }
         Ok(progress)
     }

@@ -75,6 +75,9 @@ fn steps() {
     pin!(Step<'_>, Step { action: Step::RESET, arguments: &[], expect: None }, bytes("00 00 00"));
     let call = Step { action: 3, arguments: &[0x0e], expect: Some(&[0x42, 0x01]) };
     pin!(Step<'_>, call, bytes("03 01 0e 01 02 42 01"));
+    let mut thrice = Step { action: 3 + 2 * Step::AGAIN, ..call };
+    pin!(Step<'_>, thrice, bytes("83 80 10 01 0e 01 02 42 01"));
+    assert_eq!((thrice.take_repeats(), thrice), (2, call));
 }
 
 #[test]
@@ -106,6 +109,7 @@ fn edits() {
     let previous = [[1, 2, 3, 4].as_slice(), &[0; 70]].concat();
     let observed = [[1, 9, 8, 3].as_slice(), &[0; 69], &[7]].concat();
     assert!(edits::produce(&previous, &bytes("41 09 80 08 c1 3f 46 07"), &observed));
+    assert!(edits::produce(&[1, 2, 3], &bytes("00 02 01 ff"), &[3, 2, 2]), "additions");
     assert!(!edits::produce(&[1], &bytes("40"), &[1]), "an edit without its data");
     assert!(!edits::produce(&[1], &bytes("02"), &[1]), "an edit beyond the end");
 }
@@ -125,11 +129,12 @@ fn replies() {
         last_step: Some(LastStep { session: SessionId([1, 2, 3, 4]), number: 9, returned: false }),
         crash_text_len: 40,
         sends_readings: true,
+        can_repeat: true,
     };
     reply(
         Answer::Welcome(welcome),
         "00 01  08 07 06 05 04 03 02 01  04 64 6f 6f 72  02 b1 b2  01 00 70 03 06
-         01 01 02 03 04 09 00  28 01",
+         01 01 02 03 04 09 00  28 01 01",
     );
     for (state, hex) in [
         (State::Open, "00"),
@@ -214,6 +219,7 @@ fn the_longest_replies_fit_their_buffers() {
         last_step: Some(LastStep { session: SESSION, number: u32::MAX, returned: true }),
         crash_text_len: u8::MAX,
         sends_readings: true,
+        can_repeat: true,
     });
     let size = |answer| framed(Sender::Target, &Reply { session: SESSION, answer }).len();
     assert!(size(welcome) <= MIN_FRAME);

@@ -1,11 +1,13 @@
 //! An expectation, written as edits to the previous observation.
 //!
-//! An edit is a head byte, `kind << 6 | keep`, and for two of the kinds one byte of data. It keeps
+//! An edit is a head byte, `kind << 6 | keep`, and for most kinds one byte of data. It keeps
 //! `keep` bytes and then acts on the next. What follows the last edit is kept. Insertions and
 //! deletions are there because a varint that grows would otherwise change every byte after it.
 
-/// Only keeps, to bridge a gap longer than [`MAX_KEEP`].
+/// With [`MAX_KEEP`], only keeps, to bridge a longer gap.
 pub const KEEP: u8 = 0x00;
+/// With less, adds the data to the next byte. The steps of a count then have the same edits.
+pub const ADD: u8 = KEEP;
 /// Replaces the next byte with the data.
 pub const REPLACE: u8 = 0x40;
 /// Inserts the data.
@@ -31,12 +33,16 @@ pub fn apply(
         for _ in 0..head & MAX_KEEP {
             take(*previous.split_off_first()?)?;
         }
-        let kind = head & !MAX_KEEP;
-        if matches!(kind, REPLACE | DELETE) {
-            previous.split_off_first()?;
+        let (kind, mut base) = (head & !MAX_KEEP, 0);
+        if *head == KEEP | MAX_KEEP {
+            continue;
         }
-        if matches!(kind, REPLACE | INSERT) {
-            take(*edits.split_off_first()?)?;
+        if kind != INSERT {
+            let old = *previous.split_off_first()?;
+            base = if kind == ADD { old } else { 0 };
+        }
+        if kind != DELETE {
+            take(base.wrapping_add(*edits.split_off_first()?))?;
         }
     }
     previous.iter().copied().try_for_each(take)

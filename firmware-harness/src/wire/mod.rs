@@ -112,7 +112,7 @@ pub enum Command<'a> {
 /// One reset or call, and what must come of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Step<'a> {
-    /// [`Step::RESET`], or an operation's number plus one.
+    /// [`Step::RESET`], or an operation's number plus one. See also [`Step::AGAIN`].
     #[serde(with = "shared")]
     pub action: u32,
     /// The call's arguments. For a timed target, [`Terms`] come first.
@@ -126,6 +126,18 @@ pub struct Step<'a> {
 impl Step<'_> {
     /// The action that resets the controller.
     pub const RESET: u32 = 0;
+    /// Each multiple of this in `action` has the step run and judged once more. Each time counts as
+    /// a step of its own.
+    pub const AGAIN: u32 = 1 << 17;
+    /// The most times that one step can run.
+    pub const MAX_TIMES: u32 = u32::MAX / Self::AGAIN + 1;
+
+    /// Takes out of `action` how often the step runs after the first time.
+    pub fn take_repeats(&mut self) -> u32 {
+        let repeats = self.action / Self::AGAIN;
+        self.action %= Self::AGAIN;
+        repeats
+    }
 }
 
 /// When a step's outcome must be there, in microseconds from the call.
@@ -258,6 +270,9 @@ pub struct Welcome<'a> {
     /// Whether it sends [`Reading`]s when it is asked to.
     #[serde(deserialize_with = "shared::or_default")]
     pub sends_readings: bool,
+    /// Whether it knows [`Step::AGAIN`] and [`edits::ADD`].
+    #[serde(deserialize_with = "shared::or_default")]
+    pub can_repeat: bool,
 }
 
 /// Why a target started.

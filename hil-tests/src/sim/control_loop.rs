@@ -56,6 +56,8 @@ impl Binding for Ramp {
         out: &mut Observation<'_>,
     ) -> Result<(), Reject> {
         self.total += arguments.take::<i32>()?;
+        // A tick that came before the call must not move the output.
+        self.cycled_at_us = self.now_us;
         self.observe(out)?;
         out.put_answer(&Ok::<_, Refused>(()))
     }

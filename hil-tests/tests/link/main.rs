@@ -8,6 +8,7 @@ mod handshake;
 mod logs;
 mod qemu;
 mod readings;
+mod repeats;
 mod serial;
 mod steps;
 

@@ -82,7 +82,7 @@ fn a_loop_in_real_time_needs_a_link_that_keeps_up_and_no_quick_answer() {
     let distant =
         Cable::new(Box::new(LoopBoard::new(Ramp::by_the_board(1_000))), 115_200, SECOND / 10);
     assert_eq!(verdict(&mut open(distant).unwrap(), &steps), (2, End::Done));
-    assert_eq!(seen.lock().unwrap().len(), 399);
+    assert_eq!(*seen.lock().unwrap(), Vec::from_iter(1..400));
 
     let mut target = noisy(Ramp::by_the_board(100), 0.0, 0);
     assert_interrupted(&verdict(&mut target, &steps).1, "faster than the link could carry");

@@ -8,8 +8,8 @@ use crate::runner::Runner;
 use crate::runner::belief::Abilities;
 use crate::runner::test_run::TestRun;
 
-/// A longer test would take more flash than a suite can have.
-const MAX_STEPS: usize = 1 << 17;
+/// A longer test would hold up the board's start for minutes.
+const MAX_STEPS: usize = 1 << 20;
 
 /// A suite as source for the firmware.
 pub struct BuiltIn {

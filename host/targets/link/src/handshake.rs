@@ -36,6 +36,8 @@ pub struct Greeting {
     pub is_timed: bool,
     /// Whether it can send what that loop shows during a step.
     pub sends_readings: bool,
+    /// Whether it can run a step many times.
+    pub can_repeat: bool,
     /// The size of its frame buffer in bytes.
     pub frame_size: usize,
     /// How many batches it can hold.
@@ -181,6 +183,7 @@ fn read_welcome(id: SessionId, message: &[u8], link: &str) -> Option<Result<Gree
             can_refuse: welcome.can_refuse,
             is_timed: welcome.is_timed,
             sends_readings: welcome.sends_readings,
+            can_repeat: welcome.can_repeat,
             frame_size: welcome.frame_size.into(),
             window: welcome.window.into(),
             cause: welcome.cause,

@@ -20,6 +20,7 @@ mod connection;
 mod error;
 mod firmware_tables;
 mod handshake;
+mod history;
 mod image;
 mod incident;
 mod link;

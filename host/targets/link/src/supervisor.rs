@@ -13,17 +13,20 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::connection::{Loss, Outcome};
+use crate::history::History;
 use crate::incident::{ABANDONED, Incident, Symptom};
 use crate::recovery::{Contact, Device};
 use crate::{Action, End, Log, Ran, RigError, Step};
 
 /// A session is renewed at a reset after this many steps, long before its counters could wrap.
 const LONG_SESSION: u32 = 1 << 30;
+/// A replay sends the steps of earlier runs so many at a time.
+const REPLAYED_AT_ONCE: usize = 4_096;
 
 pub(crate) struct Supervisor {
     pub device: Device,
     /// The steps of earlier runs since the last reset, each with what it was seen to do.
-    history: Vec<Step>,
+    history: History,
     /// The operations that have hung (`None` is the reset). Their steps are sent alone, so that a
     /// further hang needs no replay.
     hung: HashSet<Option<u16>>,
@@ -37,7 +40,7 @@ enum Attempt {
 
 impl Supervisor {
     pub fn new(device: Device) -> Self {
-        Self { device, history: Vec::new(), hung: HashSet::new() }
+        Self { device, history: History::default(), hung: HashSet::new() }
     }
 
     pub fn run(
@@ -248,14 +251,20 @@ impl Supervisor {
 
     /// Runs from the last reset before the suspects to their end, sending them one at a time.
     fn replay(&mut self, steps: &[Step], suspects: &Range<usize>) -> Result<Replay, RigError> {
-        let lead_in = match last_reset(&steps[..=suspects.start]) {
-            Some(reset) => steps[reset..suspects.start].to_vec(),
-            None => [&self.history, &steps[..suspects.start]].concat(),
-        };
-        let script = [&lead_in, &steps[suspects.clone()]].concat();
+        let reset = last_reset(&steps[..=suspects.start]);
+        if reset.is_none() {
+            let history = std::mem::take(&mut self.history);
+            let stopped = self.replay_history(&history);
+            self.history = history;
+            if let Some(replay) = stopped? {
+                return Ok(replay);
+            }
+        }
+        let lead_in = &steps[reset.unwrap_or(0)..suspects.start];
+        let script = &steps[reset.unwrap_or(0)..suspects.end];
         let suspect = |index: usize| Some(suspects.start + index.checked_sub(lead_in.len())?);
         let alone = |index| suspect(index).is_some();
-        let replay = match self.attempt(&script, &alone, &mut |_| {}, &mut Vec::new())? {
+        let replay = match self.attempt(script, &alone, &mut |_| {}, &mut Vec::new())? {
             Attempt::Ended { passed, end } => match (end, suspect(passed)) {
                 (End::Stopped, _) => return Err(RigError::Stopped),
                 (End::Done | End::Reported(_), _) => Replay::Passed,
@@ -273,6 +282,23 @@ impl Supervisor {
         Ok(replay)
     }
 
+    /// `None` if all of it has passed again.
+    fn replay_history(&mut self, history: &History) -> Result<Option<Replay>, RigError> {
+        let mut steps = history.steps().peekable();
+        while steps.peek().is_some() {
+            let part: Vec<Step> = steps.by_ref().take(REPLAYED_AT_ONCE).collect();
+            match self.attempt(&part, &|_| false, &mut |_| {}, &mut Vec::new())? {
+                Attempt::Ended { end: End::Done, .. } => {}
+                Attempt::Ended { end: End::Stopped, .. } => return Err(RigError::Stopped),
+                Attempt::Ended { .. } => return Ok(Some(Replay::Diverged)),
+                Attempt::Lost { incident, .. } => {
+                    return Ok(Some(Replay::Lost { step: None, incident }));
+                }
+            }
+        }
+        Ok(None)
+    }
+
     fn remember(&mut self, steps: &[Step], passed: usize, end: &End) {
         let (ran, observed) = match end {
             End::Done => (steps, None),
@@ -283,9 +309,9 @@ impl Supervisor {
         if reset.is_some() {
             self.history.clear();
         }
-        self.history.extend_from_slice(&ran[reset.unwrap_or(0)..]);
-        if let (Some(step), Some(observed)) = (self.history.last_mut(), observed) {
-            step.expect = Some(observed.clone());
+        for step in &ran[reset.unwrap_or(0)..] {
+            let expect = step.expect.as_ref().or(observed).cloned();
+            self.history.push(Step { expect, ..step.clone() });
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Writes an expectation as edits to the previous observation.
 
-use hil_harness::wire::edits::{DELETE, INSERT, KEEP, MAX_KEEP, REPLACE};
+use hil_harness::wire::edits::{ADD, DELETE, INSERT, KEEP, MAX_KEEP, REPLACE};
 
-/// Edits that turn `old` into `new`: replacements, and one run of insertions or deletions.
-pub(super) fn edits(old: &[u8], new: &[u8]) -> Vec<u8> {
+/// Edits that turn `old` into `new`: changes of single bytes, and one run of insertions or deletions.
+/// A change is an addition, if the target `can_add`.
+pub(super) fn edits(old: &[u8], new: &[u8], can_add: bool) -> Vec<u8> {
     let split = best_split(old, new);
     let (old_head, old_rest) = old.split_at(split);
     let (new_head, new_rest) = new.split_at(split);
@@ -11,7 +12,7 @@ pub(super) fn edits(old: &[u8], new: &[u8]) -> Vec<u8> {
     let (deleted, old_tail) = old_rest.split_at(old_rest.len() - shared);
     let (inserted, new_tail) = new_rest.split_at(new_rest.len() - shared);
 
-    let mut script = Script::default();
+    let mut script = Script { can_add, ..Script::default() };
     script.replace(old_head, new_head);
     deleted.iter().for_each(|_| script.edit(DELETE, None));
     (inserted.iter()).for_each(|&byte| script.edit(INSERT, Some(byte)));
@@ -38,6 +39,7 @@ struct Script {
     bytes: Vec<u8>,
     /// Bytes passed over since the last edit.
     kept: usize,
+    can_add: bool,
 }
 
 impl Script {
@@ -45,6 +47,8 @@ impl Script {
         for (old, new) in old.iter().zip(new) {
             if old == new {
                 self.kept += 1;
+            } else if self.can_add {
+                self.edit(ADD, Some(new.wrapping_sub(*old)));
             } else {
                 self.edit(REPLACE, Some(*new));
             }
@@ -52,7 +56,7 @@ impl Script {
     }
 
     fn edit(&mut self, kind: u8, data: Option<u8>) {
-        while self.kept > MAX_KEEP.into() {
+        while self.kept >= usize::from(MAX_KEEP) + usize::from(kind != ADD) {
             self.bytes.push(KEEP | MAX_KEEP);
             self.kept -= usize::from(MAX_KEEP);
         }
@@ -71,10 +75,10 @@ mod tests {
 
     #[test]
     fn a_change_costs_two_bytes_even_where_it_shifts_the_rest() {
-        assert!(edits(&[1, 2, 3], &[1, 2, 3]).is_empty());
-        assert_eq!(edits(&[1, 2, 3], &[1, 9, 3]), [REPLACE | 1, 9]);
-        assert_eq!(edits(&[1, 2, 3, 4], &[1, 9, 2, 3, 4]), [INSERT | 1, 9]);
-        assert_eq!(edits(&[1, 9, 2, 3, 4], &[1, 2, 3, 4]), [DELETE | 1]);
+        assert!(edits(&[1, 2, 3], &[1, 2, 3], false).is_empty());
+        assert_eq!(edits(&[1, 2, 3], &[1, 9, 3], false), [REPLACE | 1, 9]);
+        assert_eq!(edits(&[1, 2, 3, 4], &[1, 9, 2, 3, 4], false), [INSERT | 1, 9]);
+        assert_eq!(edits(&[1, 9, 2, 3, 4], &[1, 2, 3, 4], false), [DELETE | 1]);
     }
 
     /// Mostly zeros, so that long runs are kept.
@@ -89,9 +93,10 @@ mod tests {
         fn edits_match_the_expectation_and_nothing_near_it(
             old in observation(),
             new in observation(),
+            can_add in any::<bool>(),
             index in any::<prop::sample::Index>(),
         ) {
-            let edits = edits(&old, &new);
+            let edits = edits(&old, &new, can_add);
             prop_assert!(produce(&old, &edits, &new));
             prop_assert!(!produce(&old, &edits, &[&new[..], &[0]].concat()));
             if let Some((_, shorter)) = new.split_last() {

@@ -19,6 +19,41 @@ pub(super) fn encode(step: &Step, edits: Option<&[u8]>, is_timed: bool) -> Vec<u
     bytes(&wire::Step { action, arguments, expect: edits })
 }
 
+/// Encoded steps, end to end. The same call in a row is written once, if the target can repeat.
+pub(super) struct Packed {
+    pub bytes: Vec<u8>,
+    can_repeat: bool,
+    /// The last step: where it starts, its bytes as a single step, and how often it runs.
+    last: Option<(usize, Vec<u8>, u32)>,
+}
+
+impl Packed {
+    pub fn new(can_repeat: bool) -> Self {
+        Packed { bytes: Vec::new(), can_repeat, last: None }
+    }
+
+    /// Adds a step unless the whole would be longer than `room`, and says whether it did.
+    pub fn add(&mut self, step: Vec<u8>, room: usize) -> bool {
+        let (action, rest) =
+            postcard::take_from_bytes::<u32>(&step).expect("an action comes first");
+        let (start, earlier) = match &self.last {
+            Some((start, last, times)) if *last == step && *times < wire::Step::MAX_TIMES => {
+                (*start, *times)
+            }
+            _ => (self.bytes.len(), 0),
+        };
+        let head = bytes(&(action + earlier * wire::Step::AGAIN));
+        if start + head.len() + rest.len() > room {
+            return false;
+        }
+        self.bytes.truncate(start);
+        self.bytes.extend(head.iter().chain(rest));
+        let may_repeat = self.can_repeat && action != wire::Step::RESET;
+        self.last = may_repeat.then_some((start, step, earlier + 1));
+        true
+    }
+}
+
 /// Whether `observed` meets `expected`, within the step's tolerances.
 pub(super) fn agrees(step: &Step, expected: &[u8], observed: &[u8]) -> bool {
     wire::tolerance::agrees(expected, observed, &tolerances(step))
@@ -46,12 +81,13 @@ pub fn built_in_suite(
     let mut previous = &[][..];
     let mut encoded = Vec::new();
     for test in tests {
-        let steps = test.iter().flat_map(|step| {
+        let mut packed = Packed::new(true);
+        for step in test {
             let expected = step.expect.as_deref().expect("a board with no host cannot report");
-            let edits = diff::edits(std::mem::replace(&mut previous, expected), expected);
-            encode(step, Some(&edits), is_timed)
-        });
-        encoded.push(steps.collect());
+            let edits = diff::edits(std::mem::replace(&mut previous, expected), expected, false);
+            packed.add(encode(step, Some(&edits), is_timed), usize::MAX);
+        }
+        encoded.push(packed.bytes);
     }
     (bytes(&header), encoded)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use hil_harness::wire::{Breach, Command, Piece, Reject, SessionId, State, Status, Timing};
 
 use super::readings::{Arrival, Readings};
-use super::step::{agrees, encode};
+use super::step::{Packed, agrees, encode};
 use super::{diff, request};
 use crate::{End, Greeting, Reading, Step, Untimely};
 
@@ -29,6 +29,7 @@ pub(crate) struct Session {
     window: usize,
     pub is_timed: bool,
     sends_readings: bool,
+    can_repeat: bool,
     readings: Readings,
     /// Steps that have passed or been reported.
     pub passed: u32,
@@ -43,13 +44,15 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn new(id: SessionId, greeting: &Greeting) -> Self {
-        let &Greeting { frame_size, window, is_timed, sends_readings, .. } = greeting;
+        let &Greeting { frame_size, window, is_timed, sends_readings, can_repeat, .. } = greeting;
         Self {
             id,
             frame_size,
             window,
             is_timed,
             sends_readings,
+            // A control loop's steps take their own time, which leaves the link time for each.
+            can_repeat: can_repeat && !is_timed,
             readings: Readings::default(),
             passed: 0,
             batches: 0,
@@ -187,7 +190,8 @@ impl<'a> Transfer<'a> {
 
     fn pack(&mut self) -> Option<Batch> {
         let capacity = self.session.frame_size - BATCH_OVERHEAD;
-        let (mut bytes, mut reports, mut blocks) = (Vec::new(), false, false);
+        let (mut packed, mut reports, mut blocks) =
+            (Packed::new(self.session.can_repeat), false, false);
         let is_watched = self.session.watches(self.steps.get(self.sent)?);
         while let Some(step) = self.steps.get(self.sent).filter(|_| !blocks) {
             let alone = (self.alone)(self.sent);
@@ -196,31 +200,32 @@ impl<'a> Transfer<'a> {
             }
             // An expectation that is too long for a frame, or has tolerances of which the target
             // knows nothing, is judged here, from a report.
-            let Session { previous, is_timed, .. } = &*self.session;
+            let Session { previous, is_timed, can_repeat, .. } = &*self.session;
             let judged = (step.expect.as_ref())
                 .filter(|_| *is_timed || step.terms.tolerances.is_empty())
-                .map(|expected| encode(step, Some(&diff::edits(previous, expected)), *is_timed))
+                .map(|expected| {
+                    encode(step, Some(&diff::edits(previous, expected, *can_repeat)), *is_timed)
+                })
                 .filter(|encoded| encoded.len() <= capacity);
             let report = judged.is_none();
             let encoded = judged.unwrap_or_else(|| encode(step, None, *is_timed));
-            let room = if bytes.is_empty() { capacity } else { capacity.min(FULL_BATCH) };
-            if bytes.len() + encoded.len() > room {
+            let room = if packed.bytes.is_empty() { capacity } else { capacity.min(FULL_BATCH) };
+            if !packed.add(encoded, room) {
                 break;
             }
-            bytes.extend(encoded);
             if let Some(expected) = &step.expect {
                 self.session.previous.clone_from(expected);
             }
             (reports, blocks) = (report, report || alone);
             self.sent += 1;
         }
-        if bytes.is_empty() {
+        if packed.bytes.is_empty() {
             return None;
         }
         self.session.batches += 1;
         Some(Batch {
             sequence: self.session.batches - 1,
-            bytes,
+            bytes: packed.bytes,
             end: self.sent,
             reports,
             blocks,
