@@ -61,6 +61,54 @@ uint32_t hil_now_ms(void);
         (set).count++;                                              \
     } while (0)
 
+/* These four fill sequences and arrays of integers, booleans and enums, from values of any width.
+ * An assignment would turn a controller's 300 into a uint8_t of 44 in silence. Here a number that an
+ * item cannot hold fails the test, and so does a sequence that is too long. */
+
+/* Sets one item. The index counts from 0. */
+#define HIL_PUT(array, index, number)                                                     \
+    do {                                                                                  \
+        size_t hil_at = (size_t)(index);                                                  \
+        int64_t hil_number = (int64_t)(number);                                           \
+        hil_store(&(array).items[hil_at], sizeof(array).items[0], hil_number);            \
+        if (((array).items[hil_at] | 0) != hil_number) hil_stray(&(array).stray, hil_number); \
+    } while (0)
+
+/* Sets every item of an array from those at `from`. */
+#define HIL_FILL(array, from)                                                             \
+    do {                                                                                  \
+        for (size_t hil_next = 0; hil_next < HIL_ROOM(array); hil_next++)                 \
+            HIL_PUT(array, hil_next, (from)[hil_next]);                                   \
+    } while (0)
+
+/* Adds an item at the end of a sequence. */
+#define HIL_APPEND(sequence, number)                                                      \
+    do {                                                                                  \
+        if ((sequence).length < HIL_ROOM(sequence)) HIL_PUT(sequence, (sequence).length, number); \
+        else (void)(number);                                                              \
+        (sequence).length++;                                                              \
+    } while (0)
+
+/* Makes a sequence the `count` items at `from`. */
+#define HIL_COPY(sequence, from, count)                                                   \
+    do {                                                                                  \
+        uint64_t hil_count = (uint64_t)(count);                                           \
+        (sequence).length = hil_count > UINT32_MAX ? UINT32_MAX : (uint32_t)hil_count;    \
+        for (size_t hil_next = 0; hil_next < hil_count && hil_next < HIL_ROOM(sequence); hil_next++) \
+            HIL_PUT(sequence, hil_next, (from)[hil_next]);                                \
+    } while (0)
+
+/* Adds an item of any other type at the end of a sequence: a struct, or a float. */
+#define HIL_APPEND_ITEM(sequence, ...)                                                    \
+    do {                                                                                  \
+        if ((sequence).length < HIL_ROOM(sequence)) (sequence).items[(sequence).length] = __VA_ARGS__; \
+        (sequence).length++;                                                              \
+    } while (0)
+
+#define HIL_ROOM(array) (sizeof(array).items / sizeof(array).items[0])
+void hil_store(void *item, size_t size, int64_t number);
+void hil_stray(int32_t *stray, int64_t number);
+
 /* ---- Serving a host ---- */
 
 typedef enum {
@@ -137,14 +185,20 @@ bool hil_self_test(const hil_binding_t *binding, const uint8_t *suite, size_t si
 
 /* ---- For the header that `hil bind` writes ---- */
 
-enum { HIL_BOOL, HIL_SIGNED, HIL_UNSIGNED, HIL_ENUM, HIL_STRUCT, HIL_SET };
+enum { HIL_BOOL, HIL_SIGNED, HIL_UNSIGNED, HIL_ENUM, HIL_STRUCT, HIL_SET, HIL_SEQUENCE, HIL_ARRAY, HIL_TEXT, HIL_FLOAT };
 
 /* Where a value lies, and what it is. */
 typedef struct {
     uint32_t offset, size, kind;
-    uint32_t count;    /* an enum's elements, a struct's members, or a set's room */
-    const void *parts; /* each element's number on the wire, the members, or the first item */
+    uint32_t count;    /* an enum's elements, a struct's members, or the room for items */
+    const void *parts; /* each element's number on the wire, the members, the first item, or a scale */
 } hil_field_t;
+
+/* A float travels as a whole number of units. The header converts it, so the library has no floats. */
+typedef struct {
+    int64_t (*to_units)(const void *value);
+    void (*from_units)(void *value, int64_t units);
+} hil_scale_t;
 
 #define HIL_FIELD(owner, member, ...) \
     {offsetof(owner, member), sizeof(((owner *)0)->member), __VA_ARGS__}
@@ -156,6 +210,8 @@ typedef struct {
 
 /* Its name changes with the layout of these types, so a library of another release does not link. */
 extern const uint8_t hil_abi_1;
+/* The same, for a model that has a kind after HIL_SET. */
+extern const uint8_t hil_abi_2;
 
 struct hil_model {
     const uint8_t *abi;

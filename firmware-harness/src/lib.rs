@@ -27,8 +27,10 @@
 #[cfg(feature = "std")]
 extern crate std;
 
+mod array;
 mod binding;
 mod buffer;
+pub mod float;
 mod harness;
 mod observations;
 #[cfg(feature = "embedded-hal")]
@@ -45,6 +47,7 @@ mod stdio;
 mod timed;
 pub mod wire;
 
+pub use array::{Array, STRAY_ITEM, Sequence, Text};
 pub use binding::{Arguments, Binding, Interface, Observation, Refused};
 pub use buffer::Storage;
 pub use harness::{Firmware, Harness, Server};

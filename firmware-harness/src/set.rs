@@ -1,4 +1,4 @@
-//! The finite sets of generated bindings. Relations, functions and sequences are sets of pairs.
+//! The finite sets of generated bindings. Relations and partial functions are sets of pairs.
 
 use core::fmt;
 use core::marker::PhantomData;
@@ -45,7 +45,7 @@ impl<T: Ord, const N: usize> Set<T, N> {
 }
 
 impl<T: Ord, const N: usize> Set<(i32, T), N> {
-    /// A sequence, which is the set of its items, each paired with its position from 1.
+    /// The set of these items, each paired with its position from 1.
     pub fn sequence(items: impl IntoIterator<Item = T>) -> Self {
         (1..=i32::MAX).zip(items).collect()
     }

@@ -19,7 +19,7 @@ impl Controller for Validator {
     fn observe(&mut self) -> State {
         State {
             clock: self.0.minute().cast_signed(),
-            journal: Set::sequence(self.0.journal().map(i32::from)),
+            journal: self.0.journal().collect(),
             takings: self.0.takings().into(),
             zone: self.0.zone().into(),
         }

@@ -4,15 +4,20 @@ use core::cmp::Ordering;
 use core::ffi::c_void;
 
 use hil_harness::serde::ser::{Serialize, SerializeTuple, Serializer};
-use hil_harness::{Arguments, Reject, SET_OVERFLOW};
+use hil_harness::{Arguments, Reject, SET_OVERFLOW, STRAY_ITEM};
 
 use crate::slice;
 
 const BOOL: u32 = 0;
 const SIGNED: u32 = 1;
+const UNSIGNED: u32 = 2;
 const ENUM: u32 = 3;
 const STRUCT: u32 = 4;
 const SET: u32 = 5;
+const SEQUENCE: u32 = 6;
+const ARRAY: u32 = 7;
+const TEXT: u32 = 8;
+const FLOAT: u32 = 9;
 
 /// A value outside its type is sent as at most this, so that it takes no more room than a sound one.
 const LARGEST_BYTE: u32 = 0x7f;
@@ -27,12 +32,23 @@ pub struct Field {
     parts: *const c_void,
 }
 
+/// `hil_scale_t`.
+#[repr(C)]
+struct Scale {
+    to_units: extern "C" fn(*const u8) -> i64,
+    from_units: extern "C" fn(*mut u8, i64),
+}
+
 impl Field {
-    /// The members of a struct, or the first item of a set.
+    /// The members of a struct, or the first item of a set. A sequence has its first item and its
+    /// `stray`, and an array has those and its index.
     fn members(&self) -> &'static [Field] {
         let count = match self.kind {
             STRUCT => self.count,
-            kind => (kind == SET).into(),
+            SET => 1,
+            SEQUENCE => 2,
+            ARRAY => 3,
+            _ => 0,
         };
         // SAFETY: for these kinds the generated header points at so many constant fields.
         unsafe { slice(self.parts.cast(), count as usize) }
@@ -43,6 +59,26 @@ impl Field {
         let count = if self.kind == ENUM { self.count } else { 0 };
         // SAFETY: for an enum the generated header points at so many constant numbers.
         unsafe { slice(self.parts.cast(), count as usize) }
+    }
+
+    fn scale(&self) -> Option<&'static Scale> {
+        // SAFETY: for a float the generated header points at a constant scale.
+        (self.kind == FLOAT).then(|| unsafe { &*self.parts.cast() })
+    }
+
+    /// How many items the value has. It may be more than there is room for.
+    fn len(&self, bytes: &[u8]) -> u32 {
+        match self.kind {
+            ARRAY => self.count,
+            TEXT => bytes.iter().take_while(|&&byte| byte != 0).count() as u32,
+            _ => count(bytes),
+        }
+    }
+
+    /// Where C keeps the item that has this `place` on the wire. They differ if an enum is the index.
+    fn index(&self, place: u32) -> u32 {
+        let numbers = self.members().get(2).map_or(&[][..], Field::numbers);
+        numbers.iter().position(|&it| it == place).map_or(place, |index| index as u32)
     }
 
     /// The bytes of the value in those of its `owner`, or of the item `index` places on.
@@ -61,7 +97,12 @@ impl Field {
 
     /// A scalar as the wire numbers it.
     fn number(&self, bytes: &[u8]) -> i64 {
+        if let Some(scale) = self.scale() {
+            return (scale.to_units)(bytes.as_ptr());
+        }
         let value = match *bytes {
+            [a] if self.kind == SIGNED => a as i8 as u32,
+            [a, b] if self.kind == SIGNED => i16::from_ne_bytes([a, b]) as u32,
             [a] => a.into(),
             [a, b] => u16::from_ne_bytes([a, b]).into(),
             [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]),
@@ -83,14 +124,30 @@ impl Field {
                 let mut members = self.members().iter();
                 return members.try_for_each(|it| it.take(it.of_mut(bytes, 0), arguments));
             }
-            SET => {
+            SET | SEQUENCE | ARRAY => {
                 let count = Some(arguments.take::<u32>()?).filter(|&count| count <= self.count);
                 let (count, item) =
                     count.zip(self.members().first()).ok_or(Reject::BadArguments)?;
-                set_count(bytes, count);
-                return (0..count).try_for_each(|at| item.take(item.of_mut(bytes, at), arguments));
+                if self.kind != ARRAY {
+                    set_count(bytes, count);
+                }
+                let mut indices = (0..count).map(|place| self.index(place));
+                return indices.try_for_each(|at| item.take(item.of_mut(bytes, at), arguments));
+            }
+            // The bytes start as zeros, so it ends in one.
+            TEXT => {
+                let text = Some(arguments.take::<&[u8]>()?).filter(|it| it.len() < bytes.len());
+                let text = text.ok_or(Reject::BadArguments)?;
+                bytes.iter_mut().zip(text).for_each(|(to, byte)| *to = *byte);
+                return Ok(());
+            }
+            FLOAT => {
+                let units = arguments.take()?;
+                self.scale().into_iter().for_each(|it| (it.from_units)(bytes.as_mut_ptr(), units));
+                return Ok(());
             }
             BOOL => arguments.take::<bool>()?.into(),
+            SIGNED | UNSIGNED if bytes.len() == 1 => arguments.take::<u8>()?.into(),
             SIGNED if bytes.len() == 8 => arguments.take()?,
             SIGNED => i32::try_from(arguments.take::<i64>()?).or(Err(Reject::BadArguments))?.into(),
             ENUM => {
@@ -100,10 +157,7 @@ impl Field {
             }
             _ => arguments.take::<u32>()?.into(),
         };
-        bytes.iter_mut().zip(number.to_le_bytes()).for_each(|(to, byte)| *to = byte);
-        if cfg!(target_endian = "big") {
-            bytes.reverse();
-        }
+        store(bytes, number);
         Ok(())
     }
 
@@ -126,6 +180,10 @@ impl Field {
                 }
                 set_count(bytes, kept);
             }
+            (SEQUENCE | ARRAY, [item, ..]) if !item.members().is_empty() => {
+                let len = self.len(bytes).min(self.count);
+                (0..len).for_each(|at| item.tidy(item.of_mut(bytes, at)));
+            }
             _ => {}
         }
     }
@@ -147,17 +205,33 @@ impl Field {
                 .map(|it| parts(it, 0))
                 .find(|it| it.is_ne())
                 .unwrap_or(Ordering::Equal),
-            (SET, [item]) => {
-                let shared = 0..count(one).min(count(other)).min(self.count);
-                let first = shared.map(|at| parts(item, at)).find(|it| it.is_ne());
-                first.unwrap_or(count(one).cmp(&count(other)))
+            (_, [item, rest @ ..]) => {
+                let lens = [self.len(one), self.len(other)];
+                let shared = 0..lens[0].min(lens[1]).min(self.count);
+                let items = shared.map(|place| parts(item, self.index(place)));
+                // One with a stray must not be dropped as a repeat.
+                let stray = rest.first().map(|stray| parts(stray, 0));
+                let mut all = items.chain([lens[0].cmp(&lens[1])]).chain(stray);
+                all.find(|it| it.is_ne()).unwrap_or(Ordering::Equal)
+            }
+            (TEXT, _) => {
+                let [one, other] = [one, other].map(|it| it.iter().take(self.len(it) as usize));
+                one.cmp(other)
             }
             _ => self.number(one).cmp(&self.number(other)),
         }
     }
 }
 
-/// A set begins with its `uint32_t count`.
+/// Makes `bytes` as much of `number` as they hold.
+pub fn store(bytes: &mut [u8], number: i64) {
+    bytes.iter_mut().zip(number.to_le_bytes()).for_each(|(to, byte)| *to = byte);
+    if cfg!(target_endian = "big") {
+        bytes.reverse();
+    }
+}
+
+/// A set begins with its `uint32_t count`, and a sequence with its `length`.
 fn count(set: &[u8]) -> u32 {
     set.first_chunk().map_or(0, |&bytes| u32::from_ne_bytes(bytes))
 }
@@ -185,12 +259,26 @@ fn write<S: SerializeTuple>(field: &Field, bytes: &[u8], out: &mut S) -> Result<
     let mut unsigned = |number: u32| out.serialize_element(&number);
     match (field.kind, field.members()) {
         (STRUCT, members) => members.iter().try_for_each(|it| write(it, it.of(bytes, 0), out)),
-        (SET, [item]) if count(bytes) <= field.count => {
-            unsigned(count(bytes))?;
-            (0..count(bytes)).try_for_each(|at| write(item, item.of(bytes, at), out))
+        (SET | SEQUENCE | TEXT, _) if field.len(bytes) > field.count => {
+            [SET_OVERFLOW, field.count].into_iter().try_for_each(unsigned)
         }
-        (SET, _) => [SET_OVERFLOW, field.count].into_iter().try_for_each(unsigned),
-        (SIGNED, _) => out.serialize_element(&field.number(bytes)),
+        (_, [_, stray, ..]) if stray.number(stray.of(bytes, 0)) != 0 => {
+            unsigned(STRAY_ITEM)?;
+            write(stray, stray.of(bytes, 0), out)
+        }
+        (_, [item, ..]) => {
+            unsigned(field.len(bytes))?;
+            let mut indices = (0..field.len(bytes)).map(|place| field.index(place));
+            indices.try_for_each(|at| write(item, item.of(bytes, at), out))
+        }
+        (TEXT, _) => {
+            unsigned(field.len(bytes))?;
+            bytes.iter().take_while(|&&byte| byte != 0).try_for_each(|it| out.serialize_element(it))
+        }
+        (SIGNED | UNSIGNED, _) if bytes.len() == 1 => {
+            out.serialize_element(&(field.number(bytes) as u8))
+        }
+        (SIGNED | FLOAT, _) => out.serialize_element(&field.number(bytes)),
         _ => unsigned(field.number(bytes) as u32),
     }
 }

@@ -21,6 +21,8 @@ static mut RUNNING: Option<(Harness, Glue)> = None;
 
 #[unsafe(no_mangle)]
 pub static hil_abi_1: u8 = 1;
+#[unsafe(no_mangle)]
+pub static hil_abi_2: u8 = 2;
 
 const _: () = assert!(size_of::<Recorder>() == size_of::<[u32; 37]>(), "see `hil_record_t`");
 
@@ -136,6 +138,17 @@ pub unsafe extern "C" fn hil_hang_up() {
 #[unsafe(no_mangle)]
 pub extern "C" fn hil_now_ms() -> u32 {
     NOW_MS.load(Relaxed)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hil_store(item: *mut u8, size: usize, number: i64) {
+    // SAFETY: the macros of `hil.h` pass an item and its size.
+    field::store(unsafe { core::slice::from_raw_parts_mut(item, size) }, number);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hil_stray(stray: &mut i32, number: i64) {
+    *stray = number.clamp(i32::MIN.into(), i32::MAX.into()) as i32;
 }
 
 #[unsafe(no_mangle)]

@@ -1,6 +1,7 @@
 //! Compares observations in which some integers need only be near.
 //!
-//! An observation is nothing but varints, so an integer is known by how many come before it.
+//! An integer is known by how many varints come before it. Arrays of bytes stand after the integers
+//! of the state, and after those of the results, so no byte is taken for the start of one.
 
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +27,7 @@ pub fn beyond<'a>(
 ) -> Option<&'a [u8]> {
     let mut place = 0_u32;
     while let Ok((tolerance, rest)) = postcard::take_from_bytes::<Tolerance>(tolerances)
-        && !observed.is_empty()
+        && observed.iter().any(|byte| byte & 0x80 == 0)
     {
         let (wanted, found) = (take_varint(&mut expected)?, take_varint(&mut observed)?);
         if tolerance.place == place {

@@ -15,7 +15,8 @@ pub enum Domain {
     Anything,
     Bool,
     Int(Range),
-    String,
+    /// With the most bytes that it may have.
+    String(Option<u64>),
     /// A given set, and the number of its elements.
     Given(SetId, u32),
     Pair(Box<Domain>, Box<Domain>),
@@ -29,6 +30,8 @@ pub struct SetDomain {
     pub shape: Shape,
     /// A stated bound on the size; see [`SetDomain::capacity`].
     pub max_len: Option<u64>,
+    /// It has at least so many elements, which is how a function is known to be total.
+    pub min_len: u64,
 }
 
 /// Each is a special case of the one before.
@@ -77,7 +80,7 @@ impl Range {
     }
 
     pub fn join(self, other: Range) -> Range {
-        Range { min: self.min.min(other.min), max: self.max.zip(other.max).map(|(a, b)| a.max(b)) }
+        Range { min: self.min.min(other.min), max: greatest(self.max, other.max) }
     }
 
     /// The integers that a binding can hold for this range: an `i32`, or an `i64` where needed.
@@ -102,6 +105,11 @@ fn least<T: Ord>(left: Option<T>, right: Option<T>) -> Option<T> {
     left.into_iter().chain(right).min()
 }
 
+/// The higher of two upper bounds.
+fn greatest<T: Ord>(left: Option<T>, right: Option<T>) -> Option<T> {
+    left.zip(right).map(|(left, right)| left.max(right))
+}
+
 impl SetDomain {
     /// The most elements that such a set can have, if that is bounded.
     pub fn capacity(&self) -> Option<u64> {
@@ -119,7 +127,7 @@ impl Domain {
         match ty {
             Type::Bool => Domain::Bool,
             Type::Int => Domain::Int(Range::ALL),
-            Type::String => Domain::String,
+            Type::String => Domain::String(None),
             Type::Given(set) => Domain::Given(*set, model[*set].elements.len() as u32),
             Type::Pair(left, right) => Domain::pair(of(left), of(right)),
             Type::Set(element) => Domain::set(of(element), Shape::Plain, None),
@@ -136,12 +144,13 @@ impl Domain {
             Value::Int(number) => {
                 Domain::Int(Range { min: number.to_i128(), max: number.to_i128() })
             }
-            Value::String(_) => Domain::String,
+            Value::String(text) => Domain::String(Some(text.len() as u64)),
             Value::Element(set, _) => Domain::of_type(&Type::Given(*set), model),
             Value::Pair(pair) => Domain::pair(of(&pair.0), of(&pair.1)),
             Value::Set(set) => {
                 let element = set.iter().fold(Domain::Nothing, |all, next| all.join(&of(next)));
-                Domain::set(element, Shape::Plain, Some(set.len() as u64))
+                let shape = if set.is_sequence() { Shape::Sequence } else { Shape::Plain };
+                Domain::set(element, shape, Some(set.len() as u64)).at_least(set.len() as u64)
             }
             Value::Record(fields) => Domain::Record(
                 fields.iter().map(|(name, field)| (name.clone(), of(field))).collect(),
@@ -158,7 +167,15 @@ impl Domain {
             let indices = Domain::Int(Range { min: Some(1), max: max_len.map(i128::from) });
             element = element.meet(&Domain::pair(indices, Domain::Anything));
         }
-        Domain::Set(Box::new(SetDomain { element, shape, max_len }))
+        Domain::Set(Box::new(SetDomain { element, shape, max_len, min_len: 0 }))
+    }
+
+    /// Those of these sets that have at least `len` elements.
+    pub fn at_least(mut self, len: u64) -> Domain {
+        if let Domain::Set(set) = &mut self {
+            set.min_len = set.min_len.max(len);
+        }
+        self
     }
 
     /// Holds what both hold.
@@ -171,7 +188,9 @@ impl Domain {
                 left.element.meet(&right.element),
                 left.shape.max(right.shape),
                 least(left.max_len, right.max_len),
-            ),
+            )
+            .at_least(left.min_len.max(right.min_len)),
+            (Domain::String(left), Domain::String(right)) => Domain::String(least(*left, *right)),
             _ => self.zip_parts(other, Domain::meet),
         }
     }
@@ -182,11 +201,19 @@ impl Domain {
             (Domain::Nothing, kept) | (kept, Domain::Nothing) => kept.clone(),
             (Domain::Anything, _) | (_, Domain::Anything) => Domain::Anything,
             (Domain::Int(left), Domain::Int(right)) => Domain::Int(left.join(*right)),
-            (Domain::Set(left), Domain::Set(right)) => Domain::set(
-                left.element.join(&right.element),
-                left.shape.min(right.shape),
-                left.capacity().zip(right.capacity()).map(|(a, b)| a.max(b)),
-            ),
+            (Domain::Set(left), Domain::Set(right)) => {
+                // The empty set has every shape.
+                let shapes = [left, right].into_iter().filter(|it| it.max_len != Some(0));
+                Domain::set(
+                    left.element.join(&right.element),
+                    shapes.map(|it| it.shape).min().unwrap_or(left.shape.max(right.shape)),
+                    greatest(left.capacity(), right.capacity()),
+                )
+                .at_least(left.min_len.min(right.min_len))
+            }
+            (Domain::String(left), Domain::String(right)) => {
+                Domain::String(greatest(*left, *right))
+            }
             _ => self.zip_parts(other, Domain::join),
         }
     }
@@ -239,7 +266,7 @@ impl Domain {
     pub fn count(&self) -> Option<u64> {
         match self {
             Domain::Nothing => Some(0),
-            Domain::Anything | Domain::String => None,
+            Domain::Anything | Domain::String(_) => None,
             Domain::Bool => Some(2),
             Domain::Int(range) => range.count(),
             Domain::Given(_, size) => Some((*size).into()),
@@ -257,7 +284,7 @@ impl Domain {
             return Some(Vec::new());
         }
         Some(match self {
-            Domain::Nothing | Domain::Anything | Domain::String => Vec::new(),
+            Domain::Nothing | Domain::Anything | Domain::String(_) => Vec::new(),
             Domain::Bool => vec![Value::Bool(false), Value::Bool(true)],
             Domain::Int(range) => (range.min?..=range.max?).map(Value::int).collect(),
             Domain::Given(set, size) => {
@@ -298,7 +325,7 @@ impl Domain {
             Domain::Int(range) => {
                 Value::int(range.min.unwrap_or(0).max(0).min(range.max.unwrap_or(i128::MAX)))
             }
-            Domain::String => Value::String(Arc::default()),
+            Domain::String(_) => Value::String(Arc::default()),
             Domain::Given(set, _) => Value::Element(*set, 0),
             Domain::Pair(left, right) => Value::pair(left.simplest(), right.simplest()),
             Domain::Record(fields) => Value::Record(Arc::new(
@@ -329,6 +356,14 @@ impl Domain {
             Domain::Pair(left, right) => ((**left).clone(), (**right).clone()),
             Domain::Nothing => (Domain::Nothing, Domain::Nothing),
             _ => (Domain::Anything, Domain::Anything),
+        }
+    }
+
+    /// See [`SetDomain::min_len`].
+    pub fn min_len(&self) -> u64 {
+        match self {
+            Domain::Set(set) => set.min_len,
+            _ => 0,
         }
     }
 

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
-use crate::{Bounds, Domain, Domains, Evaluator, Expr, Model, Operation, Outcome, SymbolId, Value};
+use crate::{
+    Bounds, Domain, Domains, Evaluator, Expr, Model, Operation, Outcome, SymbolId, Type, Value,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
@@ -17,7 +19,8 @@ pub struct Instance {
     pub model: Arc<Model>,
     /// In the order of [`Model::constants`].
     pub constants: Vec<Constant>,
-    /// The most elements that the controller can hold in any set within a symbol's value.
+    /// The most elements that the controller can hold in any set within a symbol's value, or the
+    /// most bytes of a symbol that is a string.
     max_sizes: BTreeMap<SymbolId, u64>,
     /// The variables that the firmware does not show.
     hidden: BTreeSet<SymbolId>,
@@ -76,11 +79,17 @@ impl Instance {
     /// What the controller has room for, if a size is given for `symbol`.
     pub fn room(&self, symbol: SymbolId) -> Option<Domain> {
         let size = *self.max_sizes.get(&symbol)?;
-        Some(with_max_size(Domain::of_type(&self.model[symbol].ty, &self.model), size))
+        Some(match &self.model[symbol].ty {
+            Type::String => Domain::String(Some(size)),
+            ty => with_max_size(Domain::of_type(ty, &self.model), size),
+        })
     }
 
     pub fn has_room(&self, symbol: SymbolId, value: &Value) -> bool {
-        self.max_sizes.get(&symbol).is_none_or(|&size| largest_set(value) as u64 <= size)
+        self.max_sizes.get(&symbol).is_none_or(|&size| match value {
+            Value::String(text) => text.len() as u64 <= size,
+            _ => largest_set(value) as u64 <= size,
+        })
     }
 
     /// Whether the controller has room for the arguments of a call, and for this outcome of it.
@@ -119,7 +128,10 @@ impl Instance {
         let own = self.model.bounds;
         let narrow = |(min_int, max_int)| self.with_bounds(Bounds { min_int, max_int, ..own });
         let preferred = self.preferred.get_or_init(|| own.preferred.map(narrow));
-        preferred.as_deref().unwrap_or(self).domain(symbol)
+        // Tests go beyond the preferences, and an array's items have no bits to spare.
+        let preferred =
+            preferred.as_deref().filter(|_| !self.domain(symbol).has_arrays(&self.model));
+        preferred.unwrap_or(self).domain(symbol)
     }
 }
 

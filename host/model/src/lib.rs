@@ -15,7 +15,9 @@ mod fingerprint;
 mod inference;
 mod instance;
 mod integer;
+mod layout;
 mod model;
+mod notation;
 mod operator;
 mod points;
 mod print;
@@ -39,9 +41,11 @@ pub use fingerprint::digest;
 pub use inference::Domains;
 pub use instance::{Constant, Instance};
 pub use integer::Integer;
+pub use layout::Layout;
 pub use model::{
     Abstraction, GivenSet, Model, Operation, Role, SetId, Sizing, Symbol, SymbolId, TraceStep,
 };
+pub use notation::{Excerpts, SymbolDomains};
 pub use operator::{Arrow, BinaryOp, Builtin, Comparison, Quantifier, UnaryOp, precedence};
 pub use points::{Passage, Point, Points, Start, Timeout, Tour};
 pub use print::Printer;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::{
     Action, ActionKind, Binder, Bounds, Comparison, Expr, ExprKind, Label, Name, Outcome, Points,
-    Printer, Sources, Span, Type, Value,
+    Printer, Sources, Span, SymbolDomains, Type, Value,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -177,6 +177,7 @@ pub struct Model {
     /// whole predicate, substitution, operation or clause.
     pub labels: Vec<Label>,
     pub points: Points,
+    pub domains: SymbolDomains,
 }
 
 impl Model {

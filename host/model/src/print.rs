@@ -1,4 +1,4 @@
-//! Writes values and expressions as B text that reads back with the same meaning.
+//! Writes expressions as B text that reads back with the same meaning.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -17,7 +17,7 @@ const ATOM: u8 = u8::MAX;
 
 #[derive(Clone)]
 pub struct Printer<'a> {
-    model: &'a Model,
+    pub(crate) model: &'a Model,
     renamed: BTreeMap<SymbolId, String>,
     spelling: fn(&str) -> Cow<'_, str>,
 }
@@ -45,51 +45,11 @@ impl<'a> Printer<'a> {
         self.renamed.get(&symbol).map_or(&self.model[symbol].name, String::as_str)
     }
 
-    /// `open(left, 3)`, or `close` without arguments.
-    pub fn call(&self, operation: usize, arguments: &[Value]) -> String {
-        let name = &self.model.operations[operation].name;
-        match arguments {
-            [] => name.to_string(),
-            _ => format!(
-                "{name}({})",
-                arguments.iter().map(|argument| self.value(argument)).join(", ")
-            ),
-        }
-    }
-
     pub fn calls<'s>(
         &self,
         steps: impl IntoIterator<Item = &'s crate::TraceStep>,
     ) -> crate::Runs<String> {
         steps.into_iter().map(|it| (self.call(it.operation, &it.arguments), it.times)).collect()
-    }
-
-    pub fn value(&self, value: &Value) -> String {
-        match value {
-            Value::Bool(true) => "TRUE".to_owned(),
-            Value::Bool(false) => "FALSE".to_owned(),
-            Value::Int(number) => number.to_string(),
-            Value::String(text) => {
-                let escaped = text.replace('\\', "\\\\").replace('"', "\\\"");
-                format!(
-                    "\"{}\"",
-                    escaped.replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t")
-                )
-            }
-            Value::Element(set, index) => {
-                self.spelled(&self.model[*set].elements[*index as usize]).into()
-            }
-            Value::Pair(pair) => format!("({} |-> {})", self.value(&pair.0), self.value(&pair.1)),
-            Value::Set(set) => {
-                format!("{{{}}}", set.iter().map(|element| self.value(element)).join(", "))
-            }
-            Value::Record(fields) => {
-                let mut fields = fields
-                    .iter()
-                    .map(|(name, field)| format!("{} : {}", self.spelled(name), self.value(field)));
-                format!("rec({})", fields.join(", "))
-            }
-        }
     }
 
     pub fn expr(&self, expr: &Expr) -> String {
@@ -148,7 +108,7 @@ impl<'a> Printer<'a> {
             }
             And(parts) => return junction(parts, " & ", "1 = 1"),
             Or(parts) => return junction(parts, " or ", "1 = 0"),
-            Literal(value) => self.value(value),
+            Literal(value) => self.literal(value),
             Symbol(symbol) => self.spelled(self.name(*symbol)).into(),
             Builtin(builtin) => builtin.text().to_owned(),
             Given(set) => self.spelled(&self.model[*set].name).into(),

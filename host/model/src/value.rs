@@ -121,6 +121,15 @@ impl Set {
         self.windows(2).all(|two| two[0].as_pair().0 != two[1].as_pair().0)
     }
 
+    /// Whether it is a function from `1..n`, and not empty. It may be of any type.
+    pub fn is_sequence(&self) -> bool {
+        let is_at = |(place, element): (i64, &Value)| match element {
+            Value::Pair(pair) => matches!(&pair.0, Value::Int(it) if it.to_i64() == Some(place)),
+            _ => false,
+        };
+        !self.is_empty() && (1..).zip(self.iter()).all(is_at)
+    }
+
     /// The items of a relation, if it is a sequence.
     pub fn items(&self) -> Option<Vec<Value>> {
         (1..)

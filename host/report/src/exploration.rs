@@ -63,7 +63,7 @@ pub(crate) fn named<'v>(
     values: impl IntoIterator<Item = (&'v SymbolId, &'v Value)>,
 ) -> Map<String, serde_json::Value> {
     let field = |(&symbol, value): (&SymbolId, _)| {
-        (model[symbol].name.to_string(), model.printer().value(value).into())
+        (model[symbol].name.to_string(), model.printer().value_of(symbol, value).into())
     };
     values.into_iter().map(field).collect()
 }

@@ -15,10 +15,7 @@ pub fn details(result: &TestResult, rerun: &str) -> String {
     let line = |line: &Line| format!("{}:{}: {}", line.file, line.line, line.text);
     let mut differences = Vec::new();
     for difference in &result.differences {
-        differences.push(format!(
-            "{}: expected {}, observed {}",
-            difference.name, difference.expected, difference.observed
-        ));
+        differences.extend(difference.to_string().lines().map(str::to_owned));
         differences.extend(difference.assigned_at.iter().map(|place| format!("  {}", line(place))));
     }
     let was_started = result.steps > 0 || result.verdict == Verdict::Fail;

@@ -20,7 +20,7 @@ impl Route {
             model.variables.iter().zip(self.last_state().iter()).filter(|it| reads.contains(it.0));
         let state = read
             .map(|(&variable, value)| {
-                format!("{} = {}", printer.name(variable), printer.value(value))
+                format!("{} = {}", printer.name(variable), printer.value_of(variable, value))
             })
             .join(", ");
         printer.call(operation, &self.arguments)

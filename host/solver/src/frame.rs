@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use hil_model::{
-    BinaryOp, Domain, Domains, Expr, ExprKind, Instance, Model, Operation, Range, Shape, SymbolId,
-    Value,
+    BinaryOp, Domain, Domains, Expr, ExprKind, Instance, Layout, Model, Operation, Range, Shape,
+    SymbolId, Value,
 };
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -212,7 +212,9 @@ fn is_carried(
     let fits = |(symbol, term): (&SymbolId, &Option<Term>)| {
         encoder.circuit.is_within(term.as_ref()?, &instance.words(*symbol)?)
     };
-    let each = all.filter_map(fits).collect_vec();
+    let mut each = all.filter_map(fits).collect_vec();
+    let layouts = operation.parameters.iter().filter_map(|&it| instance.keeps_layout(it));
+    each.extend(layouts.map(|it| encoder.condition(&it).0));
     encoder.circuit.all(each)
 }
 
@@ -238,7 +240,10 @@ fn passable(instance: &Instance, operation: &Operation, parameter: SymbolId) -> 
     match wider {
         Domain::Set(set) => Domain::set(
             set.element,
-            Shape::Plain,
+            match valid {
+                Domain::Set(own) if own.layout(&instance.model) != Layout::Set => own.shape,
+                _ => Shape::Plain,
+            },
             valid.capacity().map(|len| len.saturating_add(1)),
         ),
         other => other,

@@ -10,10 +10,10 @@
 #![allow(clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 
 use hil_harness::serde::{Deserialize, Serialize};
-pub use hil_harness::{Refused, Set};
+pub use hil_harness::{Refused, heapless};
 
 /// The longest observation, in bytes.
-pub const OBSERVATION_SIZE: usize = 193;
+pub const OBSERVATION_SIZE: usize = 74;
 /// The longest frame, in bytes.
 pub const FRAME_SIZE: usize = hil_harness::frame_size(OBSERVATION_SIZE, 16);
 
@@ -55,7 +55,9 @@ pub struct State {
     /// `clock`
     pub clock: i32,
     /// `journal`
-    pub journal: Set<(i32, i32), 17>,
+    #[serde(serialize_with = "hil_harness::Sequence::<u16, 17>::write")]
+    #[serde(deserialize_with = "hil_harness::Sequence::<u16, 17>::read")]
+    pub journal: heapless::Vec<u16, 17>,
     /// `takings`
     pub takings: i32,
     /// `zone`
@@ -114,7 +116,7 @@ impl<C: Controller> hil_harness::Binding for Adapter<C> {
     fn interface(&self) -> hil_harness::Interface {
         hil_harness::Interface {
             machine: "validator",
-            hash: 0xea6d6d6515fd2e61,
+            hash: 0x56737fe0f3478ce0,
             can_refuse: C::CAN_REFUSE,
         }
     }

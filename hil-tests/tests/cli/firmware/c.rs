@@ -105,7 +105,6 @@ void glue_safe_state(void) {}
 void glue_observe(glue_state_t *state) {
     *state = now;
     MUDDLE(state->match, now.match);
-    MUDDLE(state->loop, now.loop);
     MUDDLE(state->where.impl, now.where.impl);
     for (uint32_t at = 0; at < now.where.impl.count; at++)
         MUDDLE(state->where.impl.items[at], now.where.impl.items[now.where.impl.count - 1 - at]);
@@ -147,7 +146,7 @@ fn every_type_crosses_to_c_and_back() {
     for (fault, words) in [
         ("state->type = (glue_state__t)-1;", "`type` holds 127, which is outside STATE"),
         ("state->self = 0;", "`self` holds 0, which is outside OPTION"),
-        ("state->loop.count = 4;", "`loop` has more elements than the model allows"),
+        ("state->loop.length = 4;", "`loop` has more elements than the model allows"),
     ] {
         let glue = AWKWARD_GLUE
             .replace("\n}\nbool glue_reset_2", &format!("{fault}}}\nbool glue_reset_2"));

@@ -1,6 +1,7 @@
 //! The engineer's own firmware: projects from `hil init`, in C and in Rust.
 
 mod c;
+mod data;
 mod init;
 mod injection;
 mod install;

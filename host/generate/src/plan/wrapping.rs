@@ -64,7 +64,7 @@ impl Planner<'_, '_> {
         }
         let calls = best.into_values().map(|(_, call)| call).unique_by(|call| call.0.clone());
         for (arguments, expected, aim) in calls.filter(|call| call.0 != first.route.arguments) {
-            let call = digest(&self.model.printer().call(self.index, &arguments));
+            let call = digest(&self.model.printer().literal_call(self.index, &arguments));
             let id = format!("{}{WRAP_MARK}{}", first.id, &call[..ID_DIGITS]);
             let route = Route { arguments, expected, ..first.route.clone() };
             self.suite.tests.push(Test { aim: Some(aim), ..Test::new(id, index, route) });

@@ -19,7 +19,8 @@ pub fn add_tests(suite: &mut Suite, instance: &Instance, start: &State, walks: V
     let mut ids: FxHashSet<String> = suite.tests.iter().map(|test| test.id.clone()).collect();
     let printer = model.printer();
     for mut preamble in walks {
-        let calls = preamble.iter().map(|it| printer.call(it.operation, &it.arguments)).join(";");
+        let calls =
+            preamble.iter().map(|it| printer.literal_call(it.operation, &it.arguments)).join(";");
         let Some(TraceStep { operation, arguments, outcome, times: 1 }) = preamble.pop() else {
             continue;
         };

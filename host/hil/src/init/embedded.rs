@@ -11,6 +11,7 @@ const FILES: &[(&str, &str)] = embed! {
 
     "firmware-harness/": ["Cargo.toml"],
     "firmware-harness/src/": [
+        "array.rs", "float.rs",
         "binding.rs", "buffer.rs", "harness.rs", "lib.rs", "pins.rs", "port.rs", "readings.rs",
         "recorder.rs", "self_test.rs", "session.rs", "set.rs", "silence.rs", "observations.rs", "stdio.rs",
         "timed.rs",

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use hil_bind::{Clause, Demands, Interface, Timing};
+use hil_bind::{Clause, Demands, Float, Interface, Timing};
 use hil_model::{Instance, Model, Name, Rejected, did_you_mean};
 use toml::Spanned;
 
 use crate::error::Error;
 use crate::load::project::Loaded;
-use crate::settings::model::{Times, TimingSettings};
+use crate::settings::model::{FloatSettings, Times, TimingSettings};
 
 /// A deadline and a hold time together must fit 32 bits of microseconds.
 const LONGEST_MS: f64 = 30.0 * 60_000.0;
@@ -21,6 +21,9 @@ impl Loaded {
         if self.own.binding.inject {
             interface = interface.with_injection(instance).map_err(|it| rejected(vec![it]))?;
         }
+        let floats = self.floats(&interface)?;
+        interface =
+            interface.with_floats(&floats, &instance.model).map_err(|it| rejected(vec![it]))?;
         let timing = self.own.binding.timing.as_ref().map(|timing| self.timings(timing));
         let lagging = self.own.binding.timing.iter().flat_map(|timing| &timing.lagging);
         interface.demands = Demands {
@@ -112,6 +115,35 @@ impl Loaded {
         }
     }
 
+    fn floats(&self, interface: &Interface) -> Result<BTreeMap<&str, Float>, Error> {
+        let mut floats = BTreeMap::new();
+        for (key, &FloatSettings { scale, tolerance, width }) in &self.own.binding.floats {
+            let name = key.get_ref().as_str();
+            if !interface.numbers().any(|known| known == name) {
+                let what = "observable variable, parameter or result that holds integers";
+                return Err(self.settings.unknown(
+                    key,
+                    what,
+                    interface.numbers().collect::<Vec<_>>().into_iter(),
+                ));
+            }
+            if self.own.binding.tolerance.contains_key(name) {
+                let help = "give it here alone, in the controller's units";
+                return Err(self.settings.reject(
+                    "it also has a `binding.tolerance`",
+                    key.span(),
+                    help,
+                ));
+            }
+            let float = Float::new(width as u32, scale, tolerance).map_err(|wrong| {
+                let help = "give a `scale` from 1e-9 to 1e9, and a `tolerance` from 0 to two million times that";
+                self.settings.reject(format!("its `{wrong}` is out of range"), key.span(), help)
+            });
+            floats.insert(name, float?);
+        }
+        Ok(floats)
+    }
+
     fn margins(&self, interface: &Interface) -> Result<BTreeMap<Name, u32>, Error> {
         let results = interface.operations().iter().flat_map(|operation| &operation.results);
         let integers = (interface.variables().iter().chain(results))
@@ -124,6 +156,7 @@ impl Loaded {
             })?;
             Ok((name.into(), margin))
         };
-        self.own.binding.tolerance.iter().map(margin).collect()
+        let of_floats = interface.demands.margins.clone().into_iter().map(Ok);
+        self.own.binding.tolerance.iter().map(margin).chain(of_floats).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! `max_sizes`: the room that the controller has for sets which the model leaves unbounded.
+//! `max_sizes`: the room that the controller has for sets and strings which the model leaves unbounded.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,9 @@ pub(crate) fn max_sizes(
 ) -> Result<BTreeMap<SymbolId, u64>, Error> {
     let signatures = model.operations.iter().flat_map(|it| it.parameters.iter().chain(&it.results));
     let symbols = model.variables.iter().chain(signatures).copied();
-    let symbols = symbols.filter(|&symbol| holds_a_set(&model[symbol].ty)).collect_vec();
+    let symbols = symbols
+        .filter(|&symbol| holds_a_set(&model[symbol].ty) || model[symbol].ty == Type::String)
+        .collect_vec();
     let mut sizes = BTreeMap::new();
     for (name, &size) in &own.max_sizes {
         let named = symbols.iter().filter(|&&it| *model[it].name == **name.get_ref()).collect_vec();

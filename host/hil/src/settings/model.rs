@@ -68,8 +68,29 @@ pub struct ChartSettings {
 pub struct BindingSettings {
     pub timing: Option<TimingSettings>,
     pub tolerance: BTreeMap<Spanned<String>, u32>,
+    /// Integers that the controller holds as floats.
+    pub floats: BTreeMap<Spanned<String>, FloatSettings>,
     /// The glue can put the controller in any state.
     pub inject: bool,
+}
+
+/// The controller's value is the model's, times `scale`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FloatSettings {
+    pub scale: f64,
+    /// In the controller's units.
+    pub tolerance: Option<f64>,
+    #[serde(default, rename = "type")]
+    pub width: FloatWidth,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FloatWidth {
+    #[default]
+    F32 = 32,
+    F64 = 64,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

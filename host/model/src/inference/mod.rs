@@ -2,10 +2,12 @@
 
 mod operators;
 
-use self::operators::{arithmetic, factors, of_binary, of_unary, plain, sequence, subsets_of};
+use self::operators::{
+    arithmetic, factors, of_binary, of_unary, plain, sequence, subsets_of, whole,
+};
 use crate::{
-    Action, ActionKind, BinaryOp, Builtin, Comparison, Constant, Domain, Expr, ExprKind, Instance,
-    Model, Name, Quantifier, Range, Shape, SymbolId, UnaryOp, Value,
+    Action, ActionKind, BinaryOp, Binder, Builtin, Comparison, Constant, Domain, Expr, ExprKind,
+    Instance, Model, Name, Quantifier, Range, Shape, SymbolId, UnaryOp, Value,
 };
 
 /// Bounds pass through one more symbol with each round. Stopping early is safe, only less tight.
@@ -41,18 +43,29 @@ impl<'a> Domains<'a> {
     }
 
     pub(crate) fn of_model(instance: &'a Instance) -> Vec<Domain> {
-        let model = &*instance.model;
-        let mut domains = Domains::new(instance);
-        domains.narrow(&model.variables, &model.invariant);
-        let mut all = domains.table.clone();
+        Domains::new(instance).of_interface()
+    }
+
+    /// The same for any values that the constants may have.
+    pub(crate) fn of_any_instance(model: &'a Model) -> Vec<Domain> {
+        let mut domains = Domains::of_types(model);
+        domains.narrow(&model.constants, &model.properties);
+        domains.of_interface()
+    }
+
+    fn of_interface(mut self) -> Vec<Domain> {
+        let model = self.model;
+        self.narrow(&model.variables, &model.invariant);
+        let mut all = self.table.clone();
         for operation in &model.operations {
-            domains.choose(&operation.parameters, operation.inputs.conjuncts());
+            self.choose(&operation.parameters, operation.inputs.conjuncts());
             for &parameter in &operation.parameters {
-                all[parameter.index()] = domains.get(parameter).clone();
+                all[parameter.index()] = self.get(parameter).clone();
             }
             for &result in &operation.results {
-                all[result.index()] = instance.room(result).unwrap_or(all[result.index()].clone());
-                let assigned = domains.clone().assigned(&operation.body, result);
+                let room = self.instance.and_then(|instance| instance.room(result));
+                all[result.index()] = room.unwrap_or(all[result.index()].clone());
+                let assigned = self.clone().assigned(&operation.body, result);
                 if assigned != Domain::Nothing {
                     all[result.index()] = all[result.index()].meet(&assigned);
                 }
@@ -66,9 +79,9 @@ impl<'a> Domains<'a> {
     }
 
     pub fn set(&mut self, symbol: SymbolId, domain: &Domain) {
-        let whole = || Domain::of_type(&self.model[symbol].ty, self.model);
+        let typed = || Domain::of_type(&self.model[symbol].ty, self.model);
         let room = self.instance.and_then(|instance| instance.room(symbol));
-        self.table[symbol.index()] = room.unwrap_or_else(whole).meet(domain);
+        self.table[symbol.index()] = room.unwrap_or_else(typed).meet(domain);
     }
 
     /// Sets the domains of `symbols` to what `conjuncts` allow.
@@ -174,7 +187,7 @@ impl<'a> Domains<'a> {
                 (set, Domain::set(Domain::Anything, Shape::Plain, max_len))
             }
             ExprKind::Unary(UnaryOp::Dom, set) => {
-                (set, relation(allowed.element(), Domain::Anything))
+                (set, relation(allowed.element(), Domain::Anything).at_least(allowed.min_len()))
             }
             ExprKind::Unary(UnaryOp::Ran, set) => {
                 (set, relation(Domain::Anything, allowed.element()))
@@ -220,7 +233,7 @@ impl<'a> Domains<'a> {
             ExprKind::Literal(value) => Domain::of_value(value, self.model),
             ExprKind::Symbol(symbol) => self.get(*symbol).clone(),
             ExprKind::Builtin(builtin) => self.of_builtin(*builtin),
-            ExprKind::Given(set) => plain(Domain::of_value(&Value::Element(*set, 0), self.model)),
+            ExprKind::Given(set) => whole(Domain::of_value(&Value::Element(*set, 0), self.model)),
             ExprKind::Unary(operator, operand) => of_unary(*operator, &self.of(operand)),
             ExprKind::Binary(operator, left, right) => {
                 of_binary(*operator, &self.of(left), &self.of(right))
@@ -229,14 +242,17 @@ impl<'a> Domains<'a> {
                 let (left, right) = (self.of(left), self.of(right));
                 let pair = Domain::pair(left.element(), right.element());
                 plain(match arrow.is_functional() {
-                    true => Domain::set(pair, Shape::Function, left.capacity()),
+                    true => Domain::set(pair, Shape::Function, left.capacity())
+                        .at_least(if arrow.is_total() { left.min_len() } else { 0 }),
                     false => plain(pair),
                 })
             }
             ExprKind::Set(parts) => {
                 Domain::set(self.of_any(parts), Shape::Plain, Some(parts.len() as u64))
             }
-            ExprKind::Sequence(parts) => sequence(self.of_any(parts), Some(parts.len() as u64)),
+            ExprKind::Sequence(parts) => {
+                sequence(self.of_any(parts), Some(parts.len() as u64)).at_least(parts.len() as u64)
+            }
             ExprKind::Field(record, wanted) => match self.of(record) {
                 Domain::Record(fields) => fields
                     .into_iter()
@@ -255,12 +271,25 @@ impl<'a> Domains<'a> {
                     Quantifier::Lambda => {
                         let keys = binder.symbols().iter().map(|&symbol| self.get(symbol).clone());
                         let key = keys.reduce(Domain::pair).unwrap_or(Domain::Anything);
-                        Domain::set(Domain::pair(key, body), Shape::Function, None)
+                        let len = self.fewest_solutions(binder);
+                        Domain::set(Domain::pair(key, body), Shape::Function, None).at_least(len)
                     }
                     _ => Domain::Anything,
                 }
             }
             _ => Domain::Bool,
+        }
+    }
+
+    /// It is known only for `x : S`.
+    fn fewest_solutions(&mut self, binder: &Binder) -> u64 {
+        match (binder.symbols(), binder.predicate().kind()) {
+            ([only], ExprKind::Compare(Comparison::Member, subject, set))
+                if subject.as_symbol() == Some(*only) =>
+            {
+                self.of(set).min_len()
+            }
+            _ => 0,
         }
     }
 
@@ -271,12 +300,12 @@ impl<'a> Domains<'a> {
     fn of_builtin(&self, builtin: Builtin) -> Domain {
         let exactly = |number: i64| Domain::Int(Range::new(number.into(), number.into()));
         match builtin {
-            Builtin::Bool => plain(Domain::Bool),
-            Builtin::String => plain(Domain::String),
+            Builtin::Bool => whole(Domain::Bool),
+            Builtin::String => plain(Domain::String(None)),
             Builtin::MinInt => exactly(self.model.bounds.min_int),
             Builtin::MaxInt => exactly(self.model.bounds.max_int),
             integers => {
-                plain(integers.range(&self.model.bounds).map_or(Domain::Anything, Domain::Int))
+                whole(integers.range(&self.model.bounds).map_or(Domain::Anything, Domain::Int))
             }
         }
     }

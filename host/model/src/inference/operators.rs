@@ -25,6 +25,12 @@ pub(super) fn plain(element: Domain) -> Domain {
     Domain::set(element, Shape::Plain, None)
 }
 
+/// The set of all values of `element`.
+pub(super) fn whole(element: Domain) -> Domain {
+    let len = element.count().unwrap_or(0);
+    plain(element).at_least(len)
+}
+
 pub(super) fn sequence(item: Domain, max_len: Option<u64>) -> Domain {
     Domain::set(Domain::pair(Domain::Anything, item), Shape::Sequence, max_len)
 }
@@ -69,7 +75,12 @@ pub(super) fn of_binary(operator: BinaryOp, left: &Domain, right: &Domain) -> Do
             Domain::Int(arithmetic(operator, left.range(), right.range()))
         }
         Maplet => Domain::pair(left.clone(), right.clone()),
-        Interval => plain(Domain::Int(Range { min: left.range().min, max: right.range().max })),
+        Interval => {
+            let (first, last) = (left.range(), right.range());
+            let narrowest = Range { min: first.max, max: last.min };
+            plain(Domain::Int(Range { min: first.min, max: last.max }))
+                .at_least(narrowest.count().unwrap_or(0))
+        }
         Union | Override => Domain::set(
             left.element().join(&right.element()),
             Shape::Plain,

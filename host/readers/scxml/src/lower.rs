@@ -84,6 +84,7 @@ pub fn model(
         initialisation,
         operations,
         points,
+        domains: Default::default(),
         abstractions: Vec::new(),
         labels: Vec::new(),
     };

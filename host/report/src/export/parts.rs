@@ -10,19 +10,22 @@ pub enum Part<'v> {
 }
 
 /// `name`, or `name.1` and `name.2` for a pair and `name.field` for a record, each with the number
-/// of single values in an element if it is a set. `None` if a set holds sets.
+/// of single values in an element if it is a set. `None` if a set holds sets, and for text.
 pub fn paths(name: &str, ty: &WireType) -> Option<Vec<(String, Option<usize>)>> {
     let inner = |suffix: &str, ty| paths(&format!("{name}.{suffix}"), ty);
+    let singles =
+        |ty| paths(name, ty).filter(|it| it.iter().all(|part| part.1.is_none())).map(|it| it.len());
     Some(match ty {
         WireType::Pair(first, second) => [inner("1", first)?, inner("2", second)?].concat(),
         WireType::Record(fields) => {
             fields.iter().map(|it| inner(&it.name, &it.ty)).collect::<Option<Vec<_>>>()?.concat()
         }
-        WireType::Set { element, .. } => {
-            let singles =
-                paths(name, element).filter(|it| it.iter().all(|part| part.1.is_none()))?;
-            vec![(name.to_owned(), Some(singles.len()))]
+        WireType::Set { element, .. } => vec![(name.to_owned(), Some(singles(element)?))],
+        // Each element is an index and its item.
+        WireType::Sequence { item, .. } | WireType::Array { item, .. } => {
+            vec![(name.to_owned(), Some(1 + singles(item)?))]
         }
+        WireType::Text { .. } => return None,
         _ => vec![(name.to_owned(), None)],
     })
 }

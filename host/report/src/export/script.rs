@@ -141,7 +141,7 @@ impl<'a> Describer<'a> {
     }
 
     fn bench_value(&self, value: &hil_model::Value) -> String {
-        let text = self.model.printer().value(value);
+        let text = self.model.printer().literal(value);
         self.mapping.contents.values.get(text.as_str()).map_or(text, |it| it.get_ref().clone())
     }
 

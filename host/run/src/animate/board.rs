@@ -127,8 +127,7 @@ impl<'a> Board<'a> {
                 seen => return Ok(seen),
             };
         for it in differences {
-            message +=
-                &format!("\n{}: expected {}, observed {}", it.name, it.expected, it.observed);
+            message += &format!("\n{it}");
         }
         let error = span.into_iter().fold(Diagnostic::error(message), Diagnostic::at);
         let resume = "`back 0` resets the controller and takes it to the state before this step";

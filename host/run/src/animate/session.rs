@@ -249,7 +249,7 @@ impl<'a> Session<'a> {
                 let printer = self.model.printer();
                 let known = |symbol| {
                     let value = evaluator.evaluate(&Expr::symbol(symbol, conjunct.span())).ok()?;
-                    Some(format!("{} = {}", printer.name(symbol), printer.value(&value)))
+                    Some(format!("{} = {}", printer.name(symbol), printer.value_of(symbol, &value)))
                 };
                 let values = conjunct.free_symbols().into_iter().filter_map(known).join(", ");
                 return Err(Blame::Model.because(

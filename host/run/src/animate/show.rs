@@ -12,14 +12,14 @@ const MANY: usize = 50;
 
 impl Session<'_> {
     fn equation(&self, symbol: SymbolId, value: &Value) -> String {
-        format!("{} = {}", self.model[symbol].name, self.model.printer().value(value))
+        format!("{} = {}", self.model[symbol].name, self.model.printer().value_of(symbol, value))
     }
 
     pub(crate) fn state(&self) -> String {
         let constants =
             self.model.constants.iter().zip(&self.instance.constants).map(|(&symbol, constant)| {
                 let text = match constant {
-                    Constant::Value(value) => self.model.printer().value(value),
+                    Constant::Value(value) => self.model.printer().value_of(symbol, value),
                     Constant::Formula(formula) => self.model.printer().expr(formula),
                 };
                 format!("  {} = {text} (constant)\n", self.model[symbol].name)
@@ -160,12 +160,11 @@ impl Session<'_> {
         let model = &self.model;
         let named =
             |symbols: &[SymbolId], values: &mut dyn Iterator<Item = Option<&Value>>| -> Map<_, _> {
-                let text = |value: Option<&Value>| json!(value.map(|it| model.printer().value(it)));
-                symbols
-                    .iter()
-                    .map(|&symbol| model[symbol].name.to_string())
-                    .zip(values.map(text))
-                    .collect()
+                let entry = |(&symbol, value): (&SymbolId, Option<&Value>)| {
+                    let text = value.map(|it| model.printer().value_of(symbol, it));
+                    (model[symbol].name.to_string(), json!(text))
+                };
+                symbols.iter().zip(values).map(entry).collect()
             };
         let state = |state: &State| named(&model.variables, &mut state.iter().map(Some));
         let steps = self.path.steps.iter().map(|step| {

@@ -35,8 +35,9 @@ impl Tracker<'_> {
         };
         let difference = |(symbol, expected, observed): (SymbolId, &Value, &Value)| Difference {
             name: model[symbol].name.to_string(),
-            expected: model.printer().value(expected),
-            observed: model.printer().value(observed),
+            expected: model.printer().value_of(symbol, expected),
+            observed: model.printer().value_of(symbol, observed),
+            first: model.printer().excerpts(symbol, expected, observed),
             assigned_at: assignments
                 .iter()
                 .rfind(|(target, _)| *target == symbol)
@@ -51,6 +52,7 @@ impl Tracker<'_> {
                 name: Difference::ANSWER.to_owned(),
                 expected: word(must_refuse),
                 observed: word(is_refused),
+                first: None,
                 assigned_at: None,
             });
         answer

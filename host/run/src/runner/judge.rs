@@ -77,6 +77,7 @@ impl Finding {
             name,
             expected,
             observed,
+            first: None,
             assigned_at: None,
         };
         let differences = how.differences.iter().cloned().map(difference).collect();

@@ -106,7 +106,11 @@ fn judge(
             let model = &tracker.instance.model;
             let variables = tracker.interface.observable().iter().map(|&at| model.variables[at]);
             let shown = |(variable, value)| {
-                format!("{} = {}", model.printer().name(variable), model.printer().value(value))
+                format!(
+                    "{} = {}",
+                    model.printer().name(variable),
+                    model.printer().value_of(variable, value)
+                )
             };
             let verb = if observed.answer == Answer::Refused { "refused" } else { "accepted" };
             let state = variables.zip(&observed.state).map(shown).join(", ");

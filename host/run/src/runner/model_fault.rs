@@ -32,7 +32,9 @@ impl ModelFault {
         let equations = |state: &State| {
             let values = model.variables.iter().zip(state.iter());
             values
-                .map(|(&it, value)| format!("{} = {}", printer.name(it), printer.value(value)))
+                .map(|(&it, value)| {
+                    format!("{} = {}", printer.name(it), printer.value_of(it, value))
+                })
                 .join(" & ")
         };
         ModelFault {

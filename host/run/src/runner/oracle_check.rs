@@ -217,6 +217,7 @@ impl<'a> OracleCheck<'a> {
             name,
             expected,
             observed,
+            first: None,
             assigned_at: None,
         };
         let finding = match belief.values.iter().map(breaches).collect::<Result<Vec<_>, _>>() {
@@ -322,7 +323,7 @@ impl<'a> Tracker<'a> {
     ) -> Behaviour {
         let (model, printer) = (&*self.instance.model, self.instance.model.printer());
         let named = |(&symbol, value): (&SymbolId, &Value)| {
-            (model[symbol].name.to_string(), printer.value(value))
+            (model[symbol].name.to_string(), printer.value_of(symbol, value))
         };
         let variables = self.interface.observable().iter().zip(&observed.state);
         let changed = variables.filter(|&(&index, value)| {

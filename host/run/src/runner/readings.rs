@@ -163,10 +163,10 @@ impl Tracker<'_> {
         };
 
         let symbols = clauses.iter().flat_map(|it| it.predicate.free_symbols()).collect_vec();
-        let is_involved = |name: &str| symbols.iter().any(|&it| *model[it].name == *name);
-        let values = (interface.variables().iter().zip(&observed.state))
-            .filter(|(field, _)| is_involved(&field.name))
-            .map(|(field, value)| format!("{} = {}", field.name, model.printer().value(value)));
+        let shown = interface.observable().iter().map(|&at| model.variables[at]);
+        let values = (shown.zip(&observed.state)).filter(|(it, _)| symbols.contains(it)).map(
+            |(it, value)| format!("{} = {}", model[it].name, model.printer().value_of(it, value)),
+        );
         let mut finding = breach(&clauses, &when, &values.format(", ").to_string());
         finding.differences = self.differences(belief, stimulus, prediction, observed);
         let remark = match reading.glitch {

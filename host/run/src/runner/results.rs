@@ -66,6 +66,9 @@ pub struct Difference {
     pub name: String,
     pub expected: String,
     pub observed: String,
+    /// Where a sequence or an array first differs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first: Option<hil_model::Excerpts>,
     /// The assignment that gives the expected value. Without one, it should not have changed.
     pub assigned_at: Option<Line>,
 }
@@ -75,6 +78,18 @@ impl Difference {
     pub const ANSWER: &str = "the call";
     pub const ACCEPTED: &str = "accepted";
     pub const REFUSED: &str = "refused";
+}
+
+impl std::fmt::Display for Difference {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Difference { name, expected, observed, .. } = self;
+        match &self.first {
+            None => write!(f, "{name}: expected {expected}, observed {observed}"),
+            Some(hil_model::Excerpts { index, expected, observed }) => {
+                write!(f, "{name}, first at {index}:\n  expected {expected}\n  observed {observed}")
+            }
+        }
+    }
 }
 
 /// How a test failed after other tests.

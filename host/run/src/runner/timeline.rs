@@ -35,13 +35,16 @@ impl Tracker<'_> {
     ) -> Timeline {
         let (model, states) = (&self.instance.model, states.tail(MOMENTS - 1).collect_vec());
         let signal = |(place, &variable): (usize, &usize)| {
-            let name = &*model[model.variables[variable]].name;
+            let symbol = model.variables[variable];
+            let name = &*model[symbol].name;
             let before = states.iter().map(|state| Some(&state[variable]));
             let values = before.chain([last.map(|last| &last[place])]);
             let is_wrong = differences.iter().any(|difference| difference.name == name);
             (is_wrong || !values.clone().flatten().all_equal()).then(|| Signal {
                 name: name.to_owned(),
-                values: values.map(|value| Some(model.printer().value(value?).into())).collect(),
+                values: values
+                    .map(|value| Some(model.printer().value_of(symbol, value?).into()))
+                    .collect(),
             })
         };
         let variables = self.interface.observable().iter().enumerate();

@@ -176,7 +176,7 @@ impl<'a> Reader<'a> {
                 && let Some(text) = transition.dest_state.as_ref().and_then(|all| all.get(name))
                 && self.value(symbol, text)? != *own
             {
-                let own = model.printer().value(own);
+                let own = model.printer().value_of(symbol, own);
                 return Err(Diagnostic::error(format!("`{name}` is {text} there, and {own} here"))
                     .help("make the trace with the constants that the controller is built with"));
             }

@@ -188,7 +188,7 @@ impl<'a> Context<'a> {
         let value = |&variable| {
             let value =
                 self.stepper.evaluator.evaluate(&Expr::symbol(variable, error.span())).ok()?;
-            Some(format!("{} = {}", printer.name(variable), printer.value(&value)))
+            Some(format!("{} = {}", printer.name(variable), printer.value_of(variable, &value)))
         };
         let state = model
             .variables

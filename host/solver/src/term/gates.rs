@@ -16,7 +16,7 @@ impl Circuit {
     /// A term that can be any value of `domain`, if that has an encoding.
     pub fn term_input(&mut self, domain: &Domain) -> Option<Term> {
         Some(match domain {
-            Domain::Nothing | Domain::Anything | Domain::String => return None,
+            Domain::Nothing | Domain::Anything | Domain::String(_) => return None,
             Domain::Bool => Term::Bool(self.input()),
             Domain::Int(range) => {
                 let (min, max) = range.closed((i64::MIN.into(), i64::MAX.into()));

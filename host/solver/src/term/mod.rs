@@ -122,7 +122,7 @@ impl Term {
             Term::Bool(_) => Domain::Bool,
             Term::Int(word) => Domain::Int(Range::new(word.min, word.max)),
             Term::Element(set, _) => Domain::Given(*set, elements_of(*set)),
-            Term::String(_) => Domain::String,
+            Term::String(_) => Domain::String(None),
             Term::Pair(pair) => Domain::pair(of(&pair.0), of(&pair.1)),
             Term::Record(fields) => {
                 Domain::Record(fields.iter().map(|(name, it)| (name.clone(), of(it))).collect())

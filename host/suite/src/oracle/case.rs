@@ -78,7 +78,9 @@ impl InvalidCall {
             broken: broken.iter().map(|clause| clause.text.clone()).collect(),
             state: variables
                 .filter(|(variable, _)| reads.contains(variable) || writes.contains(variable))
-                .map(|(&variable, value)| (model[variable].name.to_string(), printer.value(value)))
+                .map(|(&variable, value)| {
+                    (model[variable].name.to_string(), printer.value_of(variable, value))
+                })
                 .collect(),
             call: printer.call(operation, arguments),
             observed: None,

@@ -174,7 +174,7 @@ impl Finder<'_> {
                     let formulas =
                         match (self.instance.constant(symbol), context.origins.get(&symbol)) {
                             (Some(Constant::Value(value)), _) => {
-                                note(&model[symbol].name, printer.value(value));
+                                note(&model[symbol].name, printer.literal(value));
                                 continue;
                             }
                             (Some(Constant::Formula(formula)), _) => std::slice::from_ref(formula),

@@ -177,8 +177,8 @@ impl Expectation {
                     {
                         breaches.push(breach(
                             &model[symbol].name,
-                            &printer.value(expected),
-                            &printer.value(observed),
+                            &printer.value_of(symbol, expected),
+                            &printer.value_of(symbol, observed),
                         ));
                     }
                 }

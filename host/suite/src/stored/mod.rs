@@ -210,7 +210,7 @@ impl StoredSuite {
 fn constants(instance: &Instance) -> Values {
     let printer = instance.model.printer();
     let text = |constant: &Constant| match constant {
-        Constant::Value(value) => printer.value(value),
+        Constant::Value(value) => printer.literal(value),
         Constant::Formula(formula) => printer.expr(formula),
     };
     let names = instance.model.constants.iter().map(|&symbol| printer.name(symbol).into());

@@ -17,7 +17,9 @@ impl Values {
         values: impl Iterator<Item = (&'v SymbolId, &'v Value)>,
     ) -> Values {
         let printer = model.printer();
-        values.map(|(&it, value)| ((*model[it].name).into(), printer.value(value).into())).collect()
+        values
+            .map(|(&it, value)| ((*model[it].name).into(), printer.value_of(it, value).into()))
+            .collect()
     }
 
     /// The variables that are not as they were `before`.

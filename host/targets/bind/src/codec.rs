@@ -6,9 +6,10 @@
 use hil_model::{Name, Value};
 
 use crate::datum::take;
+use crate::wire_type::in_wire_order;
 use crate::{Field, Interface};
 
-const ACCEPTED: u8 = 0;
+pub(crate) const ACCEPTED: u8 = 0;
 const REFUSED: u8 = 1;
 
 /// What a step leaves behind.
@@ -27,7 +28,8 @@ pub enum Answer {
     Results(Vec<Value>),
 }
 
-/// A value that the binding's type cannot hold: an integer too wide, or a set too large.
+/// A value that the binding's type cannot hold: an integer too wide, a set too large, or a
+/// relation in place of a sequence.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the binding's type for `{name}` cannot hold its value")]
 pub struct Unrepresentable {
@@ -47,6 +49,10 @@ pub struct Malformed {
 pub enum Defect {
     #[error("holds {number}, which is outside {type_name}")]
     OutsideType { number: i64, type_name: Name },
+    #[error("holds a float that is infinite, or not a number")]
+    NotFinite,
+    #[error("holds bytes that are not text in UTF-8")]
+    NotText,
     #[error("has more elements than the model allows")]
     TooManyElements,
     #[error(
@@ -54,7 +60,7 @@ pub enum Defect {
          now needs; run `hil bind` again and rebuild the firmware"
     )]
     BindingTooSmall { room: u64 },
-    /// From a device with a mapping.
+    /// From a device with a mapping, or a float that is too far off.
     #[error("{0}")]
     Unexpected(String),
     #[error("is cut short or garbled")]
@@ -69,8 +75,11 @@ impl Malformed {
     /// Whether the controller is known to be wrong. If not, the fault is in the firmware's
     /// binding, and the verdict is `error`, not `fail`.
     pub fn blames_controller(&self) -> bool {
-        use Defect::{OutsideType, TooManyElements, Unexpected};
-        matches!(self.defect, OutsideType { .. } | TooManyElements | Unexpected(_))
+        use Defect::*;
+        matches!(
+            self.defect,
+            OutsideType { .. } | NotFinite | Unexpected(_) | NotText | TooManyElements
+        )
     }
 }
 
@@ -103,11 +112,39 @@ impl Interface {
             (Some(_), Answer::Refused) => bytes.push(REFUSED),
             (Some(operation), Answer::Results(results)) => {
                 bytes.push(ACCEPTED);
-                bytes = write(&self.operation(operation).1.results, results, bytes)?;
+                for (at, field) in in_wire_order(&self.operation(operation).1.results) {
+                    bytes = field.write(&results[at], bytes)?;
+                }
             }
             _ => panic!("a call has an answer, and a reset has none"),
         }
         Ok(bytes)
+    }
+
+    /// Whether [`encode_call`](Self::encode_call) would succeed, without the work.
+    pub fn check_call(&self, operation: usize, arguments: &[Value]) -> Result<(), Unrepresentable> {
+        check(&self.operation(operation).1.parameters, arguments)
+    }
+
+    /// The same for an observation.
+    pub fn check_observation(
+        &self,
+        operation: Option<usize>,
+        observation: &Observation,
+    ) -> Result<(), Unrepresentable> {
+        check(self.variables(), &observation.state)?;
+        match (operation, &observation.answer) {
+            (Some(index), Answer::Results(results)) => {
+                check(&self.operation(index).1.results, results)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The same for an injection.
+    pub fn check_injection(&self, state: &[Value]) -> Result<(), Unrepresentable> {
+        let parameters = self.operations().last().into_iter().flat_map(|it| &it.parameters);
+        parameters.zip(&self.injected).try_for_each(|(field, &at)| field.check(&state[at]))
     }
 
     pub fn has_injection(&self) -> bool {
@@ -160,7 +197,12 @@ impl Interface {
             None => Answer::None,
             Some(operation) => match take(&mut bytes).map_err(whole)? {
                 ACCEPTED => {
-                    Answer::Results(read(&self.operation(operation).1.results, &mut bytes)?)
+                    let fields = &self.operation(operation).1.results;
+                    let mut results = vec![Value::Bool(false); fields.len()];
+                    for (at, field) in in_wire_order(fields) {
+                        results[at] = field.read(&mut bytes)?;
+                    }
+                    Answer::Results(results)
                 }
                 REFUSED => Answer::Refused,
                 _ => return Err(whole(Defect::Unreadable)),
@@ -173,16 +215,32 @@ impl Interface {
     }
 }
 
+impl Field {
+    fn check(&self, value: &Value) -> Result<(), Unrepresentable> {
+        self.ty
+            .holds(value)
+            .then_some(())
+            .ok_or_else(|| Unrepresentable { name: self.name.clone() })
+    }
+
+    fn write(&self, value: &Value, bytes: Vec<u8>) -> Result<Vec<u8>, Unrepresentable> {
+        self.ty.write(value, bytes).ok_or_else(|| Unrepresentable { name: self.name.clone() })
+    }
+
+    pub(crate) fn read(&self, bytes: &mut &[u8]) -> Result<Value, Malformed> {
+        self.ty.read(bytes).map_err(|defect| Malformed { name: Some(self.name.clone()), defect })
+    }
+}
+
+fn check(fields: &[Field], values: &[Value]) -> Result<(), Unrepresentable> {
+    fields.iter().zip(values).try_for_each(|(field, value)| field.check(value))
+}
+
 fn write(fields: &[Field], values: &[Value], bytes: Vec<u8>) -> Result<Vec<u8>, Unrepresentable> {
     assert_eq!(fields.len(), values.len(), "one value for each field");
-    fields.iter().zip(values).try_fold(bytes, |bytes, (field, value)| {
-        field.ty.write(value, bytes).ok_or_else(|| Unrepresentable { name: field.name.clone() })
-    })
+    fields.iter().zip(values).try_fold(bytes, |bytes, (field, value)| field.write(value, bytes))
 }
 
 pub(crate) fn read(fields: &[Field], bytes: &mut &[u8]) -> Result<Vec<Value>, Malformed> {
-    let value = |field: &Field| {
-        field.ty.read(bytes).map_err(|defect| Malformed { name: Some(field.name.clone()), defect })
-    };
-    fields.iter().map(value).collect()
+    fields.iter().map(|field| field.read(bytes)).collect()
 }

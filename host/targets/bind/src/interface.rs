@@ -1,14 +1,17 @@
 //! Derives the interface from a model, and says what stands in the way.
 
+use std::collections::BTreeMap;
+
 use hil_harness::wire::{MAX_FRAME, frame_size};
-use hil_model::{Diagnostic, Instance, Model, Name, Role, Symbol, SymbolId, did_you_mean};
+use hil_model::{Diagnostic, Instance, Model, Name, Role, Symbol, SymbolId, Type, did_you_mean};
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 use crate::wire_type::{Counted, Field, Unbindable, WireType, max_bytes};
-use crate::{Clause, Demands, Time};
+use crate::{Clause, Demands, Float, Time};
 
-/// The observable variables and the operations of a model, each sorted by name.
+/// The observable variables and the operations of a model, each sorted by name. Variables that
+/// hold bytes come after the others.
 #[derive(Clone, Debug)]
 pub struct Interface {
     machine: Name,
@@ -103,8 +106,9 @@ impl Interface {
         let machine = model.name.clone();
         let demands = Demands { clauses: Clause::all(model, &observable), ..Demands::default() };
         let injected = Vec::new();
-        let interface =
+        let mut interface =
             Self { machine, variables, observable, operations, numbers, injected, demands };
+        interface.sort_variables();
         problems.extend(interface.check_size(model));
         if problems.is_empty() { Ok(interface) } else { Err(problems) }
     }
@@ -131,6 +135,40 @@ impl Interface {
         }
         self.demands.time = Some(time);
         self
+    }
+
+    /// Has the firmware hold as floats the integers that have these names, and the items of the
+    /// sequences and arrays that have.
+    pub fn with_floats(
+        mut self,
+        floats: &BTreeMap<&str, Float>,
+        model: &Model,
+    ) -> Result<Self, Diagnostic> {
+        let of_operations = self
+            .operations
+            .iter_mut()
+            .flat_map(|it| it.parameters.iter_mut().chain(&mut it.results));
+        for Field { name, ty } in self.variables.iter_mut().chain(of_operations) {
+            if let Some((&float, number)) = floats.get(&**name).zip(ty.number_mut()) {
+                *number = WireType::Float(float);
+                self.demands
+                    .margins
+                    .extend((float.parts > 1).then(|| (name.clone(), float.margin())));
+            }
+        }
+        self.sort_variables();
+        self.check_size(model).map_or(Ok(self), Err)
+    }
+
+    /// The names that [`with_floats`](Self::with_floats) can take.
+    pub fn numbers(&self) -> impl Iterator<Item = &str> {
+        self.fields().filter(|it| it.ty.clone().number_mut().is_some()).map(|it| &*it.name)
+    }
+
+    fn sort_variables(&mut self) {
+        let both = self.variables.drain(..).zip(self.observable.drain(..));
+        let sorted = both.sorted_by_key(|(field, _)| (field.ty.has_bytes(), field.name.clone()));
+        (self.variables, self.observable) = sorted.unzip();
     }
 
     /// Covers names and wire types, and nothing else: firmware with this hash agrees with this
@@ -195,6 +233,14 @@ impl Interface {
         self.variables.iter().chain(of_operations)
     }
 
+    /// Whether it has a sequence, an array, text or a float.
+    pub(crate) fn has_arrays_or_floats(&self) -> bool {
+        use WireType::*;
+        let is_one =
+            |it: &WireType| matches!(it, Sequence { .. } | Array { .. } | Text { .. } | Float(_));
+        self.fields().any(|field| field.ty.has(is_one))
+    }
+
     fn longest(&self, part: fn(&Signature) -> &[Field]) -> u64 {
         self.operations.iter().map(|operation| max_bytes(part(operation))).max().unwrap_or(0)
     }
@@ -225,7 +271,13 @@ fn field(instance: &Instance, id: SymbolId) -> Result<Field, Diagnostic> {
     let (obstacle, fix) = match WireType::new(&symbol.ty, instance.wire_domain(id), &instance.model)
     {
         Ok(ty) => return Ok(Field { name, ty }),
-        Err(Unbindable::String) => ("it holds a STRING", "use an enumerated set".to_owned()),
+        Err(Unbindable::UnboundedString) => (
+            "nothing limits the length of a STRING in it",
+            match symbol.ty {
+                Type::String => format!("give its most bytes as `max_sizes.{name}` in hil.toml"),
+                _ => "take it from a finite set of strings".to_owned(),
+            },
+        ),
         Err(Unbindable::UnboundedSet) => (
             "nothing limits the size of a set in it",
             match symbol.role {

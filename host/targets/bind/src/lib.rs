@@ -8,6 +8,7 @@ pub mod c;
 mod clause;
 mod codec;
 mod datum;
+mod float;
 mod interface;
 mod names;
 pub mod rust;
@@ -18,12 +19,13 @@ mod wire_type;
 
 pub use clause::Clause;
 pub use codec::{Answer, Defect, Malformed, Observation, Unrepresentable};
+pub use float::Float;
 pub use hil_harness::wire::Timing;
 pub use interface::{Interface, Origin, Signature};
 pub use self_test::self_test_source;
 pub use terms::Demands;
 pub use time::{Event, Own, Tick, Time};
-pub use wire_type::{Enumeration, Field, WireType};
+pub use wire_type::{Enumeration, Field, Narrow, WireType};
 
 /// What firmware is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

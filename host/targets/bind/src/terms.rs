@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
+use std::ops::Range;
 
 use hil_harness::wire::Timing;
 use hil_harness::wire::tolerance::Tolerance;
 use hil_model::{Name, Value};
 
+use crate::wire_type::in_wire_order;
 use crate::{Answer, Clause, Field, Interface, Observation, Time, WireType};
 
 /// What a step is held to besides its outcome. None of it is in the firmware.
@@ -44,12 +46,11 @@ impl Interface {
         }
         let (mut place, mut found) = (0, Vec::new());
         let mut pass = |fields: &[Field], values: &[Value]| {
-            for (field, value) in fields.iter().zip(values) {
-                let margin =
-                    self.demands.margins.get(&field.name).filter(|_| field.ty.is_integer());
-                found.extend(margin.map(|&margin| Tolerance { place, margin }));
-                let bytes = field.ty.write(value, Vec::new()).unwrap_or_default();
-                place += bytes.iter().filter(|&byte| byte & 0x80 == 0).count() as u32;
+            for (at, field) in in_wire_order(fields) {
+                let bytes = field.ty.write(&values[at], Vec::new()).unwrap_or_default();
+                let count = bytes.iter().filter(|&byte| byte & 0x80 == 0).count() as u32;
+                found.extend(self.tolerances_of(field, place..place + count));
+                place += count;
             }
             // The byte for "refused or not".
             place += 1;
@@ -65,13 +66,30 @@ impl Interface {
     /// deadline. Both may be off. `None` if the places depend on the size of a set.
     pub fn open_tolerances(&self) -> Option<Vec<Tolerance>> {
         let (mut place, mut found) = (Some(0), Vec::new());
-        for Field { name, ty } in self.variables() {
-            if let Some(margin) = self.demands.margins.get(name).filter(|_| ty.is_integer()) {
-                found.push(Tolerance { place: place?, margin: margin.saturating_mul(2) });
+        for field in self.variables() {
+            let end = place.zip(varints(&field.ty)).map(|(place, count)| place + count);
+            if self.margin_on_wire(field).is_some() {
+                let own = self.tolerances_of(field, place?..end?);
+                found.extend(own.map(|it| Tolerance { margin: it.margin.saturating_mul(2), ..it }));
             }
-            place = place.zip(varints(ty)).map(|(place, count)| place + count);
+            place = end;
         }
         Some(found)
+    }
+
+    /// For a field whose varints have these `places`. The first of an array's is its length.
+    fn tolerances_of(&self, field: &Field, places: Range<u32>) -> impl Iterator<Item = Tolerance> {
+        let (margin, lengths) = (self.margin_on_wire(field), usize::from(!field.ty.is_integer()));
+        places.skip(lengths).map_while(move |place| Some(Tolerance { place, margin: margin? }))
+    }
+
+    fn margin_on_wire(&self, Field { name, ty }: &Field) -> Option<u32> {
+        let margin = *self.demands.margins.get(name)?;
+        match ty.float() {
+            Some(float) if float.parts > 1 => Some(float.tolerance),
+            Some(_) => Some(margin),
+            None => ty.is_integer().then_some(margin),
+        }
     }
 
     /// Whether the observable variables may show as `observed` in the model's `state`.
@@ -95,11 +113,14 @@ impl Interface {
 
     /// Whether the variable or result `name` may show as `observed` where the model has `expected`.
     pub fn is_near(&self, name: &str, expected: &Value, observed: &Value) -> bool {
-        let distance = || match (expected, observed) {
-            (Value::Int(one), Value::Int(other)) => Some(one.to_i64()?.abs_diff(other.to_i64()?)),
-            _ => None,
+        let has_floats = || self.fields().any(|it| *it.name == *name && it.ty.float().is_some());
+        let is_within = |&margin: &u32| match (expected, observed) {
+            (Value::Set(one), Value::Set(other)) if has_floats() && one.len() == other.len() => {
+                let mut pairs = one.pairs().zip(other.pairs());
+                pairs.all(|(one, other)| one.0 == other.0 && is_within(one.1, other.1, margin))
+            }
+            _ => is_within(expected, observed, margin),
         };
-        let is_within = |&margin: &u32| distance().is_some_and(|it| it <= margin.into());
         expected == observed || self.demands.margins.get(name).is_some_and(is_within)
     }
 
@@ -109,10 +130,19 @@ impl Interface {
     }
 }
 
+fn is_within(one: &Value, other: &Value, margin: u32) -> bool {
+    let (Value::Int(one), Value::Int(other)) = (one, other) else { return false };
+    one.to_i64()
+        .zip(other.to_i64())
+        .is_some_and(|(one, other)| one.abs_diff(other) <= margin.into())
+}
+
 /// How many a value takes, if all values of the type take the same number.
 fn varints(ty: &WireType) -> Option<u32> {
     match ty {
-        WireType::Set { .. } => None,
+        WireType::Set { .. } | WireType::Sequence { .. } => None,
+        _ if ty.has_bytes() => None,
+        WireType::Array { len, item, .. } => Some(1 + *len as u32 * varints(item)?),
         WireType::Pair(left, right) => Some(varints(left)? + varints(right)?),
         WireType::Record(fields) => fields.iter().map(|field| varints(&field.ty)).sum(),
         _ => Some(1),

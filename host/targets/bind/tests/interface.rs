@@ -128,7 +128,8 @@ fn problems(text: &str, hidden: &[&str]) -> Vec<String> {
 #[test]
 fn what_firmware_cannot_hold_is_named_and_can_be_hidden() {
     let text = edited("1..3", "NATURAL").replace("id : ID", "id : STRING");
-    let string = "firmware cannot hold `id`: it holds a STRING / use an enumerated set";
+    let string = "firmware cannot hold `id`: nothing limits the length of a STRING in it / \
+                  give its most bytes as `max_sizes.id` in hil.toml";
     let set = "firmware cannot hold `seen`: nothing limits the size of a set in it / \
                state a bound, such as `card(seen) <= 8`, or list it under `hidden` in hil.toml";
     assert_eq!(problems(&text, &[]), [set, string]);

@@ -30,7 +30,7 @@ impl Controller for Mirror {
         type_: State_,
         self_: Option_,
         left_on: bool,
-        loop_: Set<(i32, bool), 3>,
+        loop_: heapless::Vec<bool, 3>,
         match_: Set<(State_, i32), 5>,
         where_: WhereRecord,
         big: i64,
@@ -100,7 +100,7 @@ fn firmware() -> Adapter<Mirror> {
         big: 0,
         left_on_2: false,
         left_on: true,
-        loop_: Set::sequence([true, false]),
+        loop_: [true, false].into(),
         match_: Set::new(),
         self_: Option_(1),
         type_: State_::Alpha2,
@@ -132,6 +132,16 @@ fn values(ty: &WireType) -> BoxedStrategy<Value> {
         WireType::Record(fields) => {
             let fields = fields.iter().map(|field| (Just(field.name.clone()), values(&field.ty)));
             fields.collect::<Vec<_>>().prop_map(|row| Value::Record(Arc::new(row))).boxed()
+        }
+        WireType::Sequence { item, capacity } => {
+            let items = prop::collection::vec(values(&item), 0..=capacity as usize);
+            items.prop_map(Value::sequence).boxed()
+        }
+        WireType::Narrow(_)
+        | WireType::Float(_)
+        | WireType::Text { .. }
+        | WireType::Array { .. } => {
+            unreachable!("these are in data.rs")
         }
         WireType::Set { element, capacity } => {
             let elements = prop::collection::vec(values(&element), 0..=capacity as usize);
@@ -198,9 +208,9 @@ fn a_refusal_is_reported() {
 #[test]
 fn a_set_that_overflows_in_the_glue_cannot_look_right() {
     let (rig, mut firmware) = (Rig::new(), firmware());
-    firmware.0.0.loop_ = Set::sequence([true; 4]);
+    firmware.0.0.match_ = (0..6).map(|number| (State_::Zulu, number)).collect();
     let error = rig.decode("new", &rig.call(&mut firmware, "new", &[])).unwrap_err();
-    assert_eq!((error.name.as_deref(), error.defect), (Some("loop"), Defect::TooManyElements));
+    assert_eq!((error.name.as_deref(), error.defect), (Some("match"), Defect::TooManyElements));
 }
 
 #[test]

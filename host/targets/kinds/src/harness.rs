@@ -27,7 +27,10 @@ impl Harness {
         Ok(encoded)
     }
 
-    fn decode(&self, action: &Action, observed: &[u8]) -> Seen {
+    fn decode(&self, Step { action, expect, .. }: &Step, observed: &[u8]) -> Seen {
+        expect
+            .iter()
+            .try_for_each(|it| self.interface.check_floats(action.operation(), it, observed))?;
         match action {
             Action::Inject(_) => self.interface.decode_injection(observed),
             _ => self.interface.decode_observation(action.operation(), observed),
@@ -45,7 +48,7 @@ impl Target for Harness {
         let encoded =
             encoded.map_err(|it| RigError::Other { message: it.to_string(), help: None })?;
         let hil_link::Ran { passed, end, logs } = self.client.run(&encoded, progress)?;
-        let end = end.map(|observed| self.decode(&steps[passed].action, &observed));
+        let end = end.map(|observed| self.decode(&steps[passed], &observed));
         Ok(Ran { passed, end, logs })
     }
 

@@ -47,12 +47,11 @@ impl Step {
     pub fn check(&self, interface: &Interface) -> Result<(), Unrepresentable> {
         match &self.action {
             Action::Reset => {}
-            Action::Call(operation, arguments) => {
-                interface.encode_call(*operation, arguments)?;
-            }
-            Action::Inject(state) => return interface.encode_injection(state).map(drop),
+            Action::Call(operation, arguments) => interface.check_call(*operation, arguments)?,
+            Action::Inject(state) => return interface.check_injection(state),
         }
-        let encode = |expected| interface.encode_observation(self.action.operation(), expected);
-        self.expect.as_ref().map(encode).transpose().map(drop)
+        self.expect
+            .iter()
+            .try_for_each(|it| interface.check_observation(self.action.operation(), it))
     }
 }

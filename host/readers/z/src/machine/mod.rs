@@ -71,6 +71,7 @@ pub fn lower(
         [properties, invariant, conjectures].map(|all| exported.each(&formulas, &all));
     Ok(Model {
         points: Default::default(),
+        domains: Default::default(),
         name: specification.name.clone(),
         span,
         sources: specification.sources.clone(),

@@ -43,5 +43,7 @@ pub fn failure(end: &End) -> Finding {
 
 pub fn values(model: &Model, state: &State) -> Values {
     let named = model.variables.iter().zip(state.iter());
-    named.map(|(&it, value)| (model[it].name.to_string(), model.printer().value(value))).collect()
+    named
+        .map(|(&it, value)| (model[it].name.to_string(), model.printer().value_of(it, value)))
+        .collect()
 }

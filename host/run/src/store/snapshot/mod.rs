@@ -73,7 +73,7 @@ impl Snapshot {
         let (model, printer) = (&*instance.model, instance.model.printer());
         let constant = |(&symbol, constant): (_, &Constant)| {
             let text = match constant {
-                Constant::Value(value) => printer.value(value),
+                Constant::Value(value) => printer.literal(value),
                 Constant::Formula(formula) => printer.expr(formula),
             };
             (printer.name(symbol).to_owned(), text)

@@ -8,6 +8,7 @@ use indoc::formatdoc;
 use itertools::Itertools;
 
 use crate::names::{Case, identifiers};
+use crate::wire_type::in_wire_order;
 use crate::{Interface, Signature, WireType};
 use types::Types;
 pub(crate) use words::comment;
@@ -127,6 +128,7 @@ impl<'a> Function<'a> {
     fn slots(&self) -> impl Iterator<Item = (&String, &WireType, Passing)> {
         let parameters = self.operation.parameters.iter().map(|field| match field.ty {
             WireType::Pair(..) | WireType::Record(_) | WireType::Set { .. } => (field, Passing::In),
+            WireType::Sequence { .. } | WireType::Array { .. } => (field, Passing::In),
             _ => (field, Passing::Value),
         });
         let results = self.operation.results.iter().map(|field| (field, Passing::Out));
@@ -136,6 +138,7 @@ impl<'a> Function<'a> {
 
     fn head(&self, types: &Types<'_>) -> String {
         let declare = |(name, ty, passing)| match passing {
+            Passing::Value if matches!(ty, &WireType::Text { .. }) => format!("const char *{name}"),
             Passing::Value => format!("{} {name}", types.spell(ty)),
             Passing::In => format!("const {} *{name}", types.spell(ty)),
             Passing::Out => format!("{} *{name}", types.spell(ty)),
@@ -165,8 +168,10 @@ fn implementation(interface: &Interface, types: &Types<'_>, functions: &[Functio
         } else {
             let members = function.slots().map(|it| format!("{} {}; ", types.spell(it.1), it.0));
             calls += &format!("        struct {{ {}}} of_{number};\n", members.format(""));
-            let rows = function.slots().map(|it| types.field("hil_values_t", &path(it.0), it.1));
-            let rows = rows.format("");
+            let slots = function.slots().collect_vec();
+            let results = in_wire_order(results).map(|(at, _)| parameters.len() + at);
+            let row = |at: usize| types.field("hil_values_t", &path(slots[at].0), slots[at].1);
+            let rows = (0..parameters.len()).chain(results).map(row).format("");
             tables += &format!("static const hil_field_t hil_call_{number}[] = {{\n{rows}}};\n");
             format!("hil_call_{number}")
         };
@@ -183,6 +188,7 @@ fn implementation(interface: &Interface, types: &Types<'_>, functions: &[Functio
     let (variable_count, operation_count) = (interface.variables().len(), functions.len());
     let (machine, hash) = (string(interface.machine()), interface.hash());
     let (high, low) = (hash >> 32, hash as u32);
+    let abi = if interface.has_arrays_or_floats() { 2 } else { 1 };
     let observation = interface.observation_bytes();
     let frame = frame_size(observation as usize, interface.argument_bytes() as usize);
     formatdoc! {"
@@ -217,7 +223,7 @@ fn implementation(interface: &Interface, types: &Types<'_>, functions: &[Functio
         }}
 
         const struct hil_model glue_model = {{
-            &hil_abi_1, {machine}, {high:#010x}, {low:#010x},
+            &hil_abi_{abi}, {machine}, {high:#010x}, {low:#010x},
             HIL_FIELD(hil_values_t, state, HIL_STRUCT, {variable_count}, hil_variables),
             hil_operations, {operation_count},
             (void *)&hil_values, sizeof hil_values,

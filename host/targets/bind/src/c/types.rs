@@ -7,7 +7,9 @@ use itertools::Itertools;
 
 use super::words::{comment, members};
 use crate::names::{Case, identifiers};
-use crate::{Enumeration, Field, Interface, WireType};
+use crate::{Enumeration, Field, Float, Interface, Narrow, WireType};
+
+const STRAY: &str = "int32_t stray; /* a number that no item could hold, or 0 */";
 
 /// Each comes after those that it is made of.
 pub struct Types<'a> {
@@ -20,6 +22,12 @@ pub struct Types<'a> {
 fn declared_order(enumeration: &Enumeration) -> impl Iterator<Item = (usize, &str)> {
     let numbered = enumeration.elements.iter().enumerate();
     numbered.sorted_by_key(|(_, (_, index))| index).map(|(number, (name, _))| (number, &**name))
+}
+
+/// Whether C holds it as an integer.
+fn is_number(ty: &WireType) -> bool {
+    use WireType::*;
+    matches!(ty, Bool | I32 | I64 | Narrow(_) | Enumerated(_) | Deferred { .. })
 }
 
 impl<'a> Types<'a> {
@@ -46,7 +54,17 @@ impl<'a> Types<'a> {
             return;
         }
         let name = match ty {
-            WireType::Bool | WireType::I32 | WireType::I64 => return,
+            WireType::Bool | WireType::I32 | WireType::I64 | WireType::Narrow(_) => return,
+            WireType::Float(_) | WireType::Text { .. } => owner,
+            WireType::Sequence { item, .. } => {
+                self.visit(item, &format!("{owner} item"));
+                owner
+            }
+            WireType::Array { key, item, .. } => {
+                self.visit(key, owner);
+                self.visit(item, &format!("{owner} item"));
+                owner
+            }
             WireType::Enumerated(Enumeration { name, .. }) | WireType::Deferred { name, .. } => {
                 name
             }
@@ -77,6 +95,11 @@ impl<'a> Types<'a> {
             WireType::Bool => "bool".to_owned(),
             WireType::I32 => "int32_t".to_owned(),
             WireType::I64 => "int64_t".to_owned(),
+            WireType::Narrow(Narrow { is_signed, bits }) => {
+                format!("{}int{bits}_t", if *is_signed { "" } else { "u" })
+            }
+            WireType::Float(Float { bits: 32, .. }) => "float".to_owned(),
+            WireType::Float(_) => "double".to_owned(),
             _ => format!("glue_{}_t", self.stem(ty)),
         }
     }
@@ -105,13 +128,42 @@ impl<'a> Types<'a> {
 
             ", self.spell(first), self.spell(second)},
             (WireType::Set { element, capacity }, name) => formatdoc! {"
-                /* A set. Fill it with HIL_ADD. A sequence is the set of its (position, item). */
+                /* A set. Fill it with HIL_ADD. A relation or a partial function is a set of pairs. */
                 typedef struct {{
                     uint32_t count;
                     {} items[{}];
                 }} {name};
 
             ", self.spell(element), capacity.max(&1)},
+            (WireType::Sequence { item, capacity }, name) => formatdoc! {"
+                /* A sequence, with room for one item too many. Fill it with {}. */
+                typedef struct {{
+                    uint32_t length;
+                    {} items[{capacity}];
+                    {STRAY}
+                }} {name};
+
+            ", if is_number(item) { "HIL_COPY or HIL_APPEND" } else { "HIL_APPEND_ITEM" }, self.spell(item)},
+            (WireType::Array { key, first, len, item }, name) => {
+                let indexing = match key.is_integer() {
+                    true => format!("whose key {first} has the index 0"),
+                    false => format!("indexed by {}", self.spell(key)),
+                };
+                formatdoc! {"
+                    /* A total function, {indexing}.{} */
+                    typedef struct {{
+                        {} items[{len}];
+                        {STRAY}
+                    }} {name};
+
+                ", if is_number(item) { " Fill it with HIL_FILL or HIL_PUT." } else { "" }, self.spell(item)}
+            }
+            (WireType::Text { capacity }, name) => formatdoc! {"
+                /* Text in UTF-8 that ends in a NUL, with room for one byte too many. */
+                typedef char {name}[{}];
+
+            ", capacity + 1},
+            (WireType::Float(_), _) => String::new(),
             (WireType::Record(fields), name) => self.structure("A record.", &name, fields) + "\n",
             _ => unreachable!("`visit` names no other type"),
         };
@@ -134,17 +186,27 @@ impl<'a> Types<'a> {
 
     /// The `hil_field_t` of `member` in the struct `owner`.
     pub fn field(&self, owner: &str, member: &str, ty: &WireType) -> String {
+        format!("    HIL_FIELD({owner}, {member}, {}),\n", self.description(ty))
+    }
+
+    /// The kind, count and parts of a `hil_field_t`.
+    fn description(&self, ty: &WireType) -> String {
         let with_parts = |kind, count| format!("{kind}, {count}, hil_parts_{}", self.stem(ty));
-        let description = match ty {
+        match ty {
             WireType::Bool => "HIL_BOOL, 0, NULL".to_owned(),
-            WireType::I32 | WireType::I64 => "HIL_SIGNED, 0, NULL".to_owned(),
-            WireType::Deferred { .. } => "HIL_UNSIGNED, 0, NULL".to_owned(),
+            WireType::I32 | WireType::I64 | WireType::Narrow(Narrow { is_signed: true, .. }) => {
+                "HIL_SIGNED, 0, NULL".to_owned()
+            }
+            WireType::Deferred { .. } | WireType::Narrow(_) => "HIL_UNSIGNED, 0, NULL".to_owned(),
+            WireType::Float(_) => with_parts("HIL_FLOAT", 0),
+            WireType::Text { capacity } => format!("HIL_TEXT, {capacity}, NULL"),
+            WireType::Sequence { capacity, .. } => with_parts("HIL_SEQUENCE", *capacity),
+            WireType::Array { len, .. } => with_parts("HIL_ARRAY", *len),
             WireType::Enumerated(it) => with_parts("HIL_ENUM", it.elements.len() as u64),
             WireType::Pair(..) => with_parts("HIL_STRUCT", 2),
             WireType::Record(fields) => with_parts("HIL_STRUCT", fields.len() as u64),
             WireType::Set { capacity, .. } => with_parts("HIL_SET", *capacity),
-        };
-        format!("    HIL_FIELD({owner}, {member}, {description}),\n")
+        }
     }
 
     /// The same for each of `fields`, whose members' names follow `path`.
@@ -157,6 +219,9 @@ impl<'a> Types<'a> {
     pub fn tables(&self) -> String {
         let table = |(ty, stem): &(&WireType, String)| {
             let owner = self.spell(ty);
+            let items = |item| {
+                self.field(&owner, "items[0]", item) + &self.field(&owner, "stray", &WireType::I32)
+            };
             let rows = match ty {
                 WireType::Enumerated(enumeration) => {
                     let numbers = declared_order(enumeration).map(|it| it.0).join(", ");
@@ -166,6 +231,11 @@ impl<'a> Types<'a> {
                     self.field(&owner, "first", first) + &self.field(&owner, "second", second)
                 }
                 WireType::Set { element, .. } => self.field(&owner, "items[0]", element),
+                WireType::Sequence { item, .. } => items(item),
+                WireType::Array { key, item, .. } => {
+                    format!("{}    {{0, 0, {}}},\n", items(item), self.description(key))
+                }
+                WireType::Float(float) => return scale(stem, &owner, *float),
                 WireType::Record(fields) => self.fields(&owner, "", fields),
                 _ => return String::new(),
             };
@@ -173,4 +243,20 @@ impl<'a> Types<'a> {
         };
         self.declared.iter().map(table).collect()
     }
+}
+
+/// The `hil_scale_t` of a float of the C type `ty`. It does what `hil_harness::float` does in Rust.
+fn scale(stem: &str, ty: &str, Float { unit: (above, below), .. }: Float) -> String {
+    formatdoc! {"
+        static int64_t hil_to_units_{stem}(const void *value)
+        {{
+            double units = (double)*(const {ty} *)value * {below}.0 / {above}.0;
+            return units > -9e18 && units < 9e18 ? (int64_t)(units + (units < 0 ? -0.5 : 0.5)) : INT64_MIN;
+        }}
+        static void hil_from_units_{stem}(void *value, int64_t units)
+        {{
+            *({ty} *)value = ({ty})((double)units * {above}.0 / {below}.0);
+        }}
+        static const hil_scale_t hil_parts_{stem}[] = {{{{hil_to_units_{stem}, hil_from_units_{stem}}}}};
+    "}
 }

@@ -7,7 +7,7 @@ use indoc::formatdoc;
 use itertools::Itertools;
 
 use crate::names::{Case, identifiers, quoted};
-use crate::{Interface, Signature};
+use crate::{Field, Interface, Signature};
 pub use stub::stub;
 use types::Types;
 
@@ -38,7 +38,7 @@ pub fn binding(interface: &Interface) -> String {
         types.declarations()
             + &types.structure("The observable variables.", "State", interface.variables()),
         controller_trait(&methods, &types),
-        adapter(interface, &methods),
+        adapter(interface, &methods, &types),
     ]
     .join("\n")
 }
@@ -74,12 +74,19 @@ impl<'a> Method<'a> {
         )
     }
 
-    fn match_arm(&self, number: usize) -> String {
-        let takes = self.parameters.iter().map(|name| format!("let {name} = arguments.take()?;"));
+    fn match_arm(&self, number: usize, types: &Types<'_>) -> String {
+        let take = |(name, field): (&String, &Field)| match types.wrapper(&field.ty) {
+            Some(wrapper) => format!("let {name} = arguments.take::<{wrapper}>()?.0;"),
+            None => format!("let {name} = arguments.take()?;"),
+        };
+        let takes = self.parameters.iter().zip(&self.operation.parameters).map(take);
+        let only = self.operation.results.iter().exactly_one().ok();
+        let wrapping = only.and_then(|it| types.wrapper(&it.ty)).map(|it| format!(".map({it})"));
+        let wrapping = wrapping.unwrap_or_default();
         let passed = self.parameters.iter().map(|name| format!(", {name}")).join("");
         let body = takes.chain([
             "arguments.finish()?;".to_owned(),
-            format!("let answer = C::{}(&mut self.0{passed});", self.name),
+            format!("let answer = C::{}(&mut self.0{passed}){wrapping};", self.name),
             "self.report(&answer, out)".to_owned(),
         ]);
         let body = body.map(|line| format!("{:16}{line}\n", "")).join("");
@@ -89,7 +96,10 @@ impl<'a> Method<'a> {
 
 fn preamble(interface: &Interface, types: &Types<'_>) -> String {
     let machine = quoted(interface.machine());
-    let exported = if types.has_sets { "{Refused, Set}" } else { "Refused" };
+    let exported = match types.exported.iter().join(", ") {
+        only if types.exported.len() == 1 => only,
+        several => format!("{{{several}}}"),
+    };
     let (observation, arguments) = (interface.observation_bytes(), interface.argument_bytes());
     formatdoc! {"
         //! The interface of the machine {machine}. `hil bind` wrote this file: do not edit it.
@@ -139,9 +149,10 @@ fn controller_trait(methods: &[Method<'_>], types: &Types<'_>) -> String {
     "}
 }
 
-fn adapter(interface: &Interface, methods: &[Method<'_>]) -> String {
+fn adapter(interface: &Interface, methods: &[Method<'_>], types: &Types<'_>) -> String {
     let (machine, hash) = (interface.machine(), interface.hash());
-    let arms = methods.iter().enumerate().map(|(number, method)| method.match_arm(number)).join("");
+    let arms =
+        methods.iter().enumerate().map(|(number, method)| method.match_arm(number, types)).join("");
     formatdoc! {"
         /// A [`Controller`] as the harness sees it.
         #[derive(Debug)]

@@ -1,18 +1,22 @@
 //! The types that a binding declares: given sets, records, and the results of an operation.
 
+use std::collections::BTreeSet;
+
 use hil_model::Name;
 use indoc::formatdoc;
 use itertools::Itertools;
 
 use super::reserving;
 use crate::names::{Case, identifiers, quoted};
-use crate::{Enumeration, Field, Interface, Signature, WireType};
+use crate::wire_type::in_wire_order;
+use crate::{Enumeration, Field, Float, Interface, Signature, WireType};
 
 /// What the module declares or uses, and what `use binding::*` must not take from the prelude.
 const RESERVED: &str = "Adapter C Controller Default Deserialize Err Glue Harness None Ok Option \
     Refused Result Serialize Set Some State";
 
 const DERIVES: &str = "Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize";
+const DERIVES_WITH_FLOATS: &str = "Debug, PartialEq, Serialize, Deserialize";
 const SERDE_PATH: &str = r#"#[serde(crate = "hil_harness::serde")]"#;
 
 #[derive(PartialEq)]
@@ -24,12 +28,13 @@ enum Subject<'a> {
 
 pub struct Types<'a> {
     declared: Vec<(Subject<'a>, String)>,
-    pub has_sets: bool,
+    /// What the module takes from the harness for its glue.
+    pub exported: BTreeSet<&'static str>,
 }
 
 impl<'a> Types<'a> {
     pub fn of(interface: &'a Interface) -> Self {
-        let mut types = Self { declared: Vec::new(), has_sets: false };
+        let mut types = Self { declared: Vec::new(), exported: BTreeSet::from(["Refused"]) };
         interface.fields().for_each(|field| types.visit(&field.ty, &field.name));
         for Signature { name, results, .. } in interface.operations() {
             if results.len() > 1 {
@@ -48,12 +53,22 @@ impl<'a> Types<'a> {
     fn visit(&mut self, ty: &'a WireType, owner: &str) {
         let name = match ty {
             WireType::Bool | WireType::I32 | WireType::I64 => return,
+            WireType::Narrow(_) | WireType::Float(_) => return,
+            WireType::Text { .. } => return self.exported.extend(["heapless"]),
+            WireType::Sequence { item, .. } => {
+                self.exported.insert("heapless");
+                return self.visit(item, owner);
+            }
+            WireType::Array { key, item, .. } => {
+                self.visit(key, owner);
+                return self.visit(item, owner);
+            }
             WireType::Pair(left, right) => {
                 self.visit(left, owner);
                 return self.visit(right, owner);
             }
             WireType::Set { element, .. } => {
-                self.has_sets = true;
+                self.exported.insert("Set");
                 return self.visit(element, owner);
             }
             WireType::Enumerated(enumeration) => enumeration.name.to_string(),
@@ -70,13 +85,44 @@ impl<'a> Types<'a> {
 
     pub fn spell(&self, ty: &WireType) -> String {
         match ty {
-            WireType::Bool | WireType::I32 | WireType::I64 => ty.to_string(),
-            WireType::Pair(left, right) => format!("({}, {})", self.spell(left), self.spell(right)),
+            WireType::Bool | WireType::I32 | WireType::I64 | WireType::Narrow(_) => ty.to_string(),
+            WireType::Float(float) => format!("f{}", float.bits),
+            WireType::Text { capacity } => format!("heapless::String<{capacity}>"),
+            WireType::Sequence { item, capacity } => {
+                format!("heapless::Vec<{}, {capacity}>", self.spell_item(item))
+            }
+            WireType::Array { len, item, .. } => format!("[{}; {len}]", self.spell_item(item)),
+            WireType::Pair(left, right) => {
+                format!("({}, {})", self.spell_item(left), self.spell_item(right))
+            }
             WireType::Set { element, capacity } => {
-                format!("Set<{}, {capacity}>", self.spell(element))
+                format!("Set<{}, {capacity}>", self.spell_item(element))
             }
             _ => self.name(&Subject::Type(ty)),
         }
+    }
+
+    /// Inside another type, where no attribute can reach it, a value is in its wrapper.
+    fn spell_item(&self, ty: &WireType) -> String {
+        self.wrapper(ty).map_or_else(|| self.spell(ty), |it| it.replace("::<", "<"))
+    }
+
+    /// The harness's type in which a value is sent, if serde would not send it so.
+    pub fn wrapper(&self, ty: &WireType) -> Option<String> {
+        let name = match ty {
+            WireType::Float(Float { bits, unit: (above, below), .. }) => {
+                format!("float::Scaled::<f{bits}, {above}, {below}>")
+            }
+            WireType::Text { capacity } => format!("Text::<{capacity}>"),
+            WireType::Sequence { item, capacity } => {
+                format!("Sequence::<{}, {capacity}>", self.spell_item(item))
+            }
+            WireType::Array { len, item, .. } => {
+                format!("Array::<{}, {len}>", self.spell_item(item))
+            }
+            _ => return None,
+        };
+        Some(format!("hil_harness::{name}"))
     }
 
     pub fn spell_results(&self, operation: &Signature) -> String {
@@ -121,7 +167,8 @@ impl<'a> Types<'a> {
             Subject::Type(WireType::Record(fields)) => self.structure("A record.", name, fields),
             Subject::Type(_) => unreachable!("`visit` names no other type"),
             Subject::ResultsOf(operation, fields) => {
-                self.structure(&format!("The results of {}.", quoted(operation)), name, fields)
+                let fields = in_wire_order(fields).map(|(_, field)| field.clone()).collect_vec();
+                self.structure(&format!("The results of {}.", quoted(operation)), name, &fields)
             }
         }
     }
@@ -136,13 +183,21 @@ impl<'a> Types<'a> {
     }
 
     fn some_value(&self, ty: &WireType, indent: usize) -> String {
+        let wrapped = |part| match (self.wrapper(part), self.some_value(part, indent)) {
+            (Some(wrapper), value) => format!("{wrapper}({value})"),
+            (None, value) => value,
+        };
         match ty {
             WireType::Bool => "false".to_owned(),
-            WireType::I32 | WireType::I64 => "0".to_owned(),
+            WireType::I32 | WireType::I64 | WireType::Narrow(_) => "0".to_owned(),
+            WireType::Float(_) => "0.0".to_owned(),
+            WireType::Text { .. } => "heapless::String::new()".to_owned(),
+            WireType::Sequence { .. } => "heapless::Vec::new()".to_owned(),
+            WireType::Array { item, .. } => format!("core::array::from_fn(|_| {})", wrapped(item)),
             WireType::Enumerated(it) => format!("{}::{}", self.spell(ty), variants(it)[0]),
             WireType::Deferred { .. } => format!("{}(1)", self.spell(ty)),
             WireType::Pair(left, right) => {
-                format!("({}, {})", self.some_value(left, indent), self.some_value(right, indent))
+                format!("({}, {})", wrapped(left), wrapped(right))
             }
             WireType::Record(fields) => self.literal(&self.spell(ty), fields, indent),
             WireType::Set { .. } => "Set::new()".to_owned(),
@@ -150,18 +205,42 @@ impl<'a> Types<'a> {
     }
 
     pub fn structure(&self, summary: &str, name: &str, fields: &[Field]) -> String {
-        let members =
-            fields.iter().zip(members(fields)).format_with("", |(field, member), write| {
-                let (name, ty) = (quoted(&field.name), self.spell(&field.ty));
-                write(&format_args!("    /// {name}\n    pub {member}: {ty},\n"))
+        let names = members(fields);
+        let member = |(at, Field { name, ty }): (usize, &Field)| {
+            let attribute = self.wrapper(ty).map_or_else(String::new, |it| {
+                format!(
+                    "    #[serde(serialize_with = \"{it}::write\")]\n    \
+                     #[serde(deserialize_with = \"{it}::read\")]\n"
+                )
             });
+            let (name, indexing) = (quoted(name), self.indexing(ty));
+            format!(
+                "    /// {name}{indexing}\n{attribute}    pub {}: {},\n",
+                names[at],
+                self.spell(ty)
+            )
+        };
+        let members = fields.iter().enumerate().map(member).join("");
+        let has_floats = fields.iter().any(|field| field.ty.float().is_some());
+        let derives = if has_floats { DERIVES_WITH_FLOATS } else { DERIVES };
         formatdoc! {"
             /// {summary}
-            #[derive(Clone, {DERIVES})]
+            #[derive(Clone, {derives})]
             {SERDE_PATH}
             pub struct {name} {{
             {members}}}
         "}
+    }
+
+    /// How an array's indices stand for the model's keys.
+    fn indexing(&self, ty: &WireType) -> String {
+        match ty {
+            WireType::Array { key, .. } if !key.is_integer() => {
+                format!(", indexed by `{} as usize`", self.spell(key))
+            }
+            WireType::Array { first, .. } => format!(", whose key {first} has the index 0"),
+            _ => String::new(),
+        }
     }
 }
 

@@ -10,12 +10,12 @@
 #![allow(clippy::upper_case_acronyms, clippy::wrong_self_convention)]
 
 use hil_harness::serde::{Deserialize, Serialize};
-pub use hil_harness::{Refused, Set};
+pub use hil_harness::{Refused, Set, heapless};
 
 /// The longest observation, in bytes.
-pub const OBSERVATION_SIZE: usize = 97;
+pub const OBSERVATION_SIZE: usize = 88;
 /// The longest frame, in bytes.
-pub const FRAME_SIZE: usize = hil_harness::frame_size(OBSERVATION_SIZE, 93);
+pub const FRAME_SIZE: usize = hil_harness::frame_size(OBSERVATION_SIZE, 84);
 
 /// A harness whose buffers fit this interface.
 pub type Harness = hil_harness::Harness<OBSERVATION_SIZE, FRAME_SIZE>;
@@ -80,7 +80,9 @@ pub struct State {
     /// `left_on`
     pub left_on: bool,
     /// `loop`
-    pub loop_: Set<(i32, bool), 3>,
+    #[serde(serialize_with = "hil_harness::Sequence::<bool, 3>::write")]
+    #[serde(deserialize_with = "hil_harness::Sequence::<bool, 3>::read")]
+    pub loop_: heapless::Vec<bool, 3>,
     /// `match`
     pub match_: Set<(State_, i32), 5>,
     /// `self`
@@ -127,7 +129,7 @@ pub trait Controller {
     fn report(&mut self) -> Result<(), Refused>;
 
     /// `reset(arguments, out, answer, operation, foo, as, Async)`
-    fn reset_2(&mut self, arguments_: State_, out_: Option_, answer: bool, operation: Set<(i32, bool), 3>, foo: Set<(State_, i32), 5>, as_: WhereRecord, async_: i64) -> Result<(), Refused>;
+    fn reset_2(&mut self, arguments_: State_, out_: Option_, answer: bool, operation: heapless::Vec<bool, 3>, foo: Set<(State_, i32), 5>, as_: WhereRecord, async_: i64) -> Result<(), Refused>;
 }
 
 /// A [`Controller`] as the harness sees it.
@@ -149,7 +151,7 @@ impl<C: Controller> hil_harness::Binding for Adapter<C> {
     fn interface(&self) -> hil_harness::Interface {
         hil_harness::Interface {
             machine: "awkward",
-            hash: 0xc4d967195db484ff,
+            hash: 0x22e87e1ecacf07c6,
             can_refuse: C::CAN_REFUSE,
         }
     }
@@ -200,7 +202,7 @@ impl<C: Controller> hil_harness::Binding for Adapter<C> {
                 let arguments_ = arguments.take()?;
                 let out_ = arguments.take()?;
                 let answer = arguments.take()?;
-                let operation = arguments.take()?;
+                let operation = arguments.take::<hil_harness::Sequence::<bool, 3>>()?.0;
                 let foo = arguments.take()?;
                 let as_ = arguments.take()?;
                 let async_ = arguments.take()?;

@@ -103,7 +103,7 @@ impl Conversion {
             Domain::Bool => self.decode_element(None, raw),
             Domain::Given(set, _) => self.decode_element(Some(*set), raw),
             Domain::Int(_) => self.decode_number(raw),
-            Domain::String => Ok(Value::String(raw.to_string().into())),
+            Domain::String(_) => Ok(Value::String(raw.to_string().into())),
             Domain::Nothing | Domain::Anything => Err(not("value that the model allows")),
             Domain::Pair(left, right) => match &self.items(raw)?[..] {
                 [only @ Raw::List(_)] => self.decode(only, domain),

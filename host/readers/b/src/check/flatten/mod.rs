@@ -76,6 +76,7 @@ pub(super) fn flatten(checker: &mut Checker, project: &Project) -> Model {
         operations: Vec::new(),
         abstractions: Vec::new(),
         points: Default::default(),
+        domains: Default::default(),
         labels: project
             .machines()
             .flat_map(|it| &it.labels)
