@@ -9,6 +9,7 @@ pub mod generated;
 pub mod native;
 pub mod ports;
 pub mod prob;
+pub mod recording;
 pub mod script;
 pub mod sim;
 pub mod terminal;

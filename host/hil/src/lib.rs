@@ -30,6 +30,7 @@
 mod animate;
 mod answer;
 mod cancel;
+mod check_log;
 mod context;
 mod doctor;
 mod error;
@@ -62,6 +63,7 @@ pub use hil_suite::Level;
 pub use crate::animate::{AnimateOptions, Input, Prompt};
 pub use crate::answer::Answer;
 pub use crate::cancel::Cancel;
+pub use crate::check_log::LogOptions;
 pub use crate::context::{Bounds, Context};
 pub use crate::doctor::doctor;
 pub use crate::error::{Diagnostics, Error};

@@ -9,6 +9,7 @@ pub mod findings;
 pub mod html;
 pub mod json;
 mod junit;
+pub mod log;
 mod matrix;
 pub mod mutants;
 pub mod oracles;

@@ -1,7 +1,7 @@
 //! One test's result, for people.
 
 use console::style;
-use hil_run::runner::{ChainFailure, Line, TestResult, Verdict};
+use hil_run::runner::{ChainFailure, Difference, Line, TestResult, Verdict};
 use itertools::Itertools;
 
 use crate::text::{call_list, conjunction_lines, inert, sectioned, shell_word};
@@ -12,12 +12,6 @@ const LOGS_SHOWN: usize = 10;
 /// What a test did, and what went wrong. `rerun` is the command that runs one test, less its id, or
 /// empty if there is none.
 pub fn details(result: &TestResult, rerun: &str) -> String {
-    let line = |line: &Line| format!("{}:{}: {}", line.file, line.line, line.text);
-    let mut differences = Vec::new();
-    for difference in &result.differences {
-        differences.extend(difference.to_string().lines().map(str::to_owned));
-        differences.extend(difference.assigned_at.iter().map(|place| format!("  {}", line(place))));
-    }
     let was_started = result.steps > 0 || result.verdict == Verdict::Fail;
     let start = if result.is_chained { "after another test" } else { "reset" };
     let injection = result.injected.iter().flat_map(|state| {
@@ -49,7 +43,7 @@ pub fn details(result: &TestResult, rerun: &str) -> String {
             "then",
             result.message.iter().flat_map(|message| message.lines().map(str::to_owned)).collect(),
         ),
-        ("differs", differences),
+        ("differs", differences(&result.differences)),
         ("model", result.model_line.iter().map(line).collect()),
         ("oracle", result.oracles.iter().map(crate::oracles::ruling).collect()),
         ("chain", chain),
@@ -57,6 +51,20 @@ pub fn details(result: &TestResult, rerun: &str) -> String {
         ("rerun", Vec::from_iter(rerun)),
     ];
     sectioned(&sections)
+}
+
+pub(crate) fn line(line: &Line) -> String {
+    format!("{}:{}: {}", line.file, line.line, line.text)
+}
+
+/// Each with the assignment that gives the expected value.
+pub(crate) fn differences(all: &[Difference]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for difference in all {
+        lines.extend(difference.to_string().lines().map(str::to_owned));
+        lines.extend(difference.assigned_at.iter().map(|place| format!("  {}", line(place))));
+    }
+    lines
 }
 
 /// `FAIL open-1a2b (valid)`.

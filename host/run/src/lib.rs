@@ -1,6 +1,7 @@
 //! Runs suites on targets, and decides the outcome.
 
 pub mod animate;
+pub mod log;
 pub mod rig;
 pub mod runner;
 pub mod soak;

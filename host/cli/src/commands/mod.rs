@@ -2,6 +2,7 @@
 
 mod bench;
 mod export;
+mod log;
 mod model;
 mod oracle;
 mod project;
@@ -43,6 +44,8 @@ pub enum Command {
     #[command(flatten)]
     Bench(Box<bench::Command>),
     #[command(flatten)]
+    Log(Box<log::Command>),
+    #[command(flatten)]
     Export(Box<export::Command>),
     #[command(flatten)]
     Oracle(Box<oracle::Command>),
@@ -57,6 +60,7 @@ impl Command {
             Command::Suite(command) => command.execute(terminal),
             Command::Project(command) => command.execute(terminal, Cli::command),
             Command::Bench(command) => command.execute(terminal),
+            Command::Log(command) => command.execute(terminal),
             Command::Export(command) => command.execute(terminal),
             Command::Oracle(command) => command.execute(terminal),
             Command::Rig(command) => command.execute(terminal),

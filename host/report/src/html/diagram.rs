@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use hil_run::runner::{Signal, TestResult};
+use hil_run::runner::{Difference, Signal, TestResult};
 use itertools::Itertools;
 use minijinja::{Value, context};
 
@@ -25,6 +25,25 @@ struct Grid {
 pub fn of(result: &TestResult) -> Option<Value> {
     let signals = &result.timeline.as_ref()?.signals;
     let moments = signals.first()?.values.len();
+    let label = |moment: usize| match (result.calls_made().len() + 1 + moment).checked_sub(moments)
+    {
+        Some(0) if result.injected.is_some() => "inject".to_owned(),
+        Some(0) | None => "reset".to_owned(),
+        Some(number) => number.to_string(),
+    };
+    let labels = (0..moments).map(label).collect_vec();
+    draw(signals, &result.differences, "after step", &labels, moments.checked_sub(1)?)
+}
+
+/// `axis` says what the moments' `labels` are. The `differences` are those at the moment `focus`.
+pub fn draw(
+    signals: &[Signal],
+    differences: &[Difference],
+    axis: &str,
+    labels: &[String],
+    focus: usize,
+) -> Option<Value> {
+    let moments = labels.len();
     let longest = signals.iter().map(|signal| signal.name.chars().count()).max()?;
     let left = longest.clamp(9, MAX_NAME) * CHARACTER + 2 * GAP;
     let grid = Grid {
@@ -33,7 +52,7 @@ pub fn of(result: &TestResult) -> Option<Value> {
     };
     let mut rows = Vec::new();
     for signal in signals {
-        let difference = result.differences.iter().find(|it| it.name == signal.name);
+        let difference = differences.iter().find(|it| it.name == signal.name);
         rows.push(grid.row(
             rows.len(),
             signal,
@@ -41,7 +60,7 @@ pub fn of(result: &TestResult) -> Option<Value> {
         ));
         if let Some(difference) = difference {
             let mut values = signal.values.clone();
-            values.pop();
+            values.truncate(focus);
             values.push(Some(difference.expected.as_str().into()));
             rows.push(grid.row(
                 rows.len(),
@@ -50,20 +69,17 @@ pub fn of(result: &TestResult) -> Option<Value> {
             ));
         }
     }
-    let step = |moment: usize| {
-        let label = match (result.calls_made().len() + 1 + moment).checked_sub(moments) {
-            Some(0) if result.injected.is_some() => "inject".to_owned(),
-            Some(0) | None => "reset".to_owned(),
-            Some(number) => number.to_string(),
-        };
-        context! { label, x => grid.x(moment), middle => grid.x(moment) + grid.column / 2 }
+    let step = |(moment, label): (usize, &String)| {
+        context! { label => &**label, x => grid.x(moment), middle => grid.x(moment) + grid.column / 2 }
     };
     Some(context! {
         width => grid.x(moments) + 1,
         height => TOP + rows.len() * ROW,
         names_end => left - GAP,
         column => grid.column,
-        steps => (0..moments).map(step).collect_vec(),
+        steps => labels.iter().enumerate().map(step).collect_vec(),
+        axis,
+        focus,
         rows,
     })
 }

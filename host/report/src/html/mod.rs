@@ -4,6 +4,7 @@
 
 mod diagram;
 mod findings;
+mod log;
 mod model;
 
 use hil_run::runner::Verdict;
@@ -18,10 +19,12 @@ use crate::reasons::{self, closing_lines, headline, scope};
 use crate::rig::text::{board_notes, kind};
 use crate::rig::{date, history};
 
-const TEMPLATES: [(&str, &str); 6] = [
+const TEMPLATES: [(&str, &str); 8] = [
     ("page.html", include_str!("../../templates/page.html")),
     ("job.html", include_str!("../../templates/job.html")),
     ("finding.html", include_str!("../../templates/finding.html")),
+    ("diagram.html", include_str!("../../templates/diagram.html")),
+    ("log.html", include_str!("../../templates/log.html")),
     ("model.html", include_str!("../../templates/model.html")),
     ("style.css", include_str!("../../templates/style.css")),
     ("tests.js", include_str!("../../templates/tests.js")),
@@ -44,19 +47,27 @@ pub fn page(outcome: &Outcome, histories: &[JobHistory]) -> String {
     let job = |job: &JobOutcome| {
         self::job(job, outcome, histories.iter().find(|it| it.name == job.head.name))
     };
-    render(context! {
-        verdict => outcome.conclusion().headline(),
-        headline => headline(outcome.conclusion(), scope(outcome, &outcome.jobs)),
-        subject => outcome.jobs.iter().map(|job| &job.head.name).join(", "),
-        counts => counts(|verdict| outcome.count(verdict)),
-        is_strict => outcome.is_strict,
-        closing => paragraphs(&closing_lines(outcome)).collect_vec(),
-        runs => outcome.runs.iter().map(run).collect_vec(),
-        jobs => outcome.jobs.iter().map(job).collect_vec(),
-    })
+    render(
+        "page.html",
+        context! {
+            verdict => outcome.conclusion().headline(),
+            headline => headline(outcome.conclusion(), scope(outcome, &outcome.jobs)),
+            subject => outcome.jobs.iter().map(|job| &job.head.name).join(", "),
+            counts => counts(|verdict| outcome.count(verdict)),
+            is_strict => outcome.is_strict,
+            closing => paragraphs(&closing_lines(outcome)).collect_vec(),
+            runs => outcome.runs.iter().map(run).collect_vec(),
+            jobs => outcome.jobs.iter().map(job).collect_vec(),
+        },
+    )
 }
 
-fn render(context: Value) -> String {
+/// The check of a log.
+pub fn log(report: &crate::log::Report) -> String {
+    render("log.html", log::facts(report))
+}
+
+fn render(template: &str, context: Value) -> String {
     let render = || -> Result<String, Error> {
         let mut environment = Environment::new();
         environment
@@ -70,7 +81,7 @@ fn render(context: Value) -> String {
             _ => minijinja::escape_formatter(out, state, value),
         });
         TEMPLATES.into_iter().try_for_each(|(name, text)| environment.add_template(name, text))?;
-        environment.get_template("page.html")?.render(context)
+        environment.get_template(template)?.render(context)
     };
     render().unwrap_or_else(|error| panic!("the built-in templates fit their facts: {error:#}"))
 }

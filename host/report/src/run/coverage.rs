@@ -4,13 +4,17 @@ use hil_run::runner::{Coverage, Ratio};
 use itertools::Itertools;
 
 pub fn brief(coverage: &Coverage) -> String {
-    let ratio = |(name, Ratio { covered, total })| format!("{covered}/{total} {name}");
-    let ratios = coverage.ratios().map(ratio).join(", ");
+    let ratios = ratios(coverage);
     format!(
         "covered: {ratios}, {} pairs of classes\n{}",
         coverage.class_pairs,
         round_trips(coverage)
     )
+}
+
+pub fn ratios(coverage: &Coverage) -> String {
+    let ratio = |(name, Ratio { covered, total })| format!("{covered}/{total} {name}");
+    coverage.ratios().map(ratio).join(", ")
 }
 
 /// An operation's best time is the one least disturbed by the link and the host.

@@ -16,7 +16,7 @@ use crate::runner::{RunOptions, Session};
 /// The most outcomes of one call that are listed. Beyond that, the solver explains an observation.
 pub const BREADTH: usize = 512;
 /// The most states that are tracked, and that the solver is asked about.
-const MAX_STATES: usize = 4_096;
+pub const MAX_STATES: usize = 4_096;
 const MAX_EXPLAINED: usize = 16;
 const SOLVER_WORK: u64 = 2_000_000;
 

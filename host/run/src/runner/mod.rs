@@ -28,6 +28,7 @@ mod walker;
 
 use std::collections::BTreeMap;
 
+pub(crate) use belief::{BREADTH, Belief, MAX_STATES};
 pub use built_in::BuiltIn;
 pub use chain::PlannedTest;
 pub use coverage::{
@@ -40,9 +41,12 @@ pub use inputs::Runner;
 pub use lockstep::{Lockstep, StepResult};
 pub use model_fault::ModelFault;
 pub use readings::checked_only_at_rest;
+pub(crate) use readings::is_noise;
 pub use results::{ChainFailure, Difference, Line, ShrinkEnding, Shrunk, TestResult, Verdict};
 pub use selection::Filter;
 pub use session::{Closed, Session};
+pub(crate) use test_run::Confirmed;
+pub(crate) use timeline::MOMENTS;
 pub use timeline::{Signal, Timeline};
 pub use walker::{Call, Guide, Walk, Walker};
 

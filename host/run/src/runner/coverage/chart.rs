@@ -51,6 +51,10 @@ impl<'a> Chart<'a> {
         }
     }
 
+    pub fn lose_track(&mut self) {
+        self.tour = Tour::default();
+    }
+
     pub fn points(&self) -> Vec<Point> {
         let (model, all) = (&self.instance.model, &self.instance.model.points.all);
         let single = all.iter().zip(&self.hits).map(|(point, &hits)| {

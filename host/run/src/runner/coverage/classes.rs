@@ -75,6 +75,9 @@ impl<'a> Classes<'a> {
     ) -> Vec<usize> {
         let (Family { conditions, classes }, evaluator) =
             (&self.families[operation], &mut self.evaluator);
+        if classes.is_empty() {
+            return Vec::new();
+        }
         evaluator.load_state(state);
         evaluator.load(&self.instance.model.operations[operation].parameters, arguments);
         let mut truths = vec![None; conditions.len()];
@@ -103,6 +106,10 @@ impl<'a> Classes<'a> {
         common.iter().for_each(|&index| self.hits[index] += 1);
         self.last = (kind == Kind::Valid).then(|| self.sets.insert_full(common).0);
         self.successions.extend(last.zip(self.last));
+    }
+
+    pub fn lose_track(&mut self) {
+        self.last = None;
     }
 
     pub fn count_pass(&mut self, test: &Test) {

@@ -7,8 +7,8 @@ mod timetable;
 
 use std::collections::BTreeSet;
 
-use hil_model::{Model, Span};
-use hil_suite::Test;
+use hil_model::{Instance, Model, Span};
+use hil_suite::{Suite, Test};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -106,7 +106,7 @@ enum Gauge<'a> {
 }
 
 pub struct CoverageCounter<'a> {
-    runner: Runner<'a>,
+    model: &'a Model,
     gauge: Gauge<'a>,
     classes: Classes<'a>,
     /// By the index of the operation.
@@ -118,19 +118,23 @@ pub struct CoverageCounter<'a> {
 
 impl<'a> CoverageCounter<'a> {
     pub fn new(runner: Runner<'a>) -> Self {
-        CoverageCounter::with_timetable(runner, Timetable::new(&runner.instance.model))
+        CoverageCounter::of(runner.instance, runner.suite)
     }
 
     pub fn with_timetable(runner: Runner<'a>, timetable: Timetable) -> Self {
+        CoverageCounter { timetable, ..CoverageCounter::new(runner) }
+    }
+
+    pub(crate) fn of(instance: &'a Instance, suite: &'a Suite) -> Self {
         CoverageCounter {
-            runner,
-            timetable,
-            gauge: match runner.instance.model.points.all.is_empty() {
-                true => Gauge::Probes(Probes::new(runner.instance)),
-                false => Gauge::Chart(Chart::new(runner.instance)),
+            model: &instance.model,
+            timetable: Timetable::new(&instance.model),
+            gauge: match instance.model.points.all.is_empty() {
+                true => Gauge::Probes(Probes::new(instance)),
+                false => Gauge::Chart(Chart::new(instance)),
             },
-            classes: Classes::new(runner.instance, runner.suite),
-            tallies: vec![Tally::default(); runner.instance.model.operations.len()],
+            classes: Classes::new(instance, suite),
+            tallies: vec![Tally::default(); instance.model.operations.len()],
             last: None,
         }
     }
@@ -155,6 +159,15 @@ impl<'a> CoverageCounter<'a> {
         }
     }
 
+    /// There has been a step, but it is not known which. No pair reaches across it.
+    pub(crate) fn lose_track(&mut self) {
+        self.last = None;
+        self.classes.lose_track();
+        if let Gauge::Chart(chart) = &mut self.gauge {
+            chart.lose_track();
+        }
+    }
+
     pub(crate) fn count_pass(&mut self, test: &Test) {
         self.classes.count_pass(test);
     }
@@ -174,7 +187,7 @@ impl<'a> CoverageCounter<'a> {
     }
 
     pub fn coverage(&self) -> Coverage {
-        let name = |index: usize| self.runner.instance.model.operations[index].name.to_string();
+        let name = |index: usize| self.model.operations[index].name.to_string();
         let operation = |(index, tally): (usize, &Tally)| OperationCoverage {
             name: name(index),
             calls: tally.calls,

@@ -11,10 +11,14 @@ use hil_model::{
 };
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{Point, PointKind};
 use crate::runner::belief::BREADTH;
 use crate::runner::test_run::Confirmed;
+
+/// The most paths that are remembered.
+const MAX_KNOWN: usize = 1 << 14;
 
 struct Probe {
     hits: usize,
@@ -28,6 +32,10 @@ pub struct Probes {
     /// In the order of their symbols.
     probes: IndexMap<(Span, PointKind, String), Probe>,
     first_symbol: usize,
+    /// For each operation that has no choice, the indices of the variables that decide its path.
+    reads: Vec<Option<Vec<usize>>>,
+    /// The probes that it passes, by their values and the arguments.
+    known: FxHashMap<(usize, Vec<Value>), Arc<[usize]>>,
 }
 
 impl Probes {
@@ -48,20 +56,47 @@ impl Probes {
         let symbol =
             Symbol { name: "probe".into(), role: Role::Result, ty: Type::Bool, span: model.span };
         model.symbols.extend(std::iter::repeat_n(symbol, instrumenter.probes.len()));
+        let reads = instance.model.operations.iter().map(|operation| {
+            let reads = operation.body.reads();
+            let indices = model.variables.iter().positions(|it| reads.contains(it));
+            (!operation.body.may_choose()).then(|| indices.collect())
+        });
+        let (reads, known) = (reads.collect(), FxHashMap::default());
         let instance = Instance::new(Arc::new(model), instance.constants.clone());
-        Probes { instance, probes: instrumenter.probes, first_symbol }
+        Probes { instance, probes: instrumenter.probes, first_symbol, reads, known }
+    }
+
+    pub(crate) fn count(&mut self, operation: usize, arguments: &[Value], step: &Confirmed) {
+        let passed = match (step.certain_states(), &self.reads[operation]) {
+            ([state], Some(reads)) => {
+                let values = reads.iter().map(|&index| &state[index]).chain(arguments);
+                let key = (operation, values.cloned().collect_vec());
+                self.known.get(&key).cloned().unwrap_or_else(|| {
+                    if self.known.len() == MAX_KNOWN {
+                        self.known.clear();
+                    }
+                    let passed = self.passed(operation, arguments, step);
+                    self.known.entry(key).or_insert(passed).clone()
+                })
+            }
+            _ => self.passed(operation, arguments, step),
+        };
+        for &index in &*passed {
+            let probe = &mut self.probes[index];
+            probe.hits += usize::from(probe.is_demand || step.after.is_some());
+        }
     }
 
     /// Where the controller may have taken several paths, only what lies on all of them counts.
-    pub(crate) fn count(&mut self, operation: usize, arguments: &[Value], step: &Confirmed) {
+    fn passed(&self, operation: usize, arguments: &[Value], step: &Confirmed) -> Arc<[usize]> {
         let (mut evaluator, operation) =
             (self.instance.evaluator(), &self.instance.model.operations[operation]);
         evaluator.breadth = BREADTH;
-        let (mut paths, mut is_known) = (Vec::new(), false);
+        let mut paths = Vec::new();
         for state in step.certain_states() {
             evaluator.load_state(state);
             let Ok(Effect::Allowed(outcomes)) = evaluator.call(operation, arguments) else {
-                return;
+                return Arc::default();
             };
             // Of too many outcomes, the one that was taken need not be in the sample.
             let is_taken = |it: &hil_model::Outcome| {
@@ -71,13 +106,11 @@ impl Probes {
             paths.extend(
                 outcomes.values.iter().filter(|it| is_taken(it)).map(|it| it.results.clone()),
             );
-            is_known = !paths.is_empty();
         }
-        for (position, symbol) in operation.results.iter().enumerate() {
-            let probe = &mut self.probes[symbol.index() - self.first_symbol];
-            let is_passed = is_known && paths.iter().all(|path| path[position].is_some());
-            probe.hits += usize::from(is_passed && (probe.is_demand || step.after.is_some()));
-        }
+        let is_passed =
+            |position: usize| !paths.is_empty() && paths.iter().all(|it| it[position].is_some());
+        let passed = operation.results.iter().enumerate().filter(|it| is_passed(it.0));
+        passed.map(|(_, symbol)| symbol.index() - self.first_symbol).collect()
     }
 
     /// The conditions that a valid call evaluates on every path that it may take.
