@@ -7,7 +7,7 @@ use hil_link::LinkOptions;
 use hil_model::{Diagnostic, Instance};
 use hil_run::rig::BoardSettings;
 use hil_run::runner::{Filter, RunOptions, Runner};
-use hil_suite::Suite;
+use hil_suite::{Kind, Suite};
 
 use crate::context::Context;
 use crate::error::Error;
@@ -27,11 +27,15 @@ impl Job {
     /// Generates or reads the suite, and warns of stale oracles.
     pub fn new(loaded: Loaded, source: &SuiteSource, context: &Context) -> Result<Job, Error> {
         let Job { loaded, instance, interface, .. } = Job::without_suite(loaded)?;
-        let (instance, suite) = match source {
+        let (instance, mut suite) = match source {
             SuiteSource::Stored(path) => loaded.stored_suite(path, &instance)?,
             SuiteSource::Generated(options) => loaded.suite(&instance, options, context)?,
         };
         let options = loaded.run_options(&instance, &suite)?;
+        // No device can be sent an invalid argument that its registers cannot hold.
+        suite.keep_carried(|test, class| {
+            class.kind == Kind::Valid || loaded.can_carry(class.operation, &test.route.arguments)
+        });
         let warning = |stale| {
             Diagnostic::warning(stale)
                 .help("decide again with `hil oracle`, or use its `renew` or `remove`")

@@ -51,6 +51,7 @@ mod run;
 pub mod settings;
 mod stack;
 mod target;
+mod trial;
 mod verify;
 
 pub use hil_bind::Language;

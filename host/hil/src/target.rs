@@ -3,9 +3,9 @@
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
-use hil_link::{LinkOptions, TargetSettings, list_ports, os};
-use hil_model::Diagnostic;
-use hil_target::mapping::Mapping;
+use hil_link::{Image, LinkOptions, TargetSettings, list_ports, os};
+use hil_model::{Diagnostic, Value};
+use hil_target::mapping::{Mapping, MappingFile};
 
 use crate::context::Context;
 use crate::error::Error;
@@ -115,12 +115,41 @@ impl Loaded {
 
     /// Hides the variables that the target's mapping cannot read, and reports the mapping's mistakes.
     pub fn fit(&mut self, target: &TargetSettings, base_dir: &Path) -> Result<(), Error> {
-        let Some(file) = hil_target::mapping_file(target, base_dir)? else { return Ok(()) };
+        let file = hil_target::mapping_file(target, base_dir)?;
+        let mapping = file.map(|file| self.read_mapping(&file, target, base_dir)).transpose()?;
+        self.mappings.push(mapping);
+        Ok(())
+    }
+
+    fn read_mapping(
+        &mut self,
+        file: &MappingFile,
+        target: &TargetSettings,
+        base_dir: &Path,
+    ) -> Result<Mapping, Error> {
         let known = file.hidden.iter().filter(|name| self.model.variable_named(name).is_some());
         self.own.hidden.extend(known.cloned());
         let instance = self.choose()?.instance;
-        Mapping::new(&file, &instance, &self.interface(&instance)?, None)?;
-        Ok(())
+        // Behind a probe, the mapping may name the firmware's variables. If that does not build, the run says so.
+        let link = LinkOptions {
+            base_dir: base_dir.into(),
+            machine: self.model.name.to_string(),
+            ..LinkOptions::default()
+        };
+        let image = target.probe.as_ref().and_then(|_| Image::build(target, &link).ok()?);
+        Ok(Mapping::new(
+            file,
+            &instance,
+            &self.interface(&instance)?,
+            image.as_ref().map(|it| &*it.path),
+        )?)
+    }
+
+    /// Whether any target that the model has been fitted to can be given these arguments.
+    pub fn can_carry(&self, operation: usize, arguments: &[Value]) -> bool {
+        let can_carry =
+            |it: &Option<Mapping>| it.as_ref().is_none_or(|it| it.can_carry(operation, arguments));
+        self.mappings.is_empty() || self.mappings.iter().any(can_carry)
     }
 }
 

@@ -73,11 +73,16 @@ impl Suite {
 
     /// Leaves out each test that holds a value which the interface cannot carry.
     pub fn keep_what_is_carried(&mut self, instance: &Instance) {
-        let is_kept = |test: &Test| {
-            test.route.is_carried(instance, self.classes[test.class].operation)
+        self.keep_carried(|test, class| {
+            test.route.is_carried(instance, class.operation)
                 && test.identification.iter().all(|step| is_carried(instance, step))
-        };
-        let dropped = self.tests.extract_if(.., |test| !is_kept(test)).collect_vec();
+        });
+    }
+
+    /// The same for an interface that takes only the tests that are `is_kept`.
+    pub fn keep_carried(&mut self, is_kept: impl Fn(&Test, &Class) -> bool) {
+        let dropped =
+            self.tests.extract_if(.., |it| !is_kept(it, &self.classes[it.class])).collect_vec();
         for index in dropped.iter().flat_map(Test::classes) {
             let class = &mut self.classes[index];
             if class.status == Status::Tested

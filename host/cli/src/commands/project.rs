@@ -6,7 +6,7 @@ use std::{env, fs};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand, ValueEnum};
 use clap_complete::Shell;
-use hil::init::{Board, Example, NewProject};
+use hil::init::{Board, Example, NewMapping, NewProject};
 use hil::{BindOptions, Error, SelfTestOptions};
 use hil_report::shell_word;
 use serde_json::json;
@@ -77,6 +77,12 @@ pub struct InitArguments {
     /// The board to build for, besides this computer
     #[arg(long, default_value = "microbit", value_parser = one_of(Board::ALL, |it| it.name))]
     board: &'static Board,
+    /// Write only a mapping, for a device that has no harness
+    #[arg(long, requires = "model", conflicts_with_all = ["lang", "board"], value_parser = PossibleValuesParser::new(NewMapping::PROTOCOLS))]
+    protocol: Option<String>,
+    /// Write a mapping for `memory`, with the names of this firmware's variables
+    #[arg(long, value_name = "FILE", requires = "model", conflicts_with_all = ["lang", "board"])]
+    elf: Option<PathBuf>,
 }
 
 fn one_of<T: Sync>(
@@ -88,7 +94,12 @@ fn one_of<T: Sync>(
 }
 
 fn init(arguments: InitArguments, terminal: &Terminal) -> Status {
-    let InitArguments { folder, example, model, lang, board } = arguments;
+    let InitArguments { folder, example, model, lang, board, protocol, elf } = arguments;
+    if let Some((model, protocol)) =
+        model.clone().zip(protocol.or(elf.as_ref().map(|_| "memory".into())))
+    {
+        return init_mapping(&NewMapping { folder, protocol, elf }, model, terminal);
+    }
     let new = NewProject { folder, language: lang.into(), board, libraries: libraries() };
     let (written, remark) = match model {
         None => (new.write_example(example)?, ""),
@@ -102,6 +113,24 @@ fn init(arguments: InitArguments, terminal: &Terminal) -> Status {
     terminal.output.result(
         || format!("Wrote a project; its README.md says what is where.\n{remark}\n    cd {place}\n    hil run {model}\n"),
         || json!({ "folder": folder, "model": written }),
+    );
+    Ok(0)
+}
+
+fn init_mapping(new: &NewMapping, model: PathBuf, terminal: &Terminal) -> Status {
+    let written =
+        new.write(&terminal.project(ModelArguments { model: model.clone(), bounds: None }))?;
+    let [model, written] = [&model, &written].map(|path| path.to_string_lossy());
+    let way = match &*new.protocol {
+        "memory" => " --chip CHIP",
+        "program" => "",
+        _ => " --port PORT",
+    };
+    let command =
+        format!("hil doctor {}{way} --mapping {}", shell_word(&model), shell_word(&written));
+    terminal.output.result(
+        || format!("Wrote a mapping. Put the device's own words in it, and try them:\n\n    {command}\n"),
+        || json!({ "folder": new.folder.to_string_lossy(), "model": model, "mapping": written }),
     );
     Ok(0)
 }

@@ -6,9 +6,11 @@
 mod board;
 mod c;
 mod embedded;
+mod mapping;
 mod plan;
 mod project;
 mod rust;
+mod sketch;
 mod subject;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +18,7 @@ use std::path::{Path, PathBuf};
 use hil_bind::Language;
 
 pub use self::board::Board;
+pub use self::mapping::NewMapping;
 use self::plan::Plan;
 pub use self::subject::Example;
 use self::subject::Subject;

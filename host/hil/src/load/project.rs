@@ -9,6 +9,7 @@ use hil_model::{
 };
 use hil_search::{Chosen, choose_constants};
 use hil_suite::oracle::{OracleFile, Policy};
+use hil_target::mapping::Mapping;
 use itertools::Itertools;
 use toml::Spanned;
 
@@ -35,6 +36,8 @@ pub struct Loaded {
     pub inputs: usize,
     /// The model beside which its oracles are.
     pub oracles_of: PathBuf,
+    /// That of each target which it has been fitted to. One with a harness has none.
+    pub mappings: Vec<Option<Mapping>>,
 }
 
 impl Loaded {
@@ -74,6 +77,7 @@ impl Loaded {
             missing_operations,
             inputs: inputs.len(),
             oracles_of: path.to_owned(),
+            mappings: Vec::new(),
         })
     }
 

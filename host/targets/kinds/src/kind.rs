@@ -77,7 +77,7 @@ pub(crate) fn connect(
     Ok((Connections::open(mapping, settings, options, image)?, claim))
 }
 
-fn mistake(Rejected { mut diagnostics, sources }: Rejected) -> RigError {
+pub(crate) fn mistake(Rejected { mut diagnostics, sources }: Rejected) -> RigError {
     let error = diagnostics.swap_remove(0);
     let place = error.labels.first().map(|label| format!("{}: ", sources.place(label.span)));
     RigError::Mapping {

@@ -277,6 +277,8 @@ pub struct LinkOptions {
     pub stop: Arc<AtomicBool>,
     /// Send each step only when the last has been answered.
     pub lock_step: bool,
+    /// For `hil doctor` on a device with a mapping: flash no physical board, and log every exchange.
+    pub is_trial: bool,
 }
 
 impl Default for LinkOptions {
@@ -289,6 +291,7 @@ impl Default for LinkOptions {
             step_deadline: Duration::from_secs(1),
             stop: Arc::default(),
             lock_step: false,
+            is_trial: false,
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::device::fault::Fault;
 use crate::device::protocol::Connection;
 use crate::device::site::Site;
 use crate::device::transcript::{Notice, Transcript};
-use crate::mapping::{Address, Identity, Mapping, Raw};
+use crate::mapping::{Address, Endpoint, Identity, Mapping, Raw};
 use crate::probe::ProbeLink;
 
 /// How long to wait for a device that nothing here can bring back: a plug may be pushed in again,
@@ -46,14 +46,9 @@ impl Connections {
         options: LinkOptions,
         image: Option<Image>,
     ) -> Result<Connections, RigError> {
-        let mut probe = None;
-        if let (Some(_), Some(image)) = (&settings.probe, &image) {
-            let mut link = ProbeLink::attach(settings, image, &options)?;
-            link.flash()?;
-            probe = Some(Arc::new(Mutex::new(link)));
-        }
+        let probe = attach(&mapping, settings, &options, image.as_ref())?;
         let transcript = Transcript::default();
-        let connect = |endpoint: &crate::mapping::Endpoint| {
+        let connect = |endpoint: &Endpoint| {
             Arc::clone(&endpoint.protocol).connect(&Site {
                 settings: endpoint.port.settings(settings),
                 options: options.clone(),
@@ -210,4 +205,24 @@ impl Connections {
         notices.sort_by_key(|(_, notice)| notice.at);
         Ok(notices)
     }
+}
+
+/// The target's own firmware is flashed. A file that only the mapping names never is.
+fn attach(
+    mapping: &Mapping,
+    settings: &TargetSettings,
+    options: &LinkOptions,
+    image: Option<&Image>,
+) -> Result<Option<Arc<Mutex<ProbeLink>>>, RigError> {
+    let named =
+        mapping.connections.iter().find_map(|it| it.protocol.elf()).map(Image::read).transpose()?;
+    let Some((probe, elf)) = settings.probe.as_ref().zip(image.or(named.as_ref())) else {
+        return Ok(None);
+    };
+    let mut link = ProbeLink::attach(settings, elf, options)?;
+    // A virtual probe's board is blank until it is flashed.
+    if image.is_some() && (!options.is_trial || probe.server.is_some()) {
+        link.flash()?;
+    }
+    Ok(Some(Arc::new(Mutex::new(link))))
 }

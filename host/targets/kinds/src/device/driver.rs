@@ -83,7 +83,7 @@ impl Driver {
         self.notices.clear();
         let (routine, call) = self.perform(&mapping, &step.action)?;
         let stated = self.interface.timing(step.action.operation(), step.expect.is_none());
-        let end = match stated.or((!is_synchronous(&mapping, routine)).then_some(Timing::DEFAULT)) {
+        let end = match stated.or((!mapping.is_synchronous(routine)).then_some(Timing::DEFAULT)) {
             Some(timing) => self.follow(step, routine, &call, timing)?,
             None => match self.look(step, routine, &call)? {
                 seen if step.expect.is_none() => End::Reported(seen),
@@ -135,7 +135,7 @@ impl Driver {
     /// Sends the actions of `routine`, up to the first that is refused.
     pub fn call(&mut self, routine: &Routine, arguments: &[Value]) -> Result<Call, Mishap> {
         let values =
-            encode(&self.connections.mapping, routine, arguments).map_err(Mishap::Unsendable)?;
+            self.connections.mapping.encode(routine, arguments).map_err(Mishap::Unsendable)?;
         let (mut fields, mut is_refused, mut is_delivered) = (Fields::new(), false, true);
         let (mut sent_at, mut answered_at) = (Instant::now(), Instant::now());
         for (place, (act, values)) in routine.actions.iter().zip(&values).enumerate() {
@@ -346,29 +346,6 @@ impl Driver {
     }
 }
 
-/// The values of each action. All are worked out first, so that no call is left half made.
-fn encode(
-    mapping: &Mapping,
-    routine: &Routine,
-    arguments: &[Value],
-) -> Result<Vec<Vec<Raw>>, String> {
-    let mut evaluator = mapping.instance.evaluator();
-    evaluator.load(&routine.parameters, arguments);
-    let encode = |act: &Act| match act {
-        Act::Send { at, formulas, conversion } => {
-            let values: Vec<_> =
-                formulas.iter().map(|it| it.raw(&mut evaluator, conversion)).try_collect()?;
-            mapping.protocol(*at).check(at.index, &values).map(|()| values)
-        }
-        Act::Await(it) | Act::Require(it) => {
-            Ok(vec![it.wanted.raw(&mut evaluator, &it.conversion)?])
-        }
-        Act::Wait(_) | Act::Boot(_) | Act::Restart => Ok(Vec::new()),
-    };
-    let values: Result<_, String> = routine.actions.iter().map(encode).collect();
-    values.map_err(|why| format!("the mapping cannot carry this call of `{}`: {why}", routine.name))
-}
-
 /// In ascending order.
 fn readings(sources: &[&Source]) -> Vec<Address> {
     let leaves = sources.iter().flat_map(|source| source.leaves());
@@ -380,12 +357,4 @@ fn is_atomic(mapping: &Mapping) -> bool {
     let indices = readings.iter().map(|at| at.index).collect_vec();
     readings.iter().map(|at| at.connection).all_equal()
         && readings.first().is_none_or(|&at| mapping.protocol(at).is_atomic(&indices))
-}
-
-/// Whether the device has acted on `routine` by its end. A wait at its end says so.
-pub fn is_synchronous(mapping: &Mapping, routine: &Routine) -> bool {
-    match routine.actions.iter().rfind(|act| !matches!(act, Act::Require(_))) {
-        Some(Act::Send { at, .. }) => mapping.protocol(*at).is_synchronous(at.index),
-        _ => true,
-    }
 }

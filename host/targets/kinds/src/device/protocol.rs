@@ -59,6 +59,11 @@ pub trait Protocol: Any + Send + Sync {
         false
     }
 
+    /// The firmware that the chip behind the probe must be running, if the mapping has read it.
+    fn elf(&self) -> Option<&Path> {
+        None
+    }
+
     /// Opens the port, and sends nothing.
     fn connect(self: Arc<Self>, site: &Site) -> Result<Box<dyn Connection>, RigError>;
 }

@@ -40,6 +40,7 @@ impl Site {
     pub fn open_wire(&self) -> Result<Wire, RigError> {
         let Site { settings, options, image, .. } = self;
         let link = match settings.kind(&options.name)? {
+            _ if settings.has_port() && options.is_trial => settings.open_port(options)?,
             _ if settings.has_port() => settings.flash_and_open_port(image.as_ref(), options)?,
             Kind::Process | Kind::Qemu => open_link(settings, image.as_ref(), options)?,
             _ => {

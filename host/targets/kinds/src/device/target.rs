@@ -19,7 +19,7 @@ use hil_link::{Log, RigError, TargetInfo};
 use hil_model::Value;
 
 use crate::device::connections::Connections;
-use crate::device::driver::{Driver, Mishap, is_synchronous};
+use crate::device::driver::{Driver, Mishap};
 use crate::device::fault::Fault;
 use crate::device::protocol::Reply;
 use crate::device::transcript::Entry;
@@ -97,7 +97,7 @@ impl Device {
             identity: connections.identity.clone().unwrap_or_default(),
             can_refuse: mapping.can_refuse,
             is_timed: interface.timing(None, false).is_some()
-                || routines.any(|it| !is_synchronous(mapping, it)),
+                || routines.any(|it| !mapping.is_synchronous(it)),
             sends_readings: true,
             ..TargetInfo::default()
         };
@@ -143,7 +143,8 @@ impl Device {
         self.is_lost |= restart.is_some();
         let attempt = restart.map_or(attempt, Attempt::Certain);
         let has_passed = matches!(attempt, Attempt::Certain(End::Done | End::Reported(_)));
-        worth_showing(&entries, !has_passed).for_each(log);
+        worth_showing(&entries, !has_passed || self.driver.connections.options.is_trial)
+            .for_each(log);
         Ok(attempt)
     }
 
@@ -305,7 +306,7 @@ impl Device {
                 Err(Mishap::Rig(error)) => Some(error.to_string()),
             });
         }
-        if !is_synchronous(&mapping, routine) {
+        if !mapping.is_synchronous(routine) {
             problem = problem.or(self.driver.pause(SECOND_LOOK).err().map(|it| it.to_string()));
         }
         // Some commands get no answer, but a reading after them does.
@@ -322,9 +323,9 @@ fn restart(entries: &[Entry], action: Option<&Action>) -> Option<End> {
     Some(End::Restarted(format!("the device restarted: {banner}")))
 }
 
-/// What the device has printed, and the last exchanges if something `went_wrong`.
-fn worth_showing(entries: &[Entry], went_wrong: bool) -> impl Iterator<Item = String> {
-    let first = entries.len().saturating_sub(if went_wrong { LAST_EXCHANGES } else { 0 });
+/// What the device has printed, and the last exchanges if those `are_wanted`.
+fn worth_showing(entries: &[Entry], are_wanted: bool) -> impl Iterator<Item = String> {
+    let first = entries.len().saturating_sub(if are_wanted { LAST_EXCHANGES } else { 0 });
     let shown = entries
         .iter()
         .enumerate()
@@ -353,9 +354,10 @@ impl Target for Device {
         let entries = self.driver.connections.transcript.take();
         recording.end = restart(&entries, cue.action.as_ref()).unwrap_or(recording.end);
         self.is_lost = !matches!(recording.end, End::Done | End::Stopped | End::Unsendable(_));
-        recording
-            .logs
-            .extend(worth_showing(&entries, self.is_lost).map(|text| Log { step: 0, text }));
+        recording.logs.extend(
+            worth_showing(&entries, self.is_lost || self.driver.connections.options.is_trial)
+                .map(|text| Log { step: 0, text }),
+        );
         if self.is_lost {
             self.error = self.make_safe().err();
         }

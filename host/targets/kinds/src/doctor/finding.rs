@@ -26,12 +26,19 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(crate) fn new(topic: &str, status: Status, message: &str, fix: Option<&str>) -> Self {
+    pub fn new(topic: &str, status: Status, message: &str, fix: Option<&str>) -> Self {
         let clean = |text: &str| {
             let lines: Vec<_> = text.lines().map(|line| printable(line.as_bytes())).collect();
             lines.join("\n")
         };
         Self { topic: clean(topic), status, message: clean(message), fix: fix.map(clean) }
+    }
+
+    /// Adds what was sent and received. Each line must be safe to show on a terminal.
+    pub fn with_exchanges(self, lines: impl IntoIterator<Item = String>) -> Self {
+        let message =
+            lines.into_iter().fold(self.message, |message, line| message + "\n  " + &line);
+        Self { message, ..self }
     }
 
     pub(crate) fn ok(topic: &str, message: &str) -> Self {
@@ -42,7 +49,7 @@ impl Finding {
         Self::new(topic, Status::Problem, message, Some(fix))
     }
 
-    pub(crate) fn of_error(topic: &str, error: &RigError) -> Self {
+    pub fn of_error(topic: &str, error: &RigError) -> Self {
         Self::new(topic, Status::Problem, &error.to_string(), error.help().as_deref())
     }
 }

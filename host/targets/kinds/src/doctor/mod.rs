@@ -2,19 +2,24 @@
 //!
 //! [`examine`] only looks. It opens no port, since that resets some boards, and builds nothing.
 //! [`handshake`] talks to one target, but runs no step and flashes no physical board.
+//! [`question`] does the same for a device with a mapping.
 
 mod devices;
 mod finding;
 mod firmware;
+mod mapped;
 mod tools;
 
 use std::path::Path;
 
 use hil_link::TargetSettings;
 
+use crate::kind::{mapping_file, mistake};
+
 pub use devices::Devices;
 pub use finding::{Finding, Report, Status};
 pub use firmware::handshake;
+pub use mapped::question;
 
 /// Lists the devices, and checks that each target has its tools and its devices.
 /// `base_dir` is the folder of `hil.toml`.
@@ -30,12 +35,15 @@ pub fn examine<'a>(
             findings.push(Finding::of_error(&topic, &error));
             continue;
         }
+        if let Err(error) = mapping_file(settings, base_dir) {
+            findings.push(Finding::of_error(&topic, &mistake(error)));
+        }
         findings.extend(tools::check(&topic, settings, base_dir));
         findings.extend(devices.check(&topic, settings, base_dir));
     }
     Report { findings }
 }
 
-fn target_topic(name: &str) -> String {
+pub fn target_topic(name: &str) -> String {
     format!("target {name}")
 }

@@ -52,7 +52,7 @@ impl Raw {
             (Raw::Text(text), _) if text.trim().eq_ignore_ascii_case(&wanted.to_string()) => true,
             (Raw::Text(text), _) => Raw::number(text, false).is_some_and(|it| it.is_same(wanted)),
             (Raw::Named { name, .. }, Raw::Named { name: other, .. } | Raw::Text(other)) => {
-                name.eq_ignore_ascii_case(other)
+                is_same_name(name, other)
             }
             (Raw::Float(_), _) | (_, Raw::Float(_)) => self
                 .float()
@@ -104,6 +104,12 @@ impl Raw {
             _ => items,
         })
     }
+}
+
+/// Whether two names differ at most in their case and their underscores, as `LowPower` and `low_power` do.
+pub fn is_same_name(one: &str, other: &str) -> bool {
+    let letters = |name: &'_ str| name.replace('_', "").to_lowercase();
+    letters(one) == letters(other)
 }
 
 /// Up to the bracket that closes them, or the end.

@@ -6,7 +6,7 @@ use hil_model::{Diagnostic, Model, SetId, Sizing, Value};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::mapping::raw::Raw;
+use crate::mapping::raw::{Raw, is_same_name};
 use crate::mapping::table::Table;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -118,7 +118,7 @@ impl Values {
     pub(crate) fn decode(&self, set: Option<SetId>, raw: &Raw) -> Option<Value> {
         let all = self.0[&set].iter();
         let by_text = |text: &str| {
-            let alike = all.clone().filter(|it| it.text().eq_ignore_ascii_case(text));
+            let alike = all.clone().filter(|it| is_same_name(&it.text(), text));
             all.clone().find(|it| it.text() == text).or(alike.exactly_one().ok())
         };
         let by_listed = |number| all.clone().find(|it| it.listed_number() == Some(number));

@@ -7,7 +7,7 @@ use hil_link::RigError;
 use probe_rs::flashing::{DownloadOptions, ElfLoader, FlashError, FlashProgress, build_loader};
 use probe_rs::probe::DebugProbeSelector;
 use probe_rs::rtt::{self, Rtt, ScanRegion};
-use probe_rs::{Core, Permissions, Session};
+use probe_rs::{Core, CoreStatus, MemoryInterface, Permissions, Session};
 
 use crate::probe::Flashed;
 use crate::probe::errors::{CHECK_THE_WIRING, explain, rig_error};
@@ -29,6 +29,14 @@ pub struct Device {
     /// `None` until the firmware has set up its channels, and again whenever it restarts.
     rtt: Option<Rtt>,
     restarted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CoreState {
+    /// Or asleep.
+    Running,
+    Halted,
+    LockedUp,
 }
 
 #[derive(Default)]
@@ -104,6 +112,36 @@ impl Device {
         let pc = core.halt(HALT_LIMIT)?.pc;
         core.run()?;
         Ok(pc)
+    }
+
+    /// The bytes at each address, and what the core was doing after they were read.
+    pub fn read_memory(
+        &mut self,
+        spans: &[(u64, usize)],
+    ) -> Result<(Vec<Vec<u8>>, CoreState), probe_rs::Error> {
+        let (mut core, mut all) = (self.session.core(0)?, Vec::new());
+        for &(address, len) in spans {
+            all.push(vec![0; len]);
+            core.read(address, all.last_mut().expect("it has just been pushed"))?;
+        }
+        let state = match core.status()? {
+            CoreStatus::LockedUp => CoreState::LockedUp,
+            CoreStatus::Halted(_) => CoreState::Halted,
+            _ => CoreState::Running,
+        };
+        Ok((all, state))
+    }
+
+    /// An aligned number is written in one access, so that the core never sees half of it.
+    pub fn write_memory(&mut self, address: u64, bytes: &[u8]) -> Result<(), probe_rs::Error> {
+        let mut core = self.session.core(0)?;
+        match *bytes {
+            [a, b] if address.is_multiple_of(2) => {
+                core.write_word_16(address, u16::from_le_bytes([a, b]))?
+            }
+            _ => core.write(address, bytes)?,
+        }
+        core.flush()
     }
 
     /// Whether there are channels for frames, or `None` if the firmware has set up none at all.

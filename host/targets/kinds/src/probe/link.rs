@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use hil_link::{Image, Link, LinkOptions, ProbeSettings, Profile, RigError, TargetSettings};
 use probe_rs::rtt::find_rtt_control_block_in_raw_file;
 
-use crate::probe::device::{Device, FRAME_CHANNEL};
+use crate::probe::device::{CoreState, Device, FRAME_CHANNEL};
 use crate::probe::errors::{CHECK_THE_WIRING, CLOSE_THE_OTHER_USER, explain, rig_error};
 use crate::probe::logs::Logs;
 use crate::probe::route::Route;
@@ -107,6 +107,18 @@ impl ProbeLink {
             self.await_frame_channels()?;
         }
         Ok(flashed)
+    }
+
+    /// Reads so many bytes at each address, and leaves the core running.
+    pub(crate) fn read_memory(
+        &mut self,
+        spans: Vec<(u64, usize)>,
+    ) -> io::Result<(Vec<Vec<u8>>, CoreState)> {
+        self.call(move |device| device.read_memory(&spans))
+    }
+
+    pub(crate) fn write_memory(&mut self, address: u64, bytes: Vec<u8>) -> io::Result<()> {
+        self.call(move |device| device.write_memory(address, &bytes))
     }
 
     fn start_server(&mut self) -> Result<(), RigError> {

@@ -19,6 +19,7 @@ use hil_link::{
 };
 
 pub use claim::{Claim, devices};
+pub(crate) use device::CoreState;
 pub use link::{Flashed, ProbeLink};
 pub use probes::{ProbeInfo, choose_probe, list_probes};
 

@@ -1,6 +1,10 @@
 //! The protocols that a mapping may name. A new one implements [`Protocol`], and gets a line in [`ALL`].
 
 pub mod console;
+pub mod memory;
+mod modbus;
+pub mod number;
+mod program;
 
 use hil_model::Diagnostic;
 
@@ -10,4 +14,10 @@ use crate::mapping::table::Table;
 /// Reads a protocol's own keys, which stand beside `protocol`.
 pub type New = fn(&mut Table, Files) -> Result<Box<dyn Protocol>, Diagnostic>;
 
-pub const ALL: &[(&str, New)] = &[("console", console::new)];
+pub const ALL: &[(&str, New)] = &[
+    ("console", console::new),
+    ("memory", memory::new),
+    ("modbus-rtu", modbus::rtu),
+    ("modbus-tcp", modbus::tcp),
+    ("program", program::new),
+];
