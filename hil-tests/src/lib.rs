@@ -7,6 +7,7 @@ pub mod corpus;
 pub mod coupled;
 pub mod generated;
 pub mod native;
+pub mod peers;
 pub mod ports;
 pub mod prob;
 pub mod recording;

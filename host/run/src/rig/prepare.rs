@@ -103,7 +103,8 @@ async fn build(
             Some(Firmware::Unbuilt)
         }
     };
-    board.setup = firmware.map(|firmware| Setup::new(target, firmware));
+    board.setup =
+        firmware.map(|firmware| Setup::new(target, firmware).with_mapping(target, &link.base_dir));
     if board.set_aside.is_some() {
         observer(Event::SetAside { job: &job.name, board: &board });
     }

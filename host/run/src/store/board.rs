@@ -45,6 +45,9 @@ pub struct Setup {
     pub is_physical: bool,
     /// Invalid tests run on it.
     pub is_armed: bool,
+    /// The digest of its mapping, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mapping: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,7 +85,18 @@ impl Board {
 
 impl Setup {
     pub fn new(target: &TargetSettings, firmware: Firmware) -> Setup {
-        Setup { firmware, is_physical: target.is_physical(), is_armed: target.is_armed() }
+        Setup {
+            firmware,
+            is_physical: target.is_physical(),
+            is_armed: target.is_armed(),
+            mapping: None,
+        }
+    }
+
+    /// The same, with the mapping of `target` as it is now. Its path starts from `folder`.
+    pub fn with_mapping(self, target: &TargetSettings, folder: &Path) -> Setup {
+        let file = hil_target::mapping_file(target, folder).ok().flatten();
+        Setup { mapping: file.map(|file| hil_model::digest(file.text())), ..self }
     }
 
     /// That of a board which has answered.
@@ -94,7 +108,7 @@ impl Setup {
         let image = Firmware::read(target, &link.machine, &link.base_dir)?;
         let id = if info.build_id.is_empty() { &info.identity } else { &info.build_id };
         let reported = || Firmware::Reported { build_id: id.clone() };
-        Ok(Setup::new(target, image.unwrap_or_else(reported)))
+        Ok(Setup::new(target, image.unwrap_or_else(reported)).with_mapping(target, &link.base_dir))
     }
 }
 

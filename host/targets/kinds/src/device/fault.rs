@@ -11,7 +11,7 @@ pub enum Fault {
     Silent(String),
     /// An answer came, but not one that the mapping knows.
     Unexpected(String),
-    /// There is evidence against the line, such as a wrong checksum.
+    /// There is evidence against the rig, such as a wrong checksum.
     Disturbed(String),
     /// The port or the connection went away.
     Lost(String),

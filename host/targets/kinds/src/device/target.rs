@@ -45,7 +45,8 @@ pub struct Device {
     history: Vec<Step>,
     /// How operations have been shown to fail. The same again needs no replay.
     convicted: HashSet<(Option<usize>, Symptom)>,
-    has_looked_twice: bool,
+    /// No wrong state has yet been seen to stay wrong.
+    may_lag: bool,
     is_safe: bool,
     /// Nothing more may be sent until the connections are in step again.
     is_lost: bool,
@@ -107,7 +108,7 @@ impl Device {
             clock: HostClock::default(),
             history: Vec::new(),
             convicted: HashSet::new(),
-            has_looked_twice: false,
+            may_lag: true,
             // Until a step runs, the device is as it was found.
             is_safe: true,
             is_lost: false,
@@ -135,7 +136,10 @@ impl Device {
             }
             Err(Mishap::Fault(fault)) => Attempt::Fault(fault),
             Err(Mishap::Unsendable(why)) => Attempt::Certain(End::Unsendable(why)),
-            Err(Mishap::Rig(error)) => return Err(error),
+            Err(Mishap::Rig(error)) => {
+                self.is_lost = !matches!(error, RigError::Stopped);
+                return Err(error);
+            }
         };
         self.is_lost = matches!(attempt, Attempt::Fault(_));
         let entries = self.driver.connections.transcript.take();
@@ -168,24 +172,26 @@ impl Device {
         };
         if let (End::Mismatch(Ok(seen)), Some(expected)) = (&end, &step.expect)
             && !self.driver.is_near(&expected.state, &seen.state)
-            && !std::mem::replace(&mut self.has_looked_twice, true)
+            && self.may_lag
         {
-            self.look_twice(&expected.state)?;
+            self.may_lag = self.look_twice(&expected.state)?;
         }
         Ok(if is_certain { Attempt::Certain(end) } else { Attempt::Doubtful(end) })
     }
 
-    /// Finds out, once, whether the device is only slower than the settings say.
-    fn look_twice(&mut self, expected: &[Value]) -> Result<(), Fault> {
+    /// Finds out whether the device is only slower than the settings say.
+    fn look_twice(&mut self, expected: &[Value]) -> Result<bool, Fault> {
         self.driver.pause(SECOND_LOOK)?;
-        if self.driver.read_state()?.is_ok_and(|state| self.driver.is_near(expected, &state)) {
+        let lags =
+            self.driver.read_state()?.is_ok_and(|state| self.driver.is_near(expected, &state));
+        if lags {
             self.driver.connections.transcript.add(Entry::Printed(format!(
                 "the state was right {SECOND_LOOK:?} later: if the device may take that long, \
                  give it a deadline under `[models.{}.binding.timing]` in hil.toml",
                 self.driver.interface.machine()
             )));
         }
-        Ok(())
+        Ok(lags)
     }
 
     fn examine(&mut self, step: &Step, log: &mut dyn FnMut(String)) -> Result<End, RigError> {

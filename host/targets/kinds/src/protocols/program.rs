@@ -198,7 +198,7 @@ impl Pipe {
                 self.has_answered = true;
                 return match object.get("error").filter(|error| !error.is_null()) {
                     Some(error) => {
-                        Err(Fault::Unexpected(format!("the program gave the error {error}")))
+                        Err(Fault::Disturbed(format!("the program gave the error {error}")))
                     }
                     None => Ok(object),
                 };
