@@ -32,8 +32,8 @@ fn no_habit_of_a_console_changes_the_verdict() {
         |_, reply| format!("{reply}\rplant:~> "),
         |line, reply| format!("{line}\r\n\x1b[1;31m{reply}\x1b[0m\r\n\0\x1b[32m> \x1b[m"),
         |line, reply| {
-            format!("{line}\n[ 12.034] ERR level=77\nfan: no ERR seen\n{reply}\n> ")
-                .replace("fan: no ERR seen\n\n", "")
+            let log = if reply.is_empty() { "" } else { "fan: no ERR seen\n" };
+            format!("{line}\n[ 12.034] ERR level=77\n{log}{reply}\n> ")
         },
         // Zephyr's shell prints a log wherever it is, and then its prompt again.
         |line, reply| {
@@ -157,7 +157,7 @@ fn a_banner_shows_a_restart() {
     run_tank(&folder, &shell.address)
         .exits(1)
         .says("the device restarted: Booting")
-        .says("fill         19     0");
+        .says("FINDING 1: in is_low");
 }
 
 #[test]

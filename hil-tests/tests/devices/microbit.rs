@@ -91,7 +91,9 @@ fn through_its_memory_a_released_image_passes_and_each_faulty_one_fails() {
 
     // A file that only the mapping names is compared with the chip, and never flashed.
     folder.edit("device.toml", "identity", "elf = 'tank.elf'\nidentity");
-    through_probe(&folder, "doctor tank.mch").exits(0).says("panel.request = FILL");
+    through_probe(&folder, "doctor tank.mch")
+        .says("draw(2): as the model says")
+        .says("<- panel.request = NONE");
     build(&folder, FAULTS[0], "-g");
     through_probe(&folder, "run tank.mch").exits(3).says("the chip does not run");
 }

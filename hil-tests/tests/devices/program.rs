@@ -27,6 +27,9 @@ fn a_correct_tank_passes_and_each_faulty_one_fails() {
 
 #[test]
 fn a_program_that_fails_is_the_rigs_fault() {
+    let run = |folder: &Folder| {
+        folder.hil("run tank.mch --mapping device.toml --level quick --operation is_low")
+    };
     run(&with_edit(("level < 10", "1 / 0"))).exits(3).says("ZeroDivisionError");
     let reports = "answer[\"results\"] = {\"low\": level < 10}";
     run(&with_edit((reports, "answer['error'] = 'no relay'"))).exits(3).says("no relay");

@@ -251,7 +251,10 @@ impl Connection for Dialogue {
         for newline in known.clone().map_or(NEWLINES.map(str::to_owned).to_vec(), |it| vec![it]) {
             self.newline = Some(newline);
             match self.greet() {
-                Ok(()) => return self.overhear(QUIET).map(drop),
+                Ok(()) => {
+                    self.echoes = self.was_echoed;
+                    return self.overhear(QUIET).map(drop);
+                }
                 Err(fault) => first_fault = first_fault.or(Some(fault)),
             }
         }

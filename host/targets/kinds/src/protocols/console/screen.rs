@@ -24,6 +24,8 @@ pub struct Screen {
     colours: StripBytes,
     /// The line that has not ended yet.
     pending: Vec<u8>,
+    /// The last byte, since two may end one line.
+    last: u8,
     /// What stood before the prompt on its line the last time, as `tank` does in `tank> `.
     stem: Option<Vec<u8>>,
     pieces: VecDeque<Piece>,
@@ -33,13 +35,16 @@ impl Screen {
     pub(super) fn new(prompt: Option<&str>, ignore: Regex) -> Screen {
         let prompt =
             prompt.map(|it| strip_str(it).to_string().trim_matches(['\r', '\n']).to_owned());
-        let (colours, pending, stem, pieces) = Default::default();
-        Screen { prompt, ignore, colours, pending, stem, pieces }
+        let (colours, pending, last, stem, pieces) = Default::default();
+        Screen { prompt, ignore, colours, pending, last, stem, pieces }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
         let plain: Vec<u8> = self.colours.strip_next(bytes).flatten().copied().collect();
         for byte in plain {
+            if std::mem::replace(&mut self.last, byte) == b'\r' && byte == b'\n' {
+                continue;
+            }
             if byte == b'\r' || byte == b'\n' || self.pending.len() == MAX_LINE {
                 self.end_line();
                 continue;

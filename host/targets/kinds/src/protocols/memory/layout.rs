@@ -120,13 +120,8 @@ impl Place {
             place = match step.strip_suffix(']') {
                 Some(index) => place.unwrapped().item(index)?,
                 None => place.member(step).ok_or_else(|| {
-                    let known = place
-                        .clone()
-                        .unwrapped()
-                        .members()
-                        .into_iter()
-                        .map(|it| it.0)
-                        .collect_vec();
+                    let layers = std::iter::successors(Some(place.clone()), Place::content);
+                    let known = layers.flat_map(|it| it.members()).map(|it| it.0).collect_vec();
                     let listed = match &known[..] {
                         [] => "only a struct has members, and no pointer is followed".to_owned(),
                         _ => format!("the members are: {}", known.join(", ")),
