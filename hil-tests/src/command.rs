@@ -29,7 +29,10 @@ impl From<Output> for Finished {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).expect("hil prints UTF-8");
         let status = output.status.code().expect("hil ends by itself");
-        Finished { status, stdout: text(output.stdout), stderr: text(output.stderr) }
+        // Whether these come depends on how busy the machine is.
+        let stderr = text(output.stderr);
+        let lines = stderr.split_inclusive('\n').filter(|line| !line.starts_with("working: "));
+        Finished { status, stdout: text(output.stdout), stderr: lines.collect() }
     }
 }
 

@@ -16,6 +16,7 @@ const LINES: usize = 10;
 
 /// Often enough that a CI system does not take the job for hung.
 const LINE_INTERVAL: Duration = Duration::from_secs(60);
+const FIRST_LINE_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Default)]
 pub struct Style {
@@ -38,6 +39,14 @@ struct State {
     failures: usize,
     tenths: usize,
     last_line: Option<Instant>,
+    work: Option<Work>,
+}
+
+/// A computation that is taking a while.
+struct Work {
+    spinner: ProgressBar,
+    /// How long after the spinner's start the next line is due.
+    next_line: Duration,
 }
 
 impl Progress {
@@ -50,7 +59,8 @@ impl Progress {
     }
 
     fn above_bar(&self, print: impl FnOnce(&Output)) {
-        match &self.state().bar {
+        let state = self.state();
+        match state.work.as_ref().map(|work| &work.spinner).or(state.bar.as_ref()) {
             Some(bar) => bar.suspend(|| print(&self.output)),
             None => print(&self.output),
         }
@@ -77,6 +87,8 @@ impl Observer for Progress {
                 self.state().count_tests(done, total).filter(|_| is_rig || total > 4 * LINES)
             }
             Event::Soaking { steps } => self.state().count_steps(steps),
+            Event::Working { task, done, total } => self.state().show_work(task, done, total),
+            Event::Worked => return self.state().end_work(),
             _ => None,
         };
         if let Some(line) = line {
@@ -113,6 +125,30 @@ impl State {
         bar.set_position(done as u64);
         (bar.is_hidden() && is_due)
             .then(|| format!("{done}/{total} tests, {} failed\n", self.failures))
+    }
+
+    /// The same for a computation. Its lines come ever less often.
+    fn show_work(&mut self, task: &str, done: usize, total: Option<usize>) -> Option<String> {
+        let text = match (done, total) {
+            (0, None) => task.to_owned(),
+            (_, None) => format!("{task}: {done}"),
+            (_, Some(total)) => format!("{task}: {done}/{total}"),
+        };
+        let Work { spinner, next_line } = self.work.get_or_insert_with(|| Work {
+            spinner: styled(ProgressBar::new_spinner(), "{spinner} {wide_msg}"),
+            next_line: Duration::ZERO,
+        });
+        spinner.set_message(text.clone());
+        spinner.tick();
+        if !spinner.is_hidden() || spinner.elapsed() < *next_line {
+            return None;
+        }
+        *next_line += (*next_line).clamp(FIRST_LINE_INTERVAL, LINE_INTERVAL);
+        Some(format!("working: {text}\n"))
+    }
+
+    fn end_work(&mut self) {
+        self.work = None;
     }
 
     /// The same for a soak.

@@ -1,6 +1,6 @@
 //! Finds out whether the model keeps its own invariant, clause by clause, and whether it deadlocks.
 
-use hil_model::{ActionKind, Diagnostic, Expr, Model, Operation, Role, SymbolId, TraceStep};
+use hil_model::{ActionKind, Diagnostic, Expr, Model, Operation, Role, SymbolId, TraceStep, watch};
 use hil_search::reach::{Depth, Reach, Search, Survey};
 use hil_search::tuning::QUERY_WORK;
 use hil_search::{Expected, Route};
@@ -91,7 +91,9 @@ fn examine_within_bounds(reach: &mut Reach) -> Invariant {
     };
     let mut invariant = Invariant(model.invariant.iter().map(at_start).collect());
     let (mut proofs, mut shortening) = (Budget(PROOF_WORK), Budget(QUERY_WORK));
-    for (operation, index) in threats(model) {
+    let threats = threats(model);
+    for (done, &(operation, index)) in threats.iter().enumerate() {
+        watch::progress("checking the invariant", done, Some(threats.len()));
         let (clause, status) = &mut invariant.0[index];
         let call = Validity::Breaking(clause.clone());
         let goal = Goal { operation, conditions: Vec::new(), call };

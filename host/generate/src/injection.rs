@@ -14,7 +14,7 @@ pub fn add_tests(instance: &Instance, suite: &mut Suite) {
         |class: &Class| class.status == Status::Unreachable && class.kind != Kind::BrokenInvariant;
     let wanted = suite.classes.iter().enumerate().filter(|(_, class)| is_wanted(class));
     for (_, classes) in &wanted.chunk_by(|(_, class)| class.operation) {
-        let mut solver = CallSolver::new(instance, &instance.model.invariant);
+        let mut solver = CallSolver::within_invariant(instance);
         for (index, class) in classes {
             match route(instance, &mut solver, class) {
                 Some(route) => suite

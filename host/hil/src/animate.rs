@@ -74,7 +74,7 @@ fn on_target(
     options: &AnimateOptions,
     context: &Context,
 ) -> Result<Answer, Error> {
-    job.read_oracles()?;
+    job.read_oracles(context)?;
     let Job { instance, interface, .. } = &job;
     let model = &instance.model;
     let mut link = job.link(link);

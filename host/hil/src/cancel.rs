@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind};
 /// Cancels the calls whose [`Context`](crate::Context) has it or a clone of it, now and later.
 ///
 /// A run that has come to its targets makes them safe, is stored and reported, and gives an outcome
-/// that has not passed. Before that, a call ends with an error once its current stage is done.
+/// that has not passed. Before that, a call ends with an error within a fraction of a second.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel(Arc<Mutex<State>>);
 

@@ -15,6 +15,18 @@ pub enum Event<'a> {
     Note(&'a str),
     /// A part of the answer of a call that gives it bit by bit, such as an animation.
     Output(&'a str),
+    /// Generating, proving or exploring has taken over a second. This comes ten times a second from
+    /// then on, from another thread.
+    Working {
+        /// Such as "planning operations".
+        task: &'a str,
+        /// How many of its parts are done.
+        done: usize,
+        /// How many it has, if that is known.
+        total: Option<usize>,
+    },
+    /// That work has ended.
+    Worked,
     /// A target is about to be opened. From now on, [`Cancel`](crate::Cancel) the call rather than
     /// end the process, or its results are lost.
     Connecting,

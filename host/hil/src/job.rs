@@ -53,14 +53,14 @@ impl Job {
     }
 
     /// Gives such a job its oracles. A suite is generated only if one of them speaks of a class.
-    pub fn read_oracles(&mut self) -> Result<(), Error> {
+    pub fn read_oracles(&mut self, context: &Context) -> Result<(), Error> {
         let Job { loaded, instance, .. } = &*self;
         self.options = if loaded.oracle_file()?.entries().all(|it| it.subject.class.is_none()) {
             loaded.run_options(instance, &Suite::default())?
         } else {
             let (instance, options) =
                 loaded.suite_options(instance, &GenerateOptions::default(), Default::default())?;
-            loaded.run_options(&instance, &generate_quietly(&instance, &options)?)?
+            loaded.run_options(&instance, &generate_quietly(&instance, &options, context)?)?
         };
         Ok(())
     }

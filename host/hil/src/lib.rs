@@ -53,6 +53,7 @@ mod stack;
 mod target;
 mod trial;
 mod verify;
+mod watching;
 
 pub use hil_bind::Language;
 pub use hil_run::animate::Vocabulary;

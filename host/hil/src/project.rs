@@ -69,7 +69,7 @@ impl Project {
 
     /// Gives the constants values, and warns of each that had to be picked.
     pub(crate) fn instance(&self, loaded: &Loaded) -> Result<Instance, Error> {
-        let chosen = loaded.choose()?;
+        let chosen = self.context.watch("solving the constants", || loaded.choose())??;
         let warning = |guess: Diagnostic| Diagnostic {
             severity: Severity::Warning,
             message: guess.message.clone() + "; the one in the hint is assumed",

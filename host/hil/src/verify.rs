@@ -81,11 +81,13 @@ impl Project {
         self.with_loaded(|loaded| {
             let _span = tracing::info_span!("prove").entered();
             let (model, effort) = (&loaded.model, options.effort.map_or(1, NonZeroU16::get));
-            let (instances, covers_all_constants) = instances(&loaded)?;
+            let (instances, covers_all_constants) =
+                self.context.watch("solving the constants", || instances(&loaded))??;
+            let prove = || hil_search::prove::prove(&instances, effort.into());
             let proof = Proof {
                 instances: &instances,
                 covers_all_constants,
-                obligations: &hil_search::prove::prove(&instances, effort.into()),
+                obligations: &self.context.watch("proving", prove)?,
                 is_strict: options.strict.unwrap_or(loaded.settings.is_strict()),
             };
             self.context.diagnostics(&proof.gaps(), &model.sources);
@@ -126,14 +128,16 @@ impl Project {
             threads: options.threads,
             checks_assertions: !options.no_assertions,
         };
-        let constants = match explore::constants(model, &loaded.fixed, &limits) {
+        let solve = || explore::constants(model, &loaded.fixed, &limits);
+        let constants = match self.context.watch("solving the constants", solve)? {
             Ok(constants) if !constants.values.is_empty() => constants,
             Err(error) if !error.is_limit() => return Err(reject(error.diagnostic())),
             // The solver explains why there are none, or finds one where trying them all does not.
             _ => Found { values: vec![loaded.choose()?.instance.constants], complete: false },
         };
         let space =
-            Space::explore(model, constants, &limits).map_err(|it| reject(it.diagnostic()))?;
+            self.context.watch("exploring states", || Space::explore(model, constants, &limits))?;
+        let space = space.map_err(|it| reject(it.diagnostic()))?;
         let found = &space.found;
         self.context.diagnostics(&exploration::gaps(model, found), &model.sources);
         self.context.diagnostics(&exploration::faults(model, found), &model.sources);

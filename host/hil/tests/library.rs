@@ -97,3 +97,33 @@ fn the_stages_log_to_the_subscriber_of_the_calling_thread() {
     tracing::subscriber::with_default(Arc::clone(&spans), generate).unwrap();
     assert_eq!(*spans.0.lock().unwrap(), ["load", "generate"]);
 }
+
+/// Makes a call that would go on for hours, and cancels it when it says that it is at work.
+fn cancel_at_work<T>(call: impl FnOnce(Project) -> Result<T, hil::Error>) {
+    let (_folder, path) = machine("skip");
+    // The number is a product of two large primes, which the solver would have to find.
+    let text = "MACHINE m VARIABLES n, found INVARIANT n : NATURAL & found : 0..0
+        INITIALISATION n, found := 0, 0 OPERATIONS tick = n := n + 1;
+        try = SELECT n > 10 ** 12 THEN ANY a, b WHERE a : 2..2 ** 60 & b : 2..2 ** 60 &
+            a * b = 1000000000000000003 * 1000000000000000009 THEN found := 1 END END END";
+    std::fs::write(&path, text).unwrap();
+    let (cancel, has_ended) = (hil::Cancel::default(), Arc::new(Mutex::new(false)));
+    let (to_cancel, to_end) = (cancel.clone(), has_ended.clone());
+    let observer = Arc::new(move |event: Event| match event {
+        Event::Working { .. } => to_cancel.cancel(),
+        Event::Worked => *to_end.lock().unwrap() = true,
+        _ => {}
+    });
+    let project = Project::with_context(path, Context { observer, cancel, ..Context::default() });
+    assert!(call(project).is_err_and(|error| error.is_cancelled()));
+    assert!(*has_ended.lock().unwrap());
+}
+
+#[test]
+fn long_work_shows_progress_and_can_be_cancelled() {
+    let (effort, most) = (Some(std::num::NonZeroU16::MAX), std::num::NonZeroU32::MAX);
+    let explore = ExploreOptions { max_states: most, max_memory: most, ..Default::default() };
+    cancel_at_work(|it| it.generate(&GenerateOptions { effort, ..Default::default() }));
+    cancel_at_work(|it| it.prove(&hil::ProveOptions { effort, strict: None }));
+    cancel_at_work(|it| it.explore(&explore));
+}

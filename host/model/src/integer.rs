@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 use std::{fmt, ops};
 
-use num_bigint::BigInt;
+use num_bigint::{BigInt, Sign};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Integer(Digits);
@@ -47,7 +47,8 @@ impl Integer {
     }
 
     pub fn pow(&self, exponent: u32) -> Integer {
-        self.to_big().pow(exponent).into()
+        let small = self.to_i64().and_then(|base| base.checked_pow(exponent));
+        small.map_or_else(|| self.to_big().pow(exponent).into(), Integer::from)
     }
 
     fn to_big(&self) -> BigInt {
@@ -108,7 +109,9 @@ impl Ord for Integer {
     fn cmp(&self, other: &Self) -> Ordering {
         match (&self.0, &other.0) {
             (Digits::Small(left), Digits::Small(right)) => left.cmp(right),
-            _ => self.to_big().cmp(&other.to_big()),
+            (Digits::Big(left), Digits::Big(right)) => left.cmp(right),
+            (Digits::Big(big), _) => big.sign().cmp(&Sign::NoSign),
+            (_, Digits::Big(big)) => Sign::NoSign.cmp(&big.sign()),
         }
     }
 }

@@ -28,6 +28,7 @@ mod source;
 mod step;
 mod types;
 mod value;
+pub mod watch;
 pub mod words;
 
 pub use action::{Action, ActionKind};

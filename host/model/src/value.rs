@@ -66,6 +66,22 @@ impl Value {
         }
     }
 
+    /// About the memory that it points to, and that no other value shares.
+    pub fn own_bytes(&self) -> usize {
+        fn own<'v, T>(whole: &Arc<T>, parts: impl Iterator<Item = &'v Value>) -> usize {
+            match Arc::strong_count(whole) {
+                1 => parts.map(|part| size_of::<Value>() + part.own_bytes()).sum::<usize>() + 32,
+                _ => 0,
+            }
+        }
+        match self {
+            Value::Pair(pair) => own(pair, [&pair.0, &pair.1].into_iter()),
+            Value::Set(set) => own(&set.0, set.iter()),
+            Value::Record(fields) => own(fields, fields.iter().map(|(_, field)| field)),
+            _ => 0,
+        }
+    }
+
     pub fn field(&self, wanted: &str) -> &Value {
         if let Value::Record(fields) = self
             && let Some((_, value)) = fields.iter().find(|(name, _)| &**name == wanted)
@@ -132,12 +148,12 @@ impl Set {
 
     /// The items of a relation, if it is a sequence.
     pub fn items(&self) -> Option<Vec<Value>> {
-        (1..)
-            .zip(self.pairs())
-            .map(|(place, (index, item))| {
-                (index.as_int().to_i64() == Some(place)).then(|| item.clone())
-            })
-            .collect()
+        (self.is_empty() || self.is_sequence()).then(|| self.images().cloned().collect())
+    }
+
+    /// The right sides of a relation, which are the items of a sequence.
+    pub fn images(&self) -> impl DoubleEndedIterator<Item = &Value> + ExactSizeIterator {
+        self.iter().map(|pair| pair.as_pair().1)
     }
 }
 

@@ -20,6 +20,9 @@ pub const MAX_LONG_CALLS: u32 = 8;
 pub const STEPS_PER_WORK: u64 = 24;
 /// The solvers of other operations are dropped when together they are larger, to bound memory.
 pub const MAX_KEPT_SOLVER_SIZE: u64 = 200_000;
+/// One that has grown by this much since its first goal starts afresh, as all that it has been asked
+/// slows each answer.
+pub const MAX_SOLVER_GROWTH: u64 = 60_000;
 /// One question to the solver about a single call, which may be asked in many states.
 pub const QUERY_WORK: u64 = 300_000;
 /// The solver's proposals for one call. Where the evaluator rejects a few, the encoding is too
@@ -69,6 +72,10 @@ pub const DIAGRAM_PACE: (u64, u64) = (10, 1_500_000);
 pub const DIAGRAM_WORK_PER_OPERATION: u64 = 50_000;
 /// Driving counters proves nothing, and so gets little.
 pub const COUNTER_PACE: (u64, u64) = (2, 500_000);
+/// Filling buffers with the solver soon comes to an end, and many goals wait for it.
+pub const FILLING_PACE: (u64, u64) = (12, 500_000);
+/// The largest buffer, or range of a counter, that is filled before any goal asks for that.
+pub const MAX_FILLED: u64 = 4_096;
 /// Exploration that may list every state ends in a proof, and so gets much.
 pub const EXHAUSTIVE_PACE: (u64, u64) = (8, 10_000_000);
 /// Exploration that has to sample calls never does.
@@ -91,7 +98,7 @@ pub const SURVEY_BREADTH: usize = 512;
 /// Such a sample is spread over this many calls, so that they differ in their first argument too.
 pub const SAMPLE_SPREAD: usize = 1_024;
 /// Exploration stops when nodes and edges take about this much, as each slice has a graph.
-pub const MAX_GRAPH_BYTES: usize = 160 << 20;
+pub const MAX_GRAPH_BYTES: usize = 96 << 20;
 /// What depends on more columns is not remembered, as their values seldom come up again.
 pub const MEMO_COLUMNS: usize = 6;
 /// Bounds the memory of each predicate and each guard.
@@ -113,6 +120,8 @@ pub const MISS: u64 = 64 * FAR as u64;
 pub const USUAL_WEIGHT: u64 = 3;
 /// The known states that are measured to find the nearest, as each takes an evaluation.
 pub const MAX_MEASURED: usize = 64;
+/// The same for the work on those, as one evaluation may go through a large table.
+pub const MEASURING_WORK: u64 = 4_000;
 /// The numbers of the goal that are tried as arguments, as each multiplies the calls.
 pub const MAX_LANDMARKS: usize = 12;
 /// The arguments, such as the keys of a table, for each of which a state's distance is measured.

@@ -33,6 +33,11 @@ impl Circuit {
         self.bits_less(left, right)
     }
 
+    pub fn is_between(&mut self, word: &Word, min: &Word, max: &Word) -> Lit {
+        let (is_below, is_above) = (self.less(word, min), self.less(max, word));
+        self.and(!is_below, !is_above)
+    }
+
     /// Does not rely on the ranges.
     fn bits_less(&mut self, left: &Word, right: &Word) -> Lit {
         let sign = left.bits().len().max(right.bits().len()) - 1;
@@ -104,7 +109,8 @@ impl Circuit {
             corners.into_iter().map(|(a, b)| a.checked_mul(b)).collect::<Option<_>>()?;
         let (&min, &max) = products.iter().min().zip(products.iter().max())?;
         let mut bits = vec![Lit::FALSE; width(min, max)];
-        for shift in 0..bits.len() {
+        let (left, right) = if left.min == left.max { (right, left) } else { (left, right) };
+        for shift in (0..bits.len()).filter(|&shift| right.bit(shift) != Lit::FALSE) {
             let mut carry = Lit::FALSE;
             for (index, bit) in bits[shift..].iter_mut().enumerate() {
                 let term = self.and(left.bit(index), right.bit(shift));
@@ -126,6 +132,13 @@ impl Circuit {
 
     /// The quotient, rounded toward zero, and the remainder of the magnitudes. A zero divisor acts as 1.
     pub fn divide(&mut self, dividend: &Word, divisor: &Word) -> Option<(Word, Word)> {
+        if dividend.min >= 0 && divisor.min == divisor.max && divisor.min.count_ones() == 1 {
+            let shift = divisor.min.ilog2() as usize;
+            let (min, max) = (dividend.min >> shift, dividend.max >> shift);
+            let quotient = Word::build(min, max, |index| dividend.bit(index + shift))?;
+            let most = dividend.max.min(divisor.min - 1);
+            return Some((quotient, Word::build(0, most, |index| dividend.bit(index))?));
+        }
         let is_zero = self.words_equal(divisor, &Word::small(0));
         let divisor = self.select_word(is_zero, &Word::small(1), divisor)?;
         let (top, bottom) = (self.magnitude(dividend)?, self.magnitude(&divisor)?);
@@ -140,7 +153,7 @@ impl Circuit {
             let next = self.select_word(*fits, &reduced, &widened)?;
             remainder = Word::build(0, widened.max.min(bottom.max - 1), |at| next.bit(at))?;
         }
-        let quotient = Word::build(0, top.max, |index| quotient[index])?;
+        let quotient = Word::build(0, top.max / divisor.min.max(1), |index| quotient[index])?;
         let is_negative = !self.same(dividend.sign(), divisor.sign());
         Some((self.negate_if(is_negative, &quotient)?, remainder))
     }

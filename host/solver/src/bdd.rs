@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
+use hil_model::watch;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::Budget;
@@ -16,6 +17,7 @@ const EMPTY_SLOT: ([u32; 4], Bdd) = ([u32::MAX; 4], Bdd::FALSE);
 const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 /// About this many recursive steps take a unit of [`Budget`].
 const STEPS_PER_WORK: u64 = 4;
+const CHECKPOINT_STEPS: u64 = 1 << 12;
 
 /// A function of the variables, as a node in [`Diagrams`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -143,6 +145,9 @@ impl Diagrams {
             return Some(result);
         }
         self.steps_left = self.steps_left.checked_sub(1)?;
+        if self.steps_left.is_multiple_of(CHECKPOINT_STEPS) {
+            watch::checkpoint();
+        }
         let result = compute(self)?;
         let slot = hash & (self.cache.len() - 1);
         self.cache[slot] = (key, result);

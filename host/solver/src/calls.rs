@@ -1,23 +1,42 @@
 //! Questions about one call, in one state.
 
-use hil_model::{Domains, Expr, Instance, Value};
+use std::collections::BTreeMap;
+
+use hil_model::{Domain, Domains, Expr, Instance, Role, SymbolId, Value};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::encode::Encoder;
+use crate::encode::{Choices, Encoder};
 use crate::frame::{Frame, same};
 use crate::lit::Lit;
+use crate::passed::Passed;
 use crate::term::Term;
-use crate::{Answer, Budget, Coin, Goal, Hints, PartialState};
+use crate::{Answer, Budget, Coin, Goal, Hints, PartialState, Validity};
 
 /// A predicate as one [`CallSolver`] knows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Condition(Lit);
 
+/// How much of a variable's value a [`CallSolver`] can be told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holding {
+    Nothing,
+    /// Such as the size and the first items of a long sequence.
+    Part,
+    All,
+}
+
 /// Stays fast while it is asked about one operation, or a few.
 pub struct CallSolver<'a> {
     encoder: Encoder<'a>,
     frame: Frame,
+    /// By symbol, the variables that nothing has mentioned yet, each with its index in a state. A
+    /// large model has many that one operation never needs.
+    waiting: BTreeMap<SymbolId, usize>,
+    /// Of the variables, unless they are the instance's.
+    domains: Option<Domains<'a>>,
+    /// Those whose variables are in the frame.
+    operations: Vec<usize>,
     /// The clauses of the invariant that have been asked for, by index.
     clauses: FxHashMap<usize, Condition>,
 }
@@ -25,25 +44,74 @@ pub struct CallSolver<'a> {
 impl<'a> CallSolver<'a> {
     /// Its states are bounded as `clauses` bound them. To make one of them hold, assume it.
     pub fn new(instance: &'a Instance, clauses: &[Expr]) -> Self {
-        let (mut domains, variables) = (Domains::new(instance), &instance.model.variables);
-        domains.narrow(variables, clauses);
-        let mut encoder = Encoder::new(instance);
-        let frame = Frame::new(
-            &mut encoder,
-            variables.iter().map(|&variable| Some(domains.get(variable).clone())),
-        );
-        CallSolver { encoder, frame, clauses: FxHashMap::default() }
+        let (mut domains, solver) =
+            (Domains::new(instance), CallSolver::within_invariant(instance));
+        let mentioned = clauses.iter().flat_map(Expr::free_symbols);
+        let is_variable = |&it: &SymbolId| instance.model[it].role == Role::Variable;
+        domains.narrow(&mentioned.filter(is_variable).unique().collect_vec(), clauses);
+        CallSolver { domains: Some(domains), ..solver }
+    }
+
+    /// As [`new`](Self::new), with the clauses of the invariant.
+    pub fn within_invariant(instance: &'a Instance) -> Self {
+        let variables = &instance.model.variables;
+        let solver = CallSolver::in_frame(instance, vec![None; variables.len()]);
+        CallSolver { waiting: variables.iter().copied().zip(0..).collect(), ..solver }
     }
 
     /// Knows only `state`, which may hold values that have no encoding as a variable.
     pub fn in_state(instance: &'a Instance, state: &[Value]) -> Self {
-        let (encoder, frame) = (Encoder::new(instance), Frame::of_state(state));
-        CallSolver { encoder, frame, clauses: FxHashMap::default() }
+        CallSolver::in_frame(instance, state.iter().map(Term::of_value).collect())
     }
 
-    /// Whether the variable at this index of a state has an encoding.
-    pub fn encodes(&self, variable: usize) -> bool {
-        self.frame.state[variable].is_some()
+    fn in_frame(instance: &'a Instance, state: Vec<Option<Term>>) -> Self {
+        CallSolver {
+            encoder: Encoder::new(instance),
+            frame: Frame::of_terms(state),
+            waiting: BTreeMap::new(),
+            domains: None,
+            operations: Vec::new(),
+            clauses: FxHashMap::default(),
+        }
+    }
+
+    /// Gives those of `symbols` that are variables their terms, unless they have them.
+    fn admit(&mut self, symbols: impl IntoIterator<Item = SymbolId>) {
+        for symbol in symbols {
+            if let Some(index) = self.waiting.remove(&symbol) {
+                let instance = self.encoder.instance;
+                let own = self.domains.as_ref().map(|domains| domains.get(symbol));
+                let domain = own.unwrap_or_else(|| instance.domain(symbol));
+                let room = instance.room(symbol).unwrap_or(Domain::Anything);
+                self.frame.state[index] = self.encoder.input(&domain.meet(&room));
+            }
+        }
+    }
+
+    fn admit_call<'e>(&mut self, operation: usize, predicates: impl IntoIterator<Item = &'e Expr>) {
+        if !self.operations.contains(&operation) {
+            self.operations.push(operation);
+            let body = &self.encoder.instance.model.operations[operation].body;
+            self.admit(&body.reads() | &body.writes());
+        }
+        for predicate in predicates {
+            predicate.walk(&mut |part| self.admit(part.as_symbol()));
+        }
+    }
+
+    fn admit_goal(&mut self, goal: &Goal) {
+        let broken = if let Validity::Breaking(clause) = &goal.call { Some(clause) } else { None };
+        self.admit_call(goal.operation, goal.conditions.iter().chain(broken));
+    }
+
+    /// Of the variable at this index of a state.
+    pub fn holding(&mut self, variable: usize) -> Holding {
+        self.admit([self.encoder.instance.model.variables[variable]]);
+        match &self.frame.state[variable] {
+            None => Holding::Nothing,
+            Some(term) if term.is_whole() => Holding::All,
+            Some(_) => Holding::Part,
+        }
     }
 
     /// About the work that it took to build.
@@ -53,21 +121,25 @@ impl<'a> CallSolver<'a> {
 
     /// One condition for each of the goal's, and a last one for the validity of the call.
     pub fn conditions(&mut self, goal: &Goal) -> Vec<Condition> {
+        self.admit_goal(goal);
         self.frame.goal(&mut self.encoder, goal).0.into_iter().map(Condition).collect()
     }
 
     /// A predicate about a valid call of `operation`.
     pub fn condition(&mut self, operation: usize, predicate: &Expr) -> Condition {
-        Condition(self.frame.condition(&mut self.encoder, operation, true, predicate).0)
+        self.admit_call(operation, [predicate]);
+        Condition(self.frame.condition(&mut self.encoder, operation, &Passed::Valid, predicate).0)
     }
 
     /// The clause of the invariant with this index.
     pub fn invariant_clause(&mut self, index: usize) -> Condition {
-        *self.clauses.entry(index).or_insert_with(|| {
-            self.frame.enter(&mut self.encoder);
+        if !self.clauses.contains_key(&index) {
             let clause = &self.encoder.instance.model.invariant[index];
-            Condition(self.encoder.condition(clause).0)
-        })
+            self.admit(clause.free_symbols());
+            self.frame.enter(&mut self.encoder);
+            self.clauses.insert(index, Condition(self.encoder.condition(clause).0));
+        }
+        self.clauses[&index]
     }
 
     pub fn solve(&mut self, conditions: &[Condition], budget: &mut Budget) -> Answer<()> {
@@ -80,6 +152,7 @@ impl<'a> CallSolver<'a> {
         conditions: &[Condition],
         budget: &mut Budget,
     ) -> Answer<PartialState> {
+        self.admit(self.encoder.instance.model.variables.iter().copied());
         self.solve(conditions, budget).map(|()| {
             let variables = self.frame.state.iter().flatten();
             self.encoder.steer(variables, &lits(conditions), &mut || false, budget);
@@ -135,7 +208,26 @@ impl<'a> CallSolver<'a> {
         coin: Coin,
         budget: &mut Budget,
     ) -> Answer<Hints> {
-        let (mut lits, choices) = self.frame.goal(&mut self.encoder, goal);
+        self.admit_goal(goal);
+        // A sequence with a wrong item is a better test than a set that is no sequence, and it has
+        // an encoding at any length.
+        let passed = Passed::for_goal(self.encoder.instance, goal);
+        let shaped = passed.shaped(self.encoder.instance, goal.operation);
+        let mut ask = |passed| {
+            let encoded = self.frame.goal_with(&mut self.encoder, goal, passed);
+            self.witness_of(encoded, state, rejected, coin, budget)
+        };
+        shaped.as_ref().and_then(|it| ask(it).found()).map_or_else(|| ask(&passed), Answer::Found)
+    }
+
+    fn witness_of(
+        &mut self,
+        (mut lits, choices): (Vec<Lit>, Choices),
+        state: &[Value],
+        rejected: &[Hints],
+        coin: Coin,
+        budget: &mut Budget,
+    ) -> Answer<Hints> {
         lits.extend(self.frame.is(&mut self.encoder, state));
         for hints in rejected {
             let is_hinted = |(symbol, term): &(_, Term)| {

@@ -3,15 +3,13 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hil_model::{
-    BinaryOp, Domain, Domains, Expr, ExprKind, Instance, Layout, Model, Operation, Range, Shape,
-    SymbolId, Value,
-};
+use hil_model::{BinaryOp, Domain, Expr, ExprKind, Model, Operation, SymbolId, Value};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::encode::{Choices, Encoder, Writes};
 use crate::lit::Lit;
+use crate::passed::Passed;
 use crate::term::Term;
 use crate::{Goal, PartialState, ProposedStep, Scope, Slice, Validity};
 
@@ -28,21 +26,18 @@ pub struct Call {
 
 pub struct Frame {
     pub state: Vec<Option<Term>>,
-    /// By operation, and whether the call is meant to be valid.
-    calls: BTreeMap<(usize, bool), Rc<Call>>,
-    conditions: FxHashMap<(usize, bool, Expr), (Lit, Choices)>,
+    /// By operation.
+    calls: BTreeMap<(usize, Passed), Rc<Call>>,
+    conditions: FxHashMap<(usize, Passed, Expr), (Lit, Choices)>,
 }
 
 impl Frame {
     /// Variables without a domain are left out.
     pub fn new(encoder: &mut Encoder, domains: impl Iterator<Item = Option<Domain>>) -> Frame {
-        let state = domains.map(|domain| encoder.input(&domain?)).collect();
-        Frame { state, calls: BTreeMap::new(), conditions: FxHashMap::default() }
+        Frame::of_terms(domains.map(|domain| encoder.input(&domain?)).collect())
     }
 
-    /// One state, whatever its types and whether or not it keeps the invariant.
-    pub fn of_state(state: &[Value]) -> Frame {
-        let state = state.iter().map(Term::of_value).collect();
+    pub fn of_terms(state: Vec<Option<Term>>) -> Frame {
         Frame { state, calls: BTreeMap::new(), conditions: FxHashMap::default() }
     }
 
@@ -63,23 +58,18 @@ impl Frame {
         encoder.load(&encoder.instance.model.variables, &self.state);
     }
 
-    /// Loads the state and the arguments of the call.
-    pub fn call(&mut self, encoder: &mut Encoder, index: usize, is_meant_valid: bool) -> Rc<Call> {
+    /// Loads the state and the arguments of a valid call.
+    pub fn call(&mut self, encoder: &mut Encoder, index: usize) -> Rc<Call> {
+        self.call_with(encoder, index, &Passed::Valid)
+    }
+
+    fn call_with(&mut self, encoder: &mut Encoder, index: usize, passed: &Passed) -> Rc<Call> {
         self.enter(encoder);
         let operation = &encoder.instance.model.operations[index];
-        let call = self.calls.entry((index, is_meant_valid)).or_insert_with(|| {
-            let instance = encoder.instance;
-            let domain = |&it: &SymbolId| {
-                if is_meant_valid {
-                    instance.domain(it).clone()
-                } else {
-                    passable(instance, operation, it)
-                }
-            };
-            let arguments = operation
-                .parameters
-                .iter()
-                .map(|parameter| encoder.input(&domain(parameter)))
+        let call = self.calls.entry((index, passed.clone())).or_insert_with(|| {
+            let (instance, is_meant_valid) = (encoder.instance, *passed == Passed::Valid);
+            let arguments = (0..operation.parameters.len())
+                .map(|position| encoder.input(&passed.domain(instance, operation, position)))
                 .collect_vec();
             encoder.load(&operation.parameters, &arguments);
             encoder.load(&operation.results, &vec![None; operation.results.len()]);
@@ -113,21 +103,33 @@ impl Frame {
         &mut self,
         encoder: &mut Encoder,
         operation: usize,
-        is_meant_valid: bool,
+        passed: &Passed,
         predicate: &Expr,
     ) -> (Lit, Choices) {
-        let key = (operation, is_meant_valid, predicate.clone());
+        let key = (operation, passed.clone(), predicate.clone());
         if let Some(known) = self.conditions.get(&key) {
             return known.clone();
         }
-        self.call(encoder, operation, is_meant_valid);
-        self.conditions.entry(key).or_insert(encoder.condition(predicate)).clone()
+        self.call_with(encoder, operation, passed);
+        let (holds, choices) = encoder.condition(predicate);
+        // Where they have free choices in them, nothing else says that the two exclude each other.
+        let opposite = self.conditions.get(&(operation, passed.clone(), predicate.negated()));
+        let holds = encoder.circuit.and(holds, opposite.map_or(Lit::TRUE, |it| !it.0));
+        self.conditions.entry(key).or_insert((holds, choices)).clone()
     }
 
     /// What must be true for `goal`, the validity of the call last, and the choices involved.
     pub fn goal(&mut self, encoder: &mut Encoder, goal: &Goal) -> (Vec<Lit>, Choices) {
-        let is_meant_valid = goal.call != Validity::Invalid;
-        let call = self.call(encoder, goal.operation, is_meant_valid);
+        self.goal_with(encoder, goal, &Passed::for_goal(encoder.instance, goal))
+    }
+
+    pub fn goal_with(
+        &mut self,
+        encoder: &mut Encoder,
+        goal: &Goal,
+        passed: &Passed,
+    ) -> (Vec<Lit>, Choices) {
+        let call = self.call_with(encoder, goal.operation, passed);
         let (mut lits, mut choices) = (Vec::new(), call.choices.clone());
         let is_as_meant = if let Validity::Breaking(clause) = &goal.call {
             let (holds, is_defined, _) =
@@ -138,7 +140,7 @@ impl Frame {
         };
         let is_as_meant = encoder.circuit.and(call.is_valid, is_as_meant);
         for predicate in &goal.conditions {
-            let (lit, chosen) = self.condition(encoder, goal.operation, is_meant_valid, predicate);
+            let (lit, chosen) = self.condition(encoder, goal.operation, passed, predicate);
             lits.push(lit);
             choices.extend(chosen);
         }
@@ -169,16 +171,27 @@ impl Frame {
     }
 
     pub fn read(&self, encoder: &Encoder) -> PartialState {
-        self.state.iter().map(|term| encoder.read(term.as_ref()?)).collect()
+        self.state
+            .iter()
+            .map(|term| encoder.read(term.as_ref().filter(|it| it.is_whole())?))
+            .collect()
     }
 }
 
-/// True where either side has no encoding.
+/// True where either side has no encoding. Of a large table in a frame, only what that holds counts.
 pub fn same(encoder: &mut Encoder, left: &Option<Term>, right: &Option<Term>) -> Lit {
-    left.as_ref()
-        .zip(right.as_ref())
-        .and_then(|(left, right)| encoder.circuit.equal(left, right))
-        .unwrap_or(Lit::TRUE)
+    let circuit = &mut encoder.circuit;
+    let is_same = match (left, right) {
+        (Some(Term::Table(held)), Some(other))
+            if held.is_partly_held()
+                && let Some(other) = circuit.table_if_function(other) =>
+        {
+            circuit.agrees_with(held, &other)
+        }
+        (Some(left), Some(right)) => circuit.equal(left, right),
+        _ => None,
+    };
+    is_same.unwrap_or(Lit::TRUE)
 }
 
 /// Whether `operation` multiplies what is not constant. A bound on its outcome would make every
@@ -218,38 +231,6 @@ fn is_carried(
     encoder.circuit.all(each)
 }
 
-/// What an invalid call can pass: any integer that the binding holds, and sets that go just outside.
-fn passable(instance: &Instance, operation: &Operation, parameter: SymbolId) -> Domain {
-    let valid = instance.domain(parameter);
-    if let Domain::Int(_) = valid {
-        return Domain::Int(instance.word(parameter));
-    }
-    let typing = operation
-        .inputs
-        .conjuncts()
-        .iter()
-        .filter(|clause| instance.model.typed_by(clause).is_some());
-    let mut domains = Domains::new(instance);
-    domains.narrow(&[parameter], &typing.cloned().collect_vec());
-    let typed = domains.get(parameter);
-    let base = if *typed == typed.clipped(&instance.model.bounds) { typed } else { valid };
-    let wider = base.map_ranges(&|range| {
-        Range { min: range.min.map(|min| min - 1), max: range.max.map(|max| max + 1) }
-            .meet(range.machine_word())
-    });
-    match wider {
-        Domain::Set(set) => Domain::set(
-            set.element,
-            match valid {
-                Domain::Set(own) if own.layout(&instance.model) != Layout::Set => own.shape,
-                _ => Shape::Plain,
-            },
-            valid.capacity().map(|len| len.saturating_add(1)),
-        ),
-        other => other,
-    }
-}
-
 /// A step of at most one of the slice's operations.
 pub struct Step {
     /// Each operation, with whether it is the one taken.
@@ -264,7 +245,7 @@ impl Step {
         let mut writers = vec![Vec::new(); variables.len()];
         let mut any_earlier = Lit::FALSE;
         for &operation in &slice.operations {
-            let (call, is_taken) = (from.call(encoder, operation, true), encoder.circuit.input());
+            let (call, is_taken) = (from.call(encoder, operation), encoder.circuit.input());
             let mut effects = vec![call.is_valid, !any_earlier];
             for &index in &slice.variables {
                 if let Some(written) = call.writes.get(&variables[index]) {

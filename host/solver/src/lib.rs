@@ -15,6 +15,7 @@ mod frame;
 mod induction;
 mod ledger;
 mod lit;
+mod passed;
 mod reachable;
 mod refuter;
 mod sat;
@@ -24,7 +25,7 @@ mod term;
 mod unrolling;
 mod word;
 
-pub use calls::{CallSolver, Condition, explain_call};
+pub use calls::{CallSolver, Condition, Holding, explain_call};
 pub use circuit::Circuit;
 pub use constants::propose_constants;
 pub use frame::has_product;

@@ -62,7 +62,8 @@ impl<'a> Refuter<'a> {
                 _ => break,
             }
             let hints = self.encoder.read_hints(&choices);
-            if let Some(confirmed) = confirm(&self.frame.read(&self.encoder), &hints) {
+            let state = self.frame.state.iter().map(|term| self.encoder.read(term.as_ref()?));
+            if let Some(confirmed) = confirm(&state.collect(), &hints) {
                 return Answer::Found(confirmed);
             }
             let values = terms.iter().map(|term| self.encoder.read(term)).collect_vec();
@@ -88,12 +89,12 @@ impl<'a> Refuter<'a> {
                 (fails(encoder, predicate), Choices::new())
             }
             Claim::Keeps(operation, predicate) => {
-                let call = self.frame.call(encoder, operation, true);
+                let call = self.frame.call(encoder, operation);
                 let breaks = encoder.after(&call.writes, |it| fails(it, predicate));
                 (encoder.circuit.and(call.is_valid, breaks), call.choices.clone())
             }
             Claim::IsDefined(operation) => {
-                let call = self.frame.call(encoder, operation, true);
+                let call = self.frame.call(encoder, operation);
                 let inputs = &encoder.instance.model.operations[operation].inputs;
                 let (holds, is_defined, _) = encoder.checked(|it| it.predicate(inputs.predicate()));
                 let is_let_in = encoder.circuit.or(holds, !is_defined);

@@ -1,5 +1,7 @@
 //! The narrow door to the SAT solver. No other module names it.
 
+use hil_model::watch;
+
 use crate::Answer;
 
 /// Work that may still be done. A unit is roughly a microsecond, but is counted and never timed,
@@ -60,6 +62,10 @@ pub unsafe fn ignore_environment() {
 struct ConflictCounter(u64);
 
 impl cadical::Callbacks for ConflictCounter {
+    fn terminate(&mut self) -> bool {
+        watch::is_cancelled()
+    }
+
     fn max_length(&self) -> i32 {
         i32::MAX
     }
@@ -83,6 +89,7 @@ impl SatSolver for cadical::Solver<ConflictCounter> {
         let conflicts = i32::try_from(budget.0 / per_conflict + 1).unwrap_or(i32::MAX);
         self.set_limit("conflicts", conflicts).expect("CaDiCaL has a limit of this name");
         let answer = self.solve_with(assumptions.iter().copied());
+        watch::checkpoint();
         let conflicts = self.get_callbacks().map_or(0, |counter| std::mem::take(&mut counter.0));
         budget.spend(if answer.is_some() { conflicts * per_conflict } else { u64::MAX });
         match answer {

@@ -112,7 +112,7 @@ impl<'a> Scope<'a> {
             steps.push((writes, is_valid));
         }
         for &operation in &self.slice.operations {
-            let call = frame.call(&mut encoder, operation, true);
+            let call = frame.call(&mut encoder, operation);
             steps.push((call.writes.clone(), encoder.circuit.and(keeps_invariant, call.is_valid)));
         }
         let mut escapes = Vec::new();

@@ -57,18 +57,18 @@ impl<'a> Unrolling<'a> {
         self.encoder.solve(&lits, budget).map(|()| self.read())
     }
 
-    /// A path at whose end the variables in `scattered` are as random as they can be, in that order.
-    pub fn random_path(
+    /// A path at whose end the variables in `steered`, in that order, are what `coin` says if they can be.
+    pub fn steered_path(
         &mut self,
         wanted: Wanted,
-        scattered: &[usize],
+        steered: &[usize],
         coin: Coin,
         budget: &mut Budget,
     ) -> Answer<ProposedPath> {
         let lits = self.assumptions(wanted);
         self.encoder.solve(&lits, budget).map(|()| {
             let last = &self.frames[self.steps.len()].state;
-            let terms = scattered.iter().filter_map(|&index| last[index].as_ref());
+            let terms = steered.iter().filter_map(|&index| last[index].as_ref());
             self.encoder.steer(terms, &lits, coin, budget);
             self.read()
         })

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
-use hil_model::Instance;
+use hil_model::{Expr, Instance};
 use hil_solver::{Budget, CallSolver, Goal, Validity};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -139,10 +139,10 @@ fn formula(sort: char, depth: u32) -> BoxedStrategy<String> {
     prop_oneof![1 => leaf, 4 => select(forms).prop_flat_map(fill)].boxed()
 }
 
-fn state() -> impl Strategy<Value = String> {
+fn state(longest: usize) -> impl Strategy<Value = String> {
     use prop::collection::{btree_map, btree_set, vec};
     let wide = || prop_oneof![-4..5_i32, select(&[i32::MIN, i32::MAX][..])];
-    let flat = (btree_set(0..4, 0..4), btree_map(0..3, -1..3, 0..4), vec(0..3, 0..4));
+    let flat = (btree_set(0..4, 0..4), btree_map(0..3, -1..3, 0..4), vec(0..3, 0..=longest));
     let sparse = (btree_set((0..2, 0..3), 0..4), btree_set(wide(), 0..3));
     let nested =
         (btree_map(any::<bool>(), btree_set(0..3, 0..3), 0..3), -3..4, btree_set(0..3, 0..3));
@@ -154,12 +154,12 @@ fn state() -> impl Strategy<Value = String> {
 
 /// Whether the solver finds the truth that the evaluator does, and whether it finds the opposite
 /// too. `None` if the formula is ill defined in that state.
-fn solutions(formula: &str, state: &str) -> Option<(bool, bool)> {
+fn solutions(machine: &str, formula: &str, state: &str) -> Option<(bool, bool)> {
     let keywords = ["sigma", "pow", "if", "then", "else", "end"];
     let formula = keywords
         .iter()
         .fold(formula.to_owned(), |text, word| text.replace(word, &word.to_uppercase()));
-    let text = MACHINE.replace("$STATE", state).replace("$FORMULA", &formula);
+    let text = machine.replace("$STATE", state).replace("$FORMULA", &formula);
     let project = hil_b::parse(Path::new("M.mch"), &|_| Ok(text.clone().into_bytes())).unwrap();
     let instance =
         Instance::new(Arc::new(project.lower(&Default::default()).unwrap().model), Vec::new());
@@ -170,31 +170,48 @@ fn solutions(formula: &str, state: &str) -> Option<(bool, bool)> {
     let truth = evaluator.holds(predicate).ok()?;
     let mut solver = CallSolver::new(&instance, &instance.model.invariant);
     let mut finds = |wanted: bool| {
-        let conditions = vec![if wanted { predicate.clone() } else { predicate.negated() }];
+        // A frame holds only a part of a large table.
+        let mut conditions = Expr::equations(&instance.model.variables, &state, predicate.span());
+        conditions.push(predicate.with_truth(wanted));
         let goal = Goal { operation: 0, conditions, call: Validity::Invalid };
         solver.witness(&goal, &state, &[], &mut Budget(u64::MAX)).found().is_some()
     };
     Some((finds(truth), finds(!truth)))
 }
 
-#[test]
-fn the_solver_never_rules_out_the_truth_and_seldom_allows_more() {
+/// How many of the formulas are well defined, and for how many the solver allows both answers.
+fn agreement(machine: &str, cases: u32, longest: usize) -> (u32, u32) {
     let config = ProptestConfig {
-        cases: 2_000,
+        cases,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
     };
     let (defined, loose) = (Cell::new(0), Cell::new(0));
-    let outcome = TestRunner::new(config).run(&(formula('P', 3), state()), |(formula, state)| {
-        if let Some((finds_truth, finds_opposite)) = solutions(&formula, &state) {
-            prop_assert!(finds_truth, "a false proof");
-            defined.set(defined.get() + 1);
-            loose.set(loose.get() + u32::from(finds_opposite));
-        }
-        Ok(())
-    });
+    let outcome =
+        TestRunner::new(config).run(&(formula('P', 3), state(longest)), |(formula, state)| {
+            if let Some((finds_truth, finds_opposite)) = solutions(machine, &formula, &state) {
+                prop_assert!(finds_truth, "a false proof");
+                defined.set(defined.get() + 1);
+                loose.set(loose.get() + u32::from(finds_opposite));
+            }
+            Ok(())
+        });
     outcome.unwrap();
+    (defined.get(), loose.get())
+}
+
+#[test]
+fn the_solver_never_rules_out_the_truth_and_seldom_allows_more() {
+    let (defined, loose) = agreement(MACHINE, 2_000, 3);
     // What outgrows its encoding, such as `0..y`, is left to a free choice.
-    assert!(defined.get() > 1_200 && loose.get() < defined.get() / 20, "{loose:?} of {defined:?}");
+    assert!(defined > 1_200 && loose < defined / 20, "{loose} of {defined}");
+}
+
+#[test]
+fn nor_does_it_for_sequences_and_arrays_that_are_too_large_to_list() {
+    let machine =
+        MACHINE.replace("size(q) <= 3", "size(q) <= 1000").replace("f : 0..2 ", "f : 0..999 ");
+    let (defined, loose) = agreement(&machine, 1_000, 7);
+    assert!(defined > 600 && loose < defined / 3, "{loose} of {defined}");
 }

@@ -9,7 +9,7 @@ mod members;
 mod settle;
 mod wrapping;
 
-use hil_model::{Diagnostic, Expr, Instance, Model, Operation, Span};
+use hil_model::{Diagnostic, Expr, Instance, Model, Operation, Span, watch};
 use hil_search::reach::{Depth, Reach};
 use hil_solver::{Goal, Validity};
 use hil_suite::{Class, Kind, Origin, Step, Strategy, Suite, Template};
@@ -52,6 +52,7 @@ pub fn add_operation<'a>(
     subject: &Subject<'a>,
 ) -> Result<Vec<usize>, Diagnostic> {
     let Subject { instance, model, operation, body, .. } = subject;
+    watch::progress("planning operations", subject.index, Some(model.operations.len()));
     let guard = operation
         .inputs
         .conjuncts()

@@ -181,7 +181,7 @@ impl Planner<'_, '_> {
             Standing::Unknown(_) => {
                 let effort = self.suite.options.effort;
                 class.reason = Some(format!(
-                    "the search budget (effort {effort}) ran out before a way or a proof was found"
+                    "the search budget (effort {effort}) ran out before a path or a proof was found"
                 ));
             }
         }

@@ -53,7 +53,7 @@ impl Subject<'_> {
         let missed = self.branches_missed_by(&paths, parent);
         let span = |path: &Path| path.span.unwrap_or(self.operation.span);
         let aim = |path: &Path| {
-            format!("a way through line {}", self.model.sources.place(span(path)).line)
+            format!("a path through line {}", self.model.sources.place(span(path)).line)
         };
         let children = paths.iter().flat_map(|path| {
             let cases = self.result_cases(&path.conditions, parent);

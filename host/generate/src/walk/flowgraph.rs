@@ -219,9 +219,8 @@ impl<'a> Flowgraph<'a> {
     fn ask(&mut self, state: &State, goal: &Goal) -> Option<hil_solver::Hints> {
         self.solver.take_if(|(_, questions)| *questions == QUESTIONS_PER_SOLVER);
         let instance = self.instance;
-        let (solver, questions) = self
-            .solver
-            .get_or_insert_with(|| (CallSolver::new(instance, &instance.model.invariant), 0));
+        let (solver, questions) =
+            self.solver.get_or_insert_with(|| (CallSolver::within_invariant(instance), 0));
         *questions += 1;
         let mut budget = Budget(WALK_SOLVER_WORK);
         let answer = solver.witness(goal, state, &[], &mut budget);

@@ -1,5 +1,6 @@
 //! The generator, from a model's text to its suite.
 
+mod buffers;
 mod classes;
 mod deep;
 mod faulty;

@@ -9,6 +9,7 @@ use hil_run::triage::{Diff, Version};
 use hil_suite::Suite;
 
 use crate::answer::Answer;
+use crate::context::Context;
 use crate::error::Error;
 use crate::generate::options::GenerateOptions;
 use crate::generate::stages::generate_quietly;
@@ -24,9 +25,14 @@ struct Side {
 }
 
 impl Side {
-    fn new(loaded: &Loaded, instance: &Instance, given: &GenerateOptions) -> Result<Side, Error> {
+    fn new(
+        loaded: &Loaded,
+        instance: &Instance,
+        given: &GenerateOptions,
+        context: &Context,
+    ) -> Result<Side, Error> {
         let (instance, options) = loaded.suite_options(instance, given, Default::default())?;
-        let suite = generate_quietly(&instance, &options)?;
+        let suite = generate_quietly(&instance, &options, context)?;
         let interface = loaded.interface(&instance).ok();
         let options = loaded.run_options(&instance, &suite)?;
         Ok(Side { instance, interface, suite, options })
@@ -43,7 +49,7 @@ impl Project {
     /// The exit status is 1 if anything has.
     pub fn diff(&self, old: &Path, options: &GenerateOptions) -> Result<Answer, Error> {
         self.with_loaded(|loaded| {
-            let new = Side::new(&loaded, &self.instance(&loaded)?, options)?;
+            let new = Side::new(&loaded, &self.instance(&loaded)?, options, &self.context)?;
             let (model, suite) = (&new.instance.model, &new.suite);
             self.context.diagnostics(&hil_report::suite::warnings(model, suite), &model.sources);
             let diff = self.changes_since(old, &loaded, new.version(), options)?;
@@ -61,7 +67,7 @@ impl Project {
     ) -> Result<Diff, Error> {
         self.context.cancel.check()?;
         let earlier = loaded.earlier(old, self.context.model_bounds())?;
-        let old = Side::new(&earlier, &earlier.choose()?.instance, options)?;
+        let old = Side::new(&earlier, &earlier.choose()?.instance, options, &self.context)?;
         Ok(Diff::new(old.version(), new)?)
     }
 }

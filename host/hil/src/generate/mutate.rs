@@ -45,12 +45,13 @@ impl Project {
             suite.options.guidance.hidden.clone_from(&wanted.guidance.hidden);
             let model = &instance.model;
             context.note(&hil_report::suite::totals(model, &suite));
-            let score = Score::of(&instance, &suite).map_err(|it| model.sources.reject(it))?;
+            let score = context
+                .watch("rating mutants", || Score::of(&instance, &suite))?
+                .map_err(|it| model.sources.reject(it))?;
             let mut strategies = Vec::new();
             for chain in Chain::each_strategy().filter(|_| options.by_strategy) {
-                context.cancel.check()?;
                 context.note(&format!("rating {chain}\n"));
-                let alone = generate_quietly(&instance, &wanted.with_only(chain.clone()))?;
+                let alone = generate_quietly(&instance, &wanted.with_only(chain.clone()), context)?;
                 strategies.push(score.of_strategy(chain, &instance, &alone));
             }
             let comparison =

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hil_generate::walk::{self, WalkOptions};
-use hil_model::{Diagnostic, Instance, Model};
+use hil_model::{Diagnostic, Instance, Model, watch};
 use hil_suite::{StoredSuite, Strategy, Suite, SuiteOptions};
 
 use crate::context::Context;
@@ -117,15 +117,20 @@ pub fn generate(
     options: &SuiteOptions,
     context: &Context,
 ) -> Result<Suite, Error> {
-    context.cancel.check()?;
-    let (model, suite) = (&instance.model, generate_quietly(instance, options)?);
-    context.cancel.check()?;
+    let (model, suite) = (&instance.model, generate_quietly(instance, options, context)?);
     context.diagnostics(&hil_report::suite::warnings(model, &suite), &model.sources);
     Ok(suite)
 }
 
-/// The tests of the classes, and the walks.
-pub fn generate_quietly(instance: &Instance, options: &SuiteOptions) -> Result<Suite, Error> {
+pub fn generate_quietly(
+    instance: &Instance,
+    options: &SuiteOptions,
+    context: &Context,
+) -> Result<Suite, Error> {
+    context.watch("generating", || tests_and_walks(instance, options))?
+}
+
+fn tests_and_walks(instance: &Instance, options: &SuiteOptions) -> Result<Suite, Error> {
     let _span = tracing::info_span!("generate", model = &*instance.model.name).entered();
     let mut suite = hil_generate::generate(instance, options)
         .map_err(|error| instance.model.sources.reject(error))?;
@@ -136,6 +141,7 @@ pub fn generate_quietly(instance: &Instance, options: &SuiteOptions) -> Result<S
             Strategy::EvolvedWalks => walk::Strategy::Evolved,
             _ => continue,
         };
+        watch::progress("adding walks", 0, None);
         let steps = MAX_WALK_STEPS.min(WALK_STEPS * instance.model.operations.len())
             * options.effort as usize;
         let added = walk::add_walks(

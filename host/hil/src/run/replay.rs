@@ -62,7 +62,7 @@ impl Project {
                 let (id, script) =
                     read.map_err(|error| job.instance.model.sources.reject(error))?;
                 if script.may_end_invalid {
-                    job.read_oracles()?;
+                    job.read_oracles(&self.context)?;
                 }
                 link.stop = context.connecting();
                 announce(&target, &link, context);

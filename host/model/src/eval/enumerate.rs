@@ -47,13 +47,13 @@ struct Search<'s, 'v, 'a> {
 impl<'a> Evaluator<'a> {
     /// The values of the binder's symbols, for each solution.
     pub fn solutions(&mut self, binder: &Binder) -> EvalResult<Found<Vec<Value>>> {
-        self.work_left = self.work_limit;
+        self.begin();
         self.collect_solutions(binder, self.breadth)
     }
 
     /// The first `limit` ways to give the constants values that satisfy the properties and `extra`.
     pub fn constants(&mut self, extra: &[Expr], limit: usize) -> EvalResult<Found<Vec<Constant>>> {
-        self.work_left = self.work_limit;
+        self.begin();
         let model = self.model;
         let conjuncts = extra.iter().chain(&model.properties).cloned();
         let binder = Binder::new(model.constants.clone(), &Expr::and(conjuncts, model.span));

@@ -88,7 +88,7 @@ impl Evaluator<'_> {
 
     /// The assignments that `action` makes on any of its paths from the loaded values, in order.
     pub fn assignments(&mut self, action: &Action) -> Vec<(SymbolId, Span)> {
-        self.work_left = self.work_limit;
+        self.begin();
         let mut run =
             Run { complete: true, blocked_at: action.span, assignments: Some(Vec::new()) };
         // Those before an error were made all the same.
@@ -97,7 +97,7 @@ impl Evaluator<'_> {
     }
 
     fn paths_of(&mut self, action: &Action) -> EvalResult<(Vec<Writes>, Run)> {
-        self.work_left = self.work_limit;
+        self.begin();
         let mut run = Run { complete: true, blocked_at: action.span, assignments: None };
         Ok((self.run(action, vec![Writes::new()], &mut run)?, run))
     }

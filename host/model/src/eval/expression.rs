@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;
 
 use super::enumerate::Coverage;
-use super::{EvalResult, Evaluator, MAX_SET_LEN, Problem, operators};
+use super::{EvalResult, Evaluator, MAX_SET_LEN, Problem, SCANNED_PER_STEP, operators};
 use crate::{
     BinaryOp, Binder, Builtin, Comparison, Constant, Expr, ExprKind, Integer, Quantifier, Set,
     Span, UnaryOp, Value,
@@ -159,6 +159,9 @@ impl Evaluator<'_> {
             });
         }
         let operand = self.value(operand)?;
+        if matches!(operator, Size | First | Last) {
+            self.steps += operand.as_set().len() as u64 / SCANNED_PER_STEP;
+        }
         self.built(operators::unary(operator, &operand), whole.span())
     }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{EvalResult, Evaluator, MAX_SET_LEN, Problem, operators};
+use super::{EvalResult, Evaluator, MAX_SET_LEN, Problem, SCANNED_PER_STEP, operators};
 use crate::{
     Arrow, BinaryOp, Binder, Expr, ExprKind, Integer, Quantifier, Range, Set, UnaryOp, Value,
 };
@@ -88,6 +88,14 @@ impl Evaluator<'_> {
     ) -> EvalResult<bool> {
         if let ExprKind::Given(_) = set.kind() {
             return Ok(true);
+        }
+        let mut elements = elements.peekable();
+        if let (ExprKind::Binary(BinaryOp::Interval, min, max), Some(_)) =
+            (set.kind(), elements.peek())
+        {
+            let range = self.int(min)?..=self.int(max)?;
+            self.steps += elements.size_hint().0 as u64 / SCANNED_PER_STEP;
+            return Ok(elements.all(|element| range.contains(element.as_int())));
         }
         let set = self.listed_if_cheaper(set)?;
         for element in elements {
@@ -260,9 +268,9 @@ impl Evaluator<'_> {
         if space.is_powerset() {
             return self.contains_all(base, set.iter());
         }
-        let Some(items) = set.items() else { return Ok(false) };
-        Ok(self.contains_all(base, items.iter())?
-            && (!space.excludes_repeats() || set.range().len() == items.len())
-            && (space != UnaryOp::Permutations || self.has_len(base, items.len())?))
+        Ok((set.is_empty() || set.is_sequence())
+            && self.contains_all(base, set.images())?
+            && (!space.excludes_repeats() || set.range().len() == set.len())
+            && (space != UnaryOp::Permutations || self.has_len(base, set.len())?))
     }
 }

@@ -13,12 +13,17 @@ use std::collections::BTreeMap;
 pub use self::enumerate::Found;
 pub use self::error::{EvalError, EvalResult, Problem};
 pub use self::execute::{Effect, Outcome, Writes};
-use crate::{Constant, Expr, ExprKind, Model, Span, SymbolId, Value};
+use crate::{Constant, Expr, ExprKind, Model, Span, SymbolId, Value, watch};
 
 /// The most elements of a set that is ever listed.
 const MAX_SET_LEN: usize = 1 << 20;
 /// Candidates tried, elements built and loop turns taken in one public call.
 const DEFAULT_WORK: u64 = 20_000_000;
+/// A step takes as long as a glance at each of this many elements.
+const SCANNED_PER_STEP: u64 = 8;
+/// After this much work it looks whether it is cancelled. A public call counts as some.
+const CHECKPOINT_WORK: usize = 1 << 12;
+const CALL_OVERHEAD: usize = 64;
 /// How deeply constants that are kept as formulas may apply one another.
 const MAX_RECURSION: u32 = 2_000;
 /// The stack that such applications may use. A thread that evaluates needs twice this.
@@ -40,6 +45,8 @@ pub struct Evaluator<'a> {
     work_left: u64,
     /// Expressions visited and work done, over all calls.
     steps: u64,
+    /// The work since the last checkpoint.
+    unwatched: usize,
     recursion: u32,
     /// Where the stack was when the outermost formula was entered.
     stack_mark: usize,
@@ -59,6 +66,7 @@ impl<'a> Evaluator<'a> {
             work_limit: DEFAULT_WORK,
             work_left: DEFAULT_WORK,
             steps: 0,
+            unwatched: CHECKPOINT_WORK,
             recursion: 0,
             stack_mark: 0,
             hidden: Vec::new(),
@@ -82,12 +90,12 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn evaluate(&mut self, expr: &Expr) -> EvalResult<Value> {
-        self.work_left = self.work_limit;
+        self.begin();
         self.value(expr)
     }
 
     pub fn holds(&mut self, predicate: &Expr) -> EvalResult<bool> {
-        self.work_left = self.work_limit;
+        self.begin();
         self.test(predicate)
     }
 
@@ -111,8 +119,23 @@ impl<'a> Evaluator<'a> {
         std::mem::take(&mut self.steps)
     }
 
+    /// Each public call starts with this.
+    fn begin(&mut self) {
+        self.work_left = self.work_limit;
+        self.pass(CALL_OVERHEAD);
+    }
+
+    fn pass(&mut self, work: usize) {
+        self.unwatched += work;
+        if self.unwatched >= CHECKPOINT_WORK {
+            self.unwatched = 0;
+            watch::checkpoint();
+        }
+    }
+
     fn spend(&mut self, work: usize, span: Span) -> EvalResult<()> {
         self.steps += work as u64;
+        self.pass(work);
         let left = self.work_left.checked_sub(work as u64);
         self.work_left = left.unwrap_or(0);
         left.map(drop).ok_or_else(|| Problem::OutOfWork.at(span))

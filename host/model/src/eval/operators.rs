@@ -39,14 +39,16 @@ pub(super) fn unary(operator: UnaryOp, operand: &Value) -> Built {
         ToRelation => limited(
             set.pairs().flat_map(|(key, all)| all.as_set().iter().map(|one| pair(key, one))),
         )?,
-        Size => Value::int(items(operand)?.len() as i64),
-        Reverse => Value::sequence(items(operand)?.into_iter().rev()),
-        Flatten => sequence(items(operand)?.iter().map(items).flatten_ok().try_collect()?)?,
-        First | Last | Front | Tail => match (operator, &items(operand)?[..]) {
-            (First, [item, ..]) | (Last, [.., item]) => item.clone(),
-            (Front, [rest @ .., _]) | (Tail, [_, rest @ ..]) => {
-                Value::sequence(rest.iter().cloned())
-            }
+        Size => Value::int(sequence(operand)?.len() as i64),
+        Reverse => Value::sequence(sequence(operand)?.images().rev().cloned()),
+        Flatten => {
+            let parts: Vec<&Set> = sequence(operand)?.images().map(sequence).try_collect()?;
+            extended(&[], parts.into_iter().flat_map(Set::images))?
+        }
+        First | Last | Front | Tail => match (operator, &sequence(operand)?[..]) {
+            (First, [pair, ..]) | (Last, [.., pair]) => pair.as_pair().1.clone(),
+            (Front, [rest @ .., _]) => extended(rest, [])?,
+            (Tail, [_, ..]) => extended(&[], set.images().skip(1))?,
             _ => return Err(not_empty("the sequence is empty")),
         },
         _ => unreachable!("`{}` makes a space, which is listed elsewhere", operator.text()),
@@ -60,16 +62,19 @@ pub(super) fn binary(operator: BinaryOp, left: &Value, right: &Value) -> Built {
             arithmetic(operator, left.as_int(), right.as_int()).map(Value::Int)
         }
         Maplet => Ok(pair(left, right)),
-        Concatenate => sequence([items(left)?, items(right)?].concat()),
-        Prepend => sequence([vec![left.clone()], items(right)?].concat()),
-        Append => sequence([items(left)?, vec![right.clone()]].concat()),
+        Concatenate => extended(sequence(left)?, sequence(right)?.images()),
+        Prepend => extended(&[], [left].into_iter().chain(sequence(right)?.images())),
+        Append => extended(sequence(left)?, [right]),
         Take | Drop => {
-            let items = items(left)?;
+            let whole = sequence(left)?;
             let count = right.as_int().to_i64().and_then(|count| usize::try_from(count).ok());
-            let (taken, rest) = count
-                .and_then(|count| items.split_at_checked(count))
+            let count = count
+                .filter(|&count| count <= whole.len())
                 .ok_or(Problem::IllDefined("a sequence is cut outside its length"))?;
-            sequence(if operator == Take { taken } else { rest }.to_vec())
+            match operator {
+                Take => extended(&whole[..count], []),
+                _ => extended(&[], whole.images().skip(count)),
+            }
         }
         Iterate => iterate(left.as_set(), right.as_int()),
         _ => on_sets(operator, left.as_set(), right.as_set()),
@@ -84,10 +89,7 @@ fn on_sets(operator: BinaryOp, left: &Set, right: &Set) -> Built {
     };
     match operator {
         Union => ascending(left.iter().merge(right.iter()).dedup().cloned()),
-        Override => {
-            let kept = left.iter().filter(|old| right.at(old.as_pair().0).is_empty());
-            ascending(kept.merge(right.iter()).cloned())
-        }
+        Override => overridden(left, right),
         Product => ascending(product()?.map(|(a, b)| pair(a, b))),
         FirstProjection => limited(product()?.map(|(a, b)| pair(&pair(a, b), a))),
         SecondProjection => limited(product()?.map(|(a, b)| pair(&pair(a, b), b))),
@@ -180,15 +182,32 @@ fn pair(left: &Value, right: &Value) -> Value {
     Value::pair(left.clone(), right.clone())
 }
 
-fn items(sequence: &Value) -> Result<Vec<Value>, Problem> {
-    sequence
-        .as_set()
-        .items()
-        .ok_or(Problem::IllDefined("a relation is used as a sequence, and is none"))
+fn sequence(relation: &Value) -> Result<&Set, Problem> {
+    let set = Some(relation.as_set()).filter(|it| it.is_empty() || it.is_sequence());
+    set.ok_or(Problem::IllDefined("a relation is used as a sequence, and is none"))
 }
 
-fn sequence(items: Vec<Value>) -> Built {
-    if items.len() > MAX_SET_LEN { Err(Problem::TooBig) } else { Ok(Value::sequence(items)) }
+/// The sequence that begins with the pairs `front`, which it shares, and goes on with `items`.
+fn extended<'v>(front: &[Value], items: impl IntoIterator<Item = &'v Value>) -> Built {
+    let indices = (front.len() as i64 + 1..).map(Value::int);
+    let more = indices.zip(items).map(|(index, item)| Value::pair(index, item.clone()));
+    ascending(front.iter().cloned().chain(more))
+}
+
+fn overridden(mut old: &[Value], new: &[Value]) -> Built {
+    let mut pairs = Vec::with_capacity(old.len() + new.len());
+    for pair in new {
+        let key = pair.as_pair().0;
+        let (before, rest) = old.split_at(old.partition_point(|it| it.as_pair().0 < key));
+        pairs.extend(before.iter().chain([pair]).cloned());
+        old = &rest[rest.iter().take_while(|it| it.as_pair().0 == key).count()..];
+    }
+    pairs.extend_from_slice(old);
+    if pairs.len() > MAX_SET_LEN {
+        Err(Problem::TooBig)
+    } else {
+        Ok(Value::Set(Set::from_ascending(pairs)))
+    }
 }
 
 fn limited(elements: impl Iterator<Item = Value>) -> Built {

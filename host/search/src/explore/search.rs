@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use hil_model::{Constant, EvalResult, Evaluator, Found, Model, State};
+use hil_model::{Constant, EvalResult, Evaluator, Found, Model, State, watch};
 use itertools::Itertools;
 
 use crate::explore::codec::{Word, entry, pack, unpack};
@@ -57,6 +57,7 @@ impl<'a> Space<'a> {
         let (threads, mut workers) = (threads::count(options.threads), Vec::new());
         let mut next = 0;
         while next < space.parents.len() as u32 && !space.is_refused() {
+            watch::progress("exploring states", next as usize, None);
             let len =
                 (space.parents.len() - next as usize).min(threads.saturating_mul(BATCH_PER_THREAD));
             let busy = threads.min(threads::worthwhile(len));

@@ -6,6 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::thread;
 
+use hil_model::watch;
+
 use crate::explore::worker::{Report, Shared, Worker};
 use crate::tuning::{MAX_SUCCESSOR_BYTES, MIN_STATES_PER_THREAD, RUNS_PER_THREAD};
 
@@ -64,16 +66,20 @@ pub fn visit(shared: &Shared, workers: &mut [Worker], batch: Range<u32>) -> Vec<
     thread::scope(|scope| {
         // A thread that cannot start leaves its share to the others.
         let start = |worker| {
+            let watcher = watch::watcher();
             thread::Builder::new()
                 .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, move || work(worker))
+                .spawn_scoped(scope, move || watch::watched(watcher, || work(worker)))
                 .ok()
         };
         let helpers: Vec<_> = others.iter_mut().filter_map(start).collect();
         let mut reports = work(own);
         for helper in helpers {
-            reports.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            let own = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            reports.extend(own.unwrap_or_default());
         }
+        // A helper that was cancelled has left a gap.
+        watch::checkpoint();
         reports.sort_by_key(|&(start, _)| start);
         reports
     })

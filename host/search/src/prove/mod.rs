@@ -8,7 +8,7 @@ mod confirm;
 #[cfg(test)]
 mod tests;
 
-use hil_model::{EvalError, Expr, Instance, Model, SetId, State, Value};
+use hil_model::{EvalError, Expr, Instance, Model, SetId, State, Value, watch};
 use hil_solver::{
     Answer, Budget, CallSolver, Claim, Goal, Refuter, Slice, Validity, is_refuted_by_sums,
 };
@@ -121,7 +121,11 @@ pub fn prove(instances: &[Instance], effort: u32) -> Vec<Obligation> {
             checker: Checker::new(instance, index),
             work: CLAIM_WORK * u64::from(effort),
         };
-        obligations.iter_mut().for_each(|obligation| prover.discharge(obligation));
+        let count = obligations.len();
+        for (done, obligation) in (index * count..).zip(&mut obligations) {
+            watch::progress("proving", done, Some(instances.len() * count));
+            prover.discharge(obligation);
+        }
     }
     obligations
 }

@@ -12,9 +12,10 @@ use hil_solver::{Budget, CallSolver, Goal, Hints, Validity, has_product};
 use itertools::Itertools;
 
 use super::slice::Dependencies;
+use super::tally::Tally;
 use crate::tuning::{
     CALL_BREADTH, CALL_WORK, FULL_BREADTH, LONG_CALL_WORK, MAX_KEPT_SOLVER_SIZE, MAX_LONG_CALLS,
-    STEPS_PER_WORK,
+    MAX_SOLVER_GROWTH, STEPS_PER_WORK,
 };
 
 /// One call, and the choices that lead to the outcome that was wanted of it.
@@ -33,7 +34,9 @@ pub struct Context<'a> {
     pub only_when_broken: FixedBitSet,
     /// By operation; see [`has_product`].
     pub has_product: Vec<bool>,
-    solvers: BTreeMap<usize, CallSolver<'a>>,
+    pub tally: Tally,
+    /// By operation, each with its size after its first goal.
+    solvers: BTreeMap<usize, (CallSolver<'a>, u64)>,
     /// By operation, once a call of it has had too many candidates to try: whether its conditions
     /// leave few of them, as in `ANY fare WHERE fare : 0..1000 & ...`. Then all are always tried.
     is_narrowed: Vec<Option<bool>>,
@@ -51,6 +54,7 @@ impl<'a> Context<'a> {
             has_product: (instance.model.operations.iter())
                 .map(|it| has_product(&instance.model, it))
                 .collect(),
+            tally: Tally::default(),
             solvers: BTreeMap::new(),
             is_narrowed: vec![None; instance.model.operations.len()],
             long_calls: 0,
@@ -60,12 +64,24 @@ impl<'a> Context<'a> {
 
     pub fn solver(&mut self, operation: usize) -> &mut CallSolver<'a> {
         if !self.solvers.contains_key(&operation)
-            && self.solvers.values().map(CallSolver::size).sum::<u64>() > MAX_KEPT_SOLVER_SIZE
+            && self.solvers.values().map(|it| it.0.size()).sum::<u64>() > MAX_KEPT_SOLVER_SIZE
         {
             self.solvers.clear();
         }
-        let new = || CallSolver::new(self.instance, &self.instance.model.invariant);
-        self.solvers.entry(operation).or_insert_with(new)
+        let new = || (CallSolver::within_invariant(self.instance), 0);
+        &mut self.solvers.entry(operation).or_insert_with(new).0
+    }
+
+    /// For a new goal. The conditions that it has given out before may no longer mean anything.
+    pub fn lean_solver(&mut self, operation: usize) -> &mut CallSolver<'a> {
+        if let Some((solver, first_size)) = self.solvers.get_mut(&operation) {
+            if *first_size == 0 {
+                *first_size = solver.size();
+            } else if solver.size() > *first_size * 2 + MAX_SOLVER_GROWTH {
+                self.solvers.remove(&operation);
+            }
+        }
+        self.solver(operation)
     }
 
     /// Whether a test of the goal has to go where the invariant is broken.

@@ -58,7 +58,7 @@ impl Reach<'_> {
     /// goal's conditions, those clauses, and the validity of the call.
     fn within_invariant(&mut self, goal: &Goal) -> (Vec<usize>, Vec<Condition>) {
         let clauses = self.context.uses.clauses_on(self.context.uses.deciding(goal));
-        let solver = self.context.solver(goal.operation);
+        let solver = self.context.lean_solver(goal.operation);
         let mut conditions = solver.conditions(goal);
         let validity = conditions.pop();
         conditions

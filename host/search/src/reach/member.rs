@@ -6,7 +6,7 @@ use fastrand::Rng;
 use hil_model::{
     BinaryOp, Binder, Comparison, Effect, Expr, Found, Outcome, Role, State, SymbolId, Type, Value,
 };
-use hil_solver::{Answer, Budget, CallSolver, Coin, Goal, Hints, Validity};
+use hil_solver::{Answer, Budget, CallSolver, Coin, Goal, Hints, Holding, Validity};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -240,8 +240,27 @@ impl<'g> Target<'g> {
     ) -> Answer<Member> {
         // The operation's own solver is much quicker to ask, where it can hold the state.
         let usual = context.solver(self.goal.operation);
-        let fits = is_sound && self.decisive.iter().all(|&variable| usual.encodes(variable));
-        let mut own = (!fits).then(|| CallSolver::in_state(context.instance, state));
+        let held = self.decisive.iter().map(|&variable| usual.holding(variable)).min();
+        let held = if is_sound { held.unwrap_or(Holding::All) } else { Holding::Nothing };
+        let mut answer = Answer::OutOfBudget;
+        if held > Holding::Nothing {
+            answer = self.propose(context, None, state, coin, budget);
+        }
+        if held < Holding::All && matches!(answer, Answer::OutOfBudget) {
+            let own = CallSolver::in_state(context.instance, state);
+            answer = self.propose(context, Some(own), state, coin, budget);
+        }
+        answer
+    }
+
+    fn propose<'a>(
+        &self,
+        context: &mut Context<'a>,
+        mut own: Option<CallSolver<'a>>,
+        state: &State,
+        coin: Coin,
+        budget: &mut Budget,
+    ) -> Answer<Member> {
         let mut rejected: Vec<Hints> = Vec::new();
         while rejected.len() < MAX_PROPOSALS {
             let solver = own.as_mut().unwrap_or_else(|| context.solver(self.goal.operation));

@@ -23,6 +23,7 @@ mod searcher;
 mod slice;
 mod starts;
 mod survey;
+mod tally;
 mod unbounded;
 
 use std::collections::BTreeMap;
@@ -123,6 +124,8 @@ impl<'a> Reach<'a> {
 
     /// The ill-defined expressions that searches have met, then the rest.
     pub fn into_warnings(self) -> Vec<Diagnostic> {
+        self.context.tally.log();
+        self.unbounded.iter().for_each(|it| it.context.tally.log());
         [self.context.into_warnings(), self.warnings].concat()
     }
 

@@ -12,6 +12,8 @@ struct Column {
     variable: usize,
     symbol: SymbolId,
     values: IndexSet<Value, FxBuildHasher>,
+    /// What they take besides their places in `values`.
+    bytes: usize,
 }
 
 /// Has a column for each variable of a slice, and numbers its values in the order they come up.
@@ -28,6 +30,7 @@ impl Table {
             variable,
             symbol: model.variables[variable],
             values: IndexSet::default(),
+            bytes: 0,
         };
         Table { columns: variables.iter().map(column).collect(), blank }
     }
@@ -55,6 +58,11 @@ impl Table {
     /// A new value gets the next number.
     pub fn number(&mut self, column: usize, value: &Value) -> u32 {
         self.columns[column].number(value)
+    }
+
+    /// About the memory that sets and other large values take.
+    pub fn bytes(&self) -> usize {
+        self.columns.iter().map(|column| column.bytes).sum()
     }
 
     pub fn find(&self, column: usize, value: &Value) -> Option<u32> {
@@ -114,6 +122,9 @@ impl Table {
 impl Column {
     fn number(&mut self, value: &Value) -> u32 {
         let known = self.values.get_index_of(value);
-        known.unwrap_or_else(|| self.values.insert_full(value.clone()).0) as u32
+        known.unwrap_or_else(|| {
+            self.bytes += value.own_bytes();
+            self.values.insert_full(value.clone()).0
+        }) as u32
     }
 }

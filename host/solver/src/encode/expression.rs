@@ -21,7 +21,12 @@ impl Encoder<'_> {
     }
 
     pub(super) fn set(&mut self, expr: &Expr) -> Option<Members> {
-        let members = self.term(expr)?.members().clone();
+        let set = self.term(expr)?;
+        self.members(&set)
+    }
+
+    pub(super) fn members(&mut self, set: &Term) -> Option<Members> {
+        let members = self.circuit.members(set)?;
         self.effort(members.len())?;
         Some(members)
     }
@@ -40,10 +45,7 @@ impl Encoder<'_> {
                 Term::Int(self.circuit.subtract(&Word::small(0), &operand)?)
             }
             Unary(operator, _) if operator.is_space() => return None,
-            Unary(operator, operand) => {
-                let operand = self.set(operand)?;
-                self.on_set(*operator, &operand)?
-            }
+            Unary(operator, operand) => self.unary(*operator, operand)?,
             Binary(operator, left, right) => self.binary(*operator, left, right)?,
             Set(parts) => {
                 let members: Option<Vec<_>> =
@@ -85,6 +87,25 @@ impl Encoder<'_> {
         })
     }
 
+    fn unary(&mut self, operator: UnaryOp, operand: &Expr) -> Option<Term> {
+        use UnaryOp::*;
+        if operator == Card
+            && let Some(table) = self.table_of_keys(operand)
+        {
+            return Some(Term::Int(table.size.clone()));
+        }
+        match (operator, &self.term(operand)?) {
+            (Card | Size, Term::Table(table)) => Some(Term::Int(table.size.clone())),
+            (First | Last | Front | Tail | Reverse, sequence) => {
+                self.on_sequence(operator, sequence)
+            }
+            (_, set) => {
+                let members = self.members(set)?;
+                self.on_set(operator, &members)
+            }
+        }
+    }
+
     fn binary(&mut self, operator: BinaryOp, left: &Expr, right: &Expr) -> Option<Term> {
         use BinaryOp::*;
         Some(match operator {
@@ -92,6 +113,7 @@ impl Encoder<'_> {
                 let (left, right) = (self.word(left)?, self.word(right)?);
                 Term::Int(self.arithmetic(operator, &left, &right)?)
             }
+            Product if let Some(table) = self.fill(left, right) => table,
             Maplet => Term::pair(&self.term(left)?, &self.term(right)?),
             Interval => {
                 let (min, max) = (self.word(left)?, self.word(right)?);
@@ -119,6 +141,15 @@ impl Encoder<'_> {
             }
             _ => {
                 let (left, right) = (self.term(left)?, self.term(right)?);
+                if matches!(operator, Concatenate | Prepend | Append | Take | Drop) {
+                    return self.on_sequences(operator, &left, &right);
+                }
+                if operator == Override
+                    && let Some(table) = self.override_large(&left, &right)
+                {
+                    return Some(table);
+                }
+                let (left, right) = (self.circuit.members(&left)?, self.circuit.members(&right)?);
                 Term::Set(self.combine(operator, &left, &right)?)
             }
         })
@@ -164,14 +195,9 @@ impl Encoder<'_> {
         }
         let member = |number| {
             let word = Word::constant(number)?;
-            Some((self.is_between(&word, min, max), Term::Int(word)))
+            Some((self.circuit.is_between(&word, min, max), Term::Int(word)))
         };
         (min.min..=max.max).map(member).collect()
-    }
-
-    pub(super) fn is_between(&mut self, word: &Word, min: &Word, max: &Word) -> Lit {
-        let (is_below, is_above) = (self.circuit.less(word, min), self.circuit.less(max, word));
-        self.circuit.and(!is_below, !is_above)
     }
 
     /// The members of `set` whose `part` is, or is not, in `filter`.

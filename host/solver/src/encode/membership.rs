@@ -4,7 +4,7 @@ use hil_model::{Arrow, BinaryOp, Binder, Expr, ExprKind, Quantifier, UnaryOp};
 
 use super::Encoder;
 use crate::lit::Lit;
-use crate::term::{Members, Term, pairings};
+use crate::term::{Members, Term, has_constant_keys, pairings};
 use crate::word::Word;
 
 impl Encoder<'_> {
@@ -41,7 +41,11 @@ impl Encoder<'_> {
         if let Some((min, max)) = self.interval(set) {
             let test = |element: &&Term| {
                 let word = element.word();
-                self.is_between(word, min.as_ref().unwrap_or(word), max.as_ref().unwrap_or(word))
+                self.circuit.is_between(
+                    word,
+                    min.as_ref().unwrap_or(word),
+                    max.as_ref().unwrap_or(word),
+                )
             };
             return Some(elements.iter().map(test).collect());
         }
@@ -64,9 +68,12 @@ impl Encoder<'_> {
                 return elements.iter().map(|element| self.has_form(set, element)).collect();
             }
             ExprKind::Unary(space, base) if space.is_space() => {
+                return elements.iter().map(|it| self.is_in_space(it, *space, base)).collect();
+            }
+            _ if let Some(table) = self.table_of_keys(set) => {
                 return elements
                     .iter()
-                    .map(|element| self.is_in_space(element.members(), *space, base))
+                    .map(|key| self.circuit.has_key(&table, key.word()))
                     .collect();
             }
             _ => {
@@ -103,7 +110,7 @@ impl Encoder<'_> {
     fn has_form(&mut self, set: &Expr, element: &Term) -> Option<Lit> {
         match set.kind() {
             ExprKind::Relations(arrow, left, right) => {
-                self.is_relation(element.members(), *arrow, left, right)
+                self.is_relation(element, *arrow, left, right)
             }
             ExprKind::Quantified(_, binder, _) => {
                 Some(self.with_tuple(binder, element, |this| this.predicate(binder.predicate())))
@@ -129,8 +136,27 @@ impl Encoder<'_> {
         if let Some(listed) = self.integers_between(&min, &max) {
             return self.circuit.is_subset(&listed, members);
         }
-        let (count, span) = (self.circuit.card(members)?, self.circuit.subtract(&max, &min)?);
-        Some(self.circuit.less(&span, &count))
+        let count = self.circuit.card(members)?;
+        self.is_no_larger(set, &count)
+    }
+
+    /// Whether `set` has at most `count` elements.
+    pub(super) fn is_no_larger(&mut self, set: &Expr, count: &Word) -> Option<Lit> {
+        let Some((min, max)) = self.interval(set) else {
+            let listed = self.set(set)?;
+            let size = self.circuit.card(&listed)?;
+            return Some(!self.circuit.less(count, &size));
+        };
+        let Some((min, max)) = min.zip(max) else { return Some(Lit::FALSE) };
+        let span = self.circuit.subtract(&max, &min)?;
+        Some(self.circuit.less(&span, count))
+    }
+
+    fn is_function(&mut self, pairs: &[(Lit, Term)]) -> Option<Lit> {
+        match has_constant_keys(pairs) {
+            true => Some(Lit::TRUE),
+            false => self.determines(pairs, Term::left, Term::right),
+        }
     }
 
     /// Whether no two pairs agree in `same` and differ in `other`.
@@ -156,11 +182,18 @@ impl Encoder<'_> {
 
     fn is_relation(
         &mut self,
-        pairs: &[(Lit, Term)],
+        relation: &Term,
         arrow: Arrow,
         left: &Expr,
         right: &Expr,
     ) -> Option<Lit> {
+        if let Term::Table(table) = relation
+            && !arrow.is_injective()
+            && !arrow.is_surjective()
+        {
+            return self.is_table_between(table, arrow, left, right);
+        }
+        let pairs = &*self.circuit.members(relation)?;
         let (keys, images) = (
             self.map(pairs, |pair| pair.left().clone())?,
             self.map(pairs, |pair| pair.right().clone())?,
@@ -168,7 +201,7 @@ impl Encoder<'_> {
         let demands = [
             Some(self.contains_all(left, &keys)),
             Some(self.contains_all(right, &images)),
-            arrow.is_functional().then(|| self.determines(pairs, Term::left, Term::right)),
+            arrow.is_functional().then(|| self.is_function(pairs)),
             arrow.is_injective().then(|| self.determines(pairs, Term::right, Term::left)),
             arrow.is_total().then(|| self.covers(&keys, left)),
             arrow.is_surjective().then(|| self.covers(&images, right)),
@@ -176,7 +209,12 @@ impl Encoder<'_> {
         Some(self.circuit.all(demands.into_iter().flatten().collect::<Option<Vec<_>>>()?))
     }
 
-    fn is_in_space(&mut self, set: &[(Lit, Term)], space: UnaryOp, base: &Expr) -> Option<Lit> {
+    fn is_in_space(&mut self, set: &Term, space: UnaryOp, base: &Expr) -> Option<Lit> {
+        if let (Term::Table(table), UnaryOp::Sequences | UnaryOp::NonEmptySequences) = (set, space)
+        {
+            return self.is_sequence_of(table, space, base);
+        }
+        let set = &*self.circuit.members(set)?;
         let mut demands = Vec::from_iter(
             space.excludes_empty().then(|| self.circuit.any(set.iter().map(|&(guard, _)| guard))),
         );
@@ -186,13 +224,10 @@ impl Encoder<'_> {
         }
         let (size, items) = (self.circuit.card(set)?, self.map(set, |pair| pair.right().clone())?);
         for (guard, pair) in set {
-            let is_in_place = self.is_between(pair.left().word(), &Word::small(1), &size);
+            let is_in_place = self.circuit.is_between(pair.left().word(), &Word::small(1), &size);
             demands.push(self.circuit.implies(*guard, is_in_place));
         }
-        demands.extend([
-            self.determines(set, Term::left, Term::right)?,
-            self.contains_all(base, &items)?,
-        ]);
+        demands.extend([self.is_function(set)?, self.contains_all(base, &items)?]);
         if space.excludes_repeats() {
             demands.push(self.determines(set, Term::right, Term::left)?);
         }
@@ -226,10 +261,15 @@ impl Encoder<'_> {
                     if *side == BinaryOp::FirstProjection { key.left() } else { key.right() };
                 Some([(self.circuit.all(inside), image.clone())].into())
             }
-            _ => {
-                let pairs = self.set(relation)?;
-                self.images(&pairs, key)
-            }
+            _ => match &self.term(relation)? {
+                Term::Table(table) => {
+                    Some(self.circuit.entry(table, key.word())?.as_slice().into())
+                }
+                listed => {
+                    let pairs = self.members(listed)?;
+                    self.circuit.images(&pairs, key)
+                }
+            },
         }
     }
 

@@ -5,9 +5,11 @@ mod binder;
 mod expression;
 mod membership;
 mod relations;
+mod tables;
 
 use hil_model::{
-    Comparison, Constant, Domains, Evaluator, Expr, ExprKind, Instance, Quantifier, SymbolId, Value,
+    Comparison, Constant, Domains, Evaluator, Expr, ExprKind, Instance, Quantifier, SymbolId,
+    Value, watch,
 };
 
 pub use self::action::Writes;
@@ -99,6 +101,7 @@ impl<'a> Encoder<'a> {
 
     /// Runs `encode`. Also returns that it met no fault, and the choices that it left to the solver.
     pub fn checked<T>(&mut self, encode: impl FnOnce(&mut Self) -> T) -> (T, Lit, Choices) {
+        watch::checkpoint();
         self.effort_left = MAX_EFFORT;
         let result = encode(self);
         let faults = std::mem::take(&mut self.faults);
@@ -159,6 +162,11 @@ impl<'a> Encoder<'a> {
     fn compare(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Option<Lit> {
         use Comparison::*;
         match comparison {
+            Equal | Subset | StrictSubset
+                if let Some(lit) = self.compare_keys(comparison, left, right) =>
+            {
+                Some(lit)
+            }
             Equal => {
                 let (left, right) = (self.term(left)?, self.term(right)?);
                 self.circuit.equal(&left, &right)

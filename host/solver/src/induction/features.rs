@@ -62,7 +62,7 @@ impl Features {
             features.add(encoder, [now, next]);
         }
         for (now, next) in wide.into_iter().zip(next_wide) {
-            let is_zero = [now, next].map(|it| encoder.circuit.words_equal(it, &Word::small(0)));
+            let is_zero = [now, next].map(|it| encoder.circuit.words_equal(&it, &Word::small(0)));
             features.add(encoder, is_zero);
         }
         for &operation in &scope.slice.operations {
@@ -131,7 +131,7 @@ impl Features {
     }
 }
 
-fn wide_words<'t>(terms: &[&'t Term]) -> Vec<&'t Word> {
+fn wide_words(terms: &[&Term]) -> Vec<Word> {
     let words = terms.iter().flat_map(|term| term.words());
     words.filter(|word| word.bits().len() > MAX_COARSE_BITS).collect()
 }

@@ -17,9 +17,18 @@ const MAX_SMALL_BITS: usize = 5;
 
 /// The bits of a variable that diagrams cannot hold.
 pub fn excess_bits(term: &Term) -> Vec<Lit> {
-    let wide = term.words().into_iter().map(Word::bits).filter(|it| it.len() > MAX_SMALL_BITS);
+    let mut words = term.words();
+    if let Term::Table(table) = term {
+        // A length counts, whatever the items are.
+        words.retain(|it| *it != table.size || it.bits().len() > MAX_WIDE_BITS + 1);
+    }
+    let wide = words.iter().map(Word::bits).filter(|it| it.len() > MAX_SMALL_BITS);
     let bits: Vec<Lit> = wide.flatten().copied().collect();
     if bits.len() > MAX_WIDE_BITS { bits } else { Vec::new() }
+}
+
+pub fn is_held_whole(term: &Term) -> bool {
+    term.is_whole() && excess_bits(term).is_empty()
 }
 
 impl Reachable<'_> {

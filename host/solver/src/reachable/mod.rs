@@ -9,11 +9,11 @@ mod order;
 mod paths;
 mod transition;
 
-use hil_model::{Domain, Shape};
+use hil_model::Domain;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::convert::excess_bits;
+use self::convert::{excess_bits, is_held_whole};
 use self::order::variable_order;
 use self::transition::Transition;
 use crate::bdd::{Bdd, Diagrams, Fate, Variable};
@@ -79,10 +79,9 @@ impl<'a> Reachable<'a> {
         let mut trial = Encoder::new(instance);
         for (domain, &variable) in scope.domains.iter_mut().zip(&instance.model.variables) {
             let Some(term) = domain.as_ref().map(|domain| trial.input(domain)) else { continue };
+            is_exact &= term.as_ref().is_some_and(is_held_whole);
             let sizes = term.map(|it| (it.bits(&mut trial.circuit, false), excess_bits(&it)));
-            // Of a sequence only the length would be left, which other searches count better.
-            let is_table = matches!(instance.domain(variable), Domain::Set(set) if set.shape != Shape::Sequence);
-            is_exact &= sizes.as_ref().is_some_and(|(_, excess)| excess.is_empty());
+            let is_table = matches!(instance.domain(variable), Domain::Set(_));
             let fits = |(all, excess): (Vec<Lit>, Vec<Lit>)| {
                 excess.is_empty() || (is_table && all.len() <= excess.len() + MAX_KEY_BITS)
             };
@@ -196,9 +195,8 @@ impl<'a> Reachable<'a> {
 
     /// The variables that the diagrams hold whole, in the circuit's last solution.
     fn read_state(&self) -> PartialState {
-        let whole = |term: &Option<Term>| {
-            self.encoder.read(term.as_ref().filter(|it| excess_bits(it).is_empty())?)
-        };
+        let whole =
+            |term: &Option<Term>| self.encoder.read(term.as_ref().filter(|it| is_held_whole(it))?);
         self.now.state.iter().map(whole).collect()
     }
 

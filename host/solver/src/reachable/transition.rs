@@ -32,7 +32,7 @@ impl Transition {
 impl Reachable<'_> {
     pub(super) fn transition(&mut self, operation: usize) -> Option<Transition> {
         let model = &self.scope.instance.model;
-        let call = self.now.call(&mut self.encoder, operation, true);
+        let call = self.now.call(&mut self.encoder, operation);
         let mut lits = vec![call.is_valid];
         for (variable, next) in model.variables.iter().zip(&self.next.state) {
             lits.extend(call.writes.get(variable).map(|it| same(&mut self.encoder, next, it)));

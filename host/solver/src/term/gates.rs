@@ -1,16 +1,20 @@
 //! The gates that make, compare and choose between terms.
 
+use std::rc::Rc;
+
 use hil_model::{Domain, Range, SetDomain, Shape, Value};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{MAX_ELEMENTS, Members, Term, pairings};
+use super::{MAX_ELEMENTS, Members, Table, Term, has_constant_keys, pairings};
 use crate::circuit::Circuit;
 use crate::lit::Lit;
 use crate::word::Word;
 
 /// The most elements of a set whose candidates are too many to have a bit each.
 const MAX_SLOTS: u64 = 32;
+/// The most keys of a function that has a slot for each.
+const MAX_KEYS: u64 = 512;
 
 impl Circuit {
     /// A term that can be any value of `domain`, if that has an encoding.
@@ -34,41 +38,47 @@ impl Circuit {
                     .map(|(name, it)| Some((name.clone(), self.term_input(it)?)))
                     .collect::<Option<_>>()?,
             ),
-            Domain::Set(set) => Term::Set(self.set_input(set)?),
+            Domain::Set(set) => self.set_input(set)?,
         })
     }
 
-    fn set_input(&mut self, set: &SetDomain) -> Option<Members> {
-        let limit = MAX_ELEMENTS as u64;
-        if let Domain::Pair(key, image) = &set.element
-            && set.shape >= Shape::Function
-            && image.count() != Some(0)
-            && let Some(keys) = key.values(limit / 8)
-        {
+    fn set_input(&mut self, set: &SetDomain) -> Option<Term> {
+        let (key, image) = set.element.sides();
+        let is_function = set.shape >= Shape::Function && image.count() != Some(0);
+        let keys = is_function.then(|| key.values(MAX_KEYS)).flatten();
+        let slots = set.max_len.filter(|&len| len <= MAX_SLOTS);
+        let is_array = keys.is_none() && slots.is_none() && matches!(key, Domain::Int(_));
+        if is_function && (set.shape == Shape::Sequence || is_array) {
+            return self.table_input(set).map(Term::Table);
+        }
+        // Counting more candidates than these takes too many gates.
+        let most_listed = if slots.is_some() { MAX_KEYS } else { MAX_ELEMENTS as u64 };
+        let members: Option<Members> = if let Some(keys) = keys {
             let slot = |key: &Value| {
-                let (guard, image) = self.slot(image)?;
+                let (guard, image) = self.slot(&image)?;
                 Some((guard, Term::pair(&Term::of_value(key)?, &image)))
             };
-            return keys.iter().map(slot).collect();
-        }
-        match set.element.values(limit) {
-            Some(elements) => elements
-                .iter()
-                .map(|element| Some((self.input(), Term::of_value(element)?)))
-                .collect(),
-            None => (0..set.max_len.filter(|&len| len <= MAX_SLOTS)?)
-                .map(|_| self.slot(&set.element))
-                .collect(),
-        }
+            keys.iter().map(slot).collect()
+        } else if let Some(elements) = set.element.values(most_listed) {
+            elements.iter().map(|element| Some((self.input(), Term::of_value(element)?))).collect()
+        } else {
+            (0..slots?).map(|_| self.slot(&set.element)).collect()
+        };
+        members.map(Term::Set)
+    }
+
+    fn slot(&mut self, domain: &Domain) -> Option<(Lit, Term)> {
+        let guard = self.input();
+        Some((guard, self.optional_input(guard, domain)?))
     }
 
     /// A value that may be absent. It is then always the same, so that equal sets have equal bits.
-    fn slot(&mut self, domain: &Domain) -> Option<(Lit, Term)> {
-        let (guard, term) = (self.input(), self.term_input(domain)?);
+    pub(super) fn optional_input(&mut self, is_present: Lit, domain: &Domain) -> Option<Term> {
+        let term = self.term_input(domain)?;
         let is_blank = self.equal(&term, &Term::of_value(&domain.simplest())?)?;
-        let is_canonical = self.or(guard, is_blank);
+        let is_canonical = self.or(is_present, is_blank);
         self.confine(is_canonical);
-        Some((guard, term))
+        Some(term)
     }
 
     /// Merges candidates that are the same term, and drops those that are never present.
@@ -101,9 +111,33 @@ impl Circuit {
                 let (within, around) = (self.is_subset(left, right)?, self.is_subset(right, left)?);
                 self.and(within, around)
             }
+            (Term::Table(_), _) | (_, Term::Table(_)) if left == right => Lit::TRUE,
+            (Term::Table(_), _) | (_, Term::Table(_)) => match self.tables(left, right) {
+                Some(both) => self.tables_equal(both)?,
+                None => self.listed(left, right).and_then(|[a, b]| self.equal(&a, &b))?,
+            },
             (Term::String(_), _) => (left == right).into(),
             _ => self.words_equal(left.word(), right.word()),
         })
+    }
+
+    /// Both as tables, if both are plainly functions of integers.
+    fn tables(&mut self, left: &Term, right: &Term) -> Option<[Rc<Table>; 2]> {
+        Some([self.table_if_function(left)?, self.table_if_function(right)?])
+    }
+
+    fn listed(&mut self, left: &Term, right: &Term) -> Option<[Term; 2]> {
+        Some([self.members(left)?, self.members(right)?].map(Term::Set))
+    }
+
+    /// What a relation maps `key` to.
+    pub fn images(&mut self, relation: &[(Lit, Term)], key: &Term) -> Option<Members> {
+        let image = |(guard, pair): &(Lit, Term)| {
+            let is_key = self.equal(pair.left(), key)?;
+            Some((self.and(*guard, is_key), pair.right().clone()))
+        };
+        let images: Vec<_> = relation.iter().map(image).collect::<Option<_>>()?;
+        self.set(images)
     }
 
     pub fn contains(&mut self, set: &[(Lit, Term)], wanted: &Term) -> Option<Lit> {
@@ -126,6 +160,9 @@ impl Circuit {
 
     /// For each candidate, whether it is present and no earlier one equals it.
     pub fn firsts(&mut self, set: &[(Lit, Term)]) -> Option<Vec<Lit>> {
+        if has_constant_keys(set) {
+            return Some(set.iter().map(|&(guard, _)| guard).collect());
+        }
         pairings(set.len(), set.len() / 2)?;
         let first = |(index, (guard, element)): (usize, &(Lit, Term))| {
             self.contains(&set[..index], element).map(|is_repeat| self.and(*guard, !is_repeat))
@@ -134,8 +171,10 @@ impl Circuit {
     }
 
     pub fn card(&mut self, set: &[(Lit, Term)]) -> Option<Word> {
-        let ones: Vec<Word> = self.firsts(set)?.into_iter().map(Word::of_lit).collect();
-        self.sum(&ones)
+        let (sure, open): (Vec<Lit>, Vec<Lit>) =
+            self.firsts(set)?.into_iter().partition(|&it| it == Lit::TRUE);
+        let sure = (!sure.is_empty()).then(|| Word::small(sure.len() as i64));
+        self.sum(&open.into_iter().map(Word::of_lit).chain(sure).collect::<Vec<_>>())
     }
 
     pub fn select_term(&mut self, condition: Lit, then: &Term, otherwise: &Term) -> Option<Term> {
@@ -169,6 +208,13 @@ impl Circuit {
                     .collect();
                 Term::Set(self.set(members)?)
             }
+            (Term::Table(_), _) | (_, Term::Table(_)) => match self.tables(then, otherwise) {
+                Some([a, b]) => Term::Table(self.select_table(condition, a, b)?),
+                None => {
+                    let [a, b] = self.listed(then, otherwise)?;
+                    self.select_term(condition, &a, &b)?
+                }
+            },
             _ => return None,
         })
     }
@@ -202,6 +248,14 @@ impl Circuit {
                 if let Some(len) = set.max_len.filter(|&len| len < members.len() as u64) {
                     let size = self.card(members)?;
                     demands.push(!self.less(&Word::constant(len.into())?, &size));
+                }
+            }
+            (Term::Table(table), Domain::Set(set)) => {
+                let any_size = Domain::set(set.element.clone(), Shape::Plain, None);
+                let samples = Term::Set(self.samples(table)?);
+                demands.push(self.is_within(&samples, &any_size)?);
+                if let Some(len) = set.max_len {
+                    demands.push(!self.less(&Word::constant(len.into())?, &table.size));
                 }
             }
             _ => {}

@@ -1,12 +1,14 @@
 //! Values made of bits, in the shape of their type.
 
 mod gates;
+mod table;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
 use hil_model::{Domain, Name, Range, SetId, Shape, Value};
 
+pub use self::table::{MAX_LISTED, Table};
 use crate::circuit::Circuit;
 use crate::lit::Lit;
 use crate::word::Word;
@@ -26,6 +28,7 @@ pub enum Term {
     Pair(Rc<(Term, Term)>),
     Record(Rc<[(Name, Term)]>),
     Set(Members),
+    Table(Rc<Table>),
 }
 
 /// Candidate elements, each with the condition under which it is in the set. Two may be equal.
@@ -34,6 +37,16 @@ pub type Members = Rc<[(Lit, Term)]>;
 /// `None` where relating each element with each would be too much.
 pub fn pairings(left: usize, right: usize) -> Option<()> {
     (left.saturating_mul(right) <= MAX_PAIRINGS).then_some(())
+}
+
+/// Whether these are pairs whose keys are known integers, ascending, and so a function.
+pub fn has_constant_keys(members: &[(Lit, Term)]) -> bool {
+    let key = |(_, member): &(Lit, Term)| match member {
+        Term::Pair(pair) if let Term::Int(key) = &pair.0 => (key.min == key.max).then_some(key.min),
+        _ => None,
+    };
+    members.first().is_none_or(|first| key(first).is_some())
+        && members.iter().map(key).is_sorted_by(|earlier, later| earlier < later)
 }
 
 /// Like [`Value`]'s, the accessors panic on another type, which the type checker rules out.
@@ -81,9 +94,17 @@ impl Term {
         &pair.1
     }
 
-    pub fn members(&self) -> &Members {
-        let Term::Set(members) = self else { unreachable!("{self:?} was typed as a set") };
-        members
+    /// Whether its bits in a state say all that there is to say of its value.
+    pub fn is_whole(&self) -> bool {
+        match self {
+            Term::Pair(pair) => pair.0.is_whole() && pair.1.is_whole(),
+            Term::Record(fields) => fields.iter().all(|(_, field)| field.is_whole()),
+            Term::Set(members) => members.iter().all(|(_, element)| element.is_whole()),
+            Term::Table(table) => {
+                !table.is_partly_held() && table.free_entries(true).iter().all(|it| it.1.is_whole())
+            }
+            _ => true,
+        }
     }
 
     pub fn field(&self, wanted: &str) -> Option<&Term> {
@@ -113,6 +134,7 @@ impl Term {
                         .collect::<Option<_>>()?,
                 )
             }
+            Term::Table(table) => table.read(bit)?,
         })
     }
 
@@ -133,19 +155,24 @@ impl Term {
                     .fold(Domain::Nothing, |all, (_, element)| all.join(&of(element)));
                 Domain::set(element, Shape::Plain, Some(members.len() as u64))
             }
+            Term::Table(table) => table.domain(elements_of),
         }
     }
 
     /// The numbers in it that are not constant.
-    pub fn words(&self) -> Vec<&Word> {
+    pub fn words(&self) -> Vec<Word> {
         match self {
             Term::Bool(_) | Term::String(_) => Vec::new(),
             Term::Int(word) | Term::Element(_, word) => {
-                Vec::from_iter((word.min != word.max).then_some(word))
+                Vec::from_iter((word.min != word.max).then(|| word.clone()))
             }
             Term::Pair(pair) => [pair.0.words(), pair.1.words()].concat(),
             Term::Record(fields) => fields.iter().flat_map(|(_, field)| field.words()).collect(),
             Term::Set(members) => members.iter().flat_map(|(_, element)| element.words()).collect(),
+            Term::Table(table) => {
+                let images = table.free_entries(true).into_iter().flat_map(|it| it.1.words());
+                Term::Int(table.size.clone()).words().into_iter().chain(images).collect()
+            }
         }
     }
 
@@ -174,6 +201,11 @@ impl Term {
                 let elements =
                     members.iter().flat_map(|(_, element)| element.bits(circuit, simplest_first));
                 members.iter().rev().map(|&(guard, _)| guard).chain(elements).collect()
+            }
+            Term::Table(table) => {
+                let images = table.free_entries(!simplest_first).into_iter().map(|it| it.1);
+                let parts = [Term::Int(table.size.clone())].into_iter().chain(images);
+                parts.flat_map(|part| part.bits(circuit, simplest_first)).collect()
             }
         };
         bits.retain(|bit| bit.constant().is_none());

@@ -13,7 +13,7 @@ use super::{Edge, Graph, Step};
 use crate::reach::context::Context;
 use crate::tuning::{BROKEN_COST, MAX_GRAPH_BYTES};
 
-/// What a node takes besides its row, with a guess at the values that it alone has.
+/// What a node takes besides its row, with a guess at the numbers that it alone has.
 const NODE_BYTES: usize = 160;
 const EDGE_BYTES: usize = 16;
 
@@ -34,7 +34,8 @@ impl Visit {
 impl Graph {
     pub fn is_full(&self) -> bool {
         let node_bytes = NODE_BYTES + size_of::<u32>() * self.slice.variables.len();
-        self.len() * node_bytes + self.edge_count * EDGE_BYTES >= MAX_GRAPH_BYTES
+        self.len() * node_bytes + self.edge_count * EDGE_BYTES + self.table.bytes()
+            >= MAX_GRAPH_BYTES
     }
 
     pub fn explore(&mut self, context: &mut Context, budget: &mut Budget) {
@@ -115,9 +116,9 @@ impl Graph {
         self.edges[node].insert(edges.into()).clone()
     }
 
-    /// Whether some operation has more calls than searches try.
-    pub fn is_sampled(&self) -> bool {
-        self.callers.iter().any(|caller| caller.is_sampled)
+    /// Those that have more calls than searches try.
+    pub fn sampled_operations(&self) -> impl Iterator<Item = usize> {
+        self.callers.iter().filter(|caller| caller.is_sampled).map(|caller| caller.operation)
     }
 
     /// Whether the graph holds every reachable state.

@@ -22,7 +22,7 @@ pub struct Step {
 
 /// What the graph keeps for one operation.
 pub struct Caller {
-    operation: usize,
+    pub operation: usize,
     pub written: Vec<usize>,
     /// The columns that it reads or writes.
     used: Vec<usize>,

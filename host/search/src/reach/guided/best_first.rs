@@ -70,7 +70,13 @@ impl BestFirst {
                 continue;
             }
             let edges = graph.expand(context, node, budget);
-            edges.iter().for_each(|edge| self.meet(context, graph, edge.to as usize, Some(node)));
+            for edge in edges.iter() {
+                self.meet(context, graph, edge.to as usize, Some(node));
+                if !context.charge(0, budget) {
+                    self.postpone(graph, node);
+                    break;
+                }
+            }
             context.charge(edges.len() as u64 / 2, budget);
         }
         None
@@ -105,10 +111,14 @@ impl BestFirst {
         }
         if end != node {
             self.meet(context, graph, end, None);
-            self.expanded.remove(&node);
-            self.queues[1].push(Reverse((self.progress[&node].estimate, graph.cost(node), node)));
+            self.postpone(graph, node);
         }
         end != node
+    }
+
+    fn postpone(&mut self, graph: &Graph, node: usize) {
+        self.expanded.remove(&node);
+        self.queues[1].push(Reverse((self.progress[&node].estimate, graph.cost(node), node)));
     }
 
     fn meet(&mut self, context: &mut Context, graph: &mut Graph, node: usize, from: Option<usize>) {

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use crate::reach::context::Context;
 use crate::reach::graph::{Graph, PredicateId, Step};
 use crate::reach::member::Target;
-use crate::tuning::{MAX_LANDMARKS, MAX_MEASURED, MISS, USUAL_WEIGHT};
+use crate::tuning::{MAX_LANDMARKS, MAX_MEASURED, MEASURING_WORK, MISS, USUAL_WEIGHT};
 
 #[derive(Clone)]
 pub struct Heuristic {
@@ -78,9 +78,15 @@ impl Heuristic {
         }
         let stride = nodes.count_ones(..).div_ceil(MAX_MEASURED).max(1);
         let first = nodes.ones().min_by_key(|&node| rank(graph.cost(node)));
-        nodes.ones().step_by(stride).chain(first).min_by_key(|&node| {
-            (self.estimate(context, graph, &graph.row(node).clone()), rank(graph.cost(node)))
-        })
+        let (mut budget, mut best) = (Budget(MEASURING_WORK), None);
+        for node in first.into_iter().chain(nodes.ones().step_by(stride)) {
+            let estimate = self.estimate(context, graph, &graph.row(node).clone());
+            best = best.into_iter().chain([(estimate, rank(graph.cost(node)), node)]).min();
+            if !context.charge(0, &mut budget) {
+                break;
+            }
+        }
+        best.map(|(.., node)| node)
     }
 
     pub fn estimate(&self, context: &mut Context, graph: &mut Graph, row: &[u32]) -> u64 {
@@ -158,6 +164,9 @@ impl Heuristic {
                 let left = self.estimate(context, graph, &step.row);
                 if left < best.as_ref().map_or(remaining, |best| best.0) {
                     best = Some((left, step));
+                }
+                if !context.charge(0, budget) {
+                    return best;
                 }
             }
             if best.as_ref().is_some_and(|(left, _)| remaining - left >= MISS / 2) {

@@ -1,14 +1,18 @@
 //! Each method's go at one goal. `None` says that it has not decided.
 
-use fixedbitset::FixedBitSet;
-use hil_solver::{Answer, Budget, Goal, Validity, Wanted};
+use std::collections::VecDeque;
 
+use fixedbitset::FixedBitSet;
+use hil_solver::{Answer, Budget, Goal, Validity};
+
+use super::counting::Count;
 use super::solvers::Solvers;
 use crate::reach::context::Context;
 use crate::reach::graph::Graph;
 use crate::reach::guided::{BestFirst, CounterSearch, Heuristic};
 use crate::reach::member::{Member, Target};
 use crate::reach::starts::Starts;
+use crate::reach::tally::Method;
 use crate::reach::{Proof, Search};
 use crate::tuning::{
     DETOUR_DEPTHS, DIAGRAM_QUERY_WORK, FINAL_SCAN_WORK, MUCH_DEEPER, SCAN_WORK, UNROLLING_DEPTHS,
@@ -26,11 +30,11 @@ pub struct Attempt<'s, 'a> {
     depths: Vec<usize>,
     /// From the nearest known states, and from the deepest.
     guides: Vec<BestFirst>,
+    /// Those that have not yet come to their ends.
+    pub(super) counts: VecDeque<Count>,
     /// Whether induction has proposed a path that the evaluator rejects, as it would again.
     is_misled: bool,
 }
-
-type Method<'s, 'a> = fn(&mut Attempt<'s, 'a>, &mut Budget) -> Option<Search>;
 
 impl<'s, 'a> Attempt<'s, 'a> {
     pub(super) fn new(
@@ -49,22 +53,44 @@ impl<'s, 'a> Attempt<'s, 'a> {
             dismissed: FixedBitSet::new(),
             depths: UNROLLING_DEPTHS.into(),
             guides: Vec::new(),
+            counts: VecDeque::new(),
             is_misled: false,
         }
     }
 
     /// Uses what is known already, and the steps downhill from there.
     pub(super) fn glance(&mut self, budget: &mut Budget) -> Option<Search> {
-        self.scan()
-            .or_else(|| self.recall_proof(budget))
-            .or_else(|| budget.lend(budget.0 / 2, |budget| self.descend(budget)))
-            .or_else(|| self.consult_diagrams())
+        self.run(Method::Scan, budget, |this, _| this.scan())
+            .or_else(|| self.run(Method::Recall, budget, Self::recall_proof))
+            .or_else(|| {
+                budget.lend(budget.0 / 2, |it| self.run(Method::Descent, it, Self::descend))
+            })
+            .or_else(|| self.run(Method::Recall, budget, |this, _| this.consult_diagrams()))
     }
 
     /// Gives each method `share` of `budget`.
     pub(super) fn take_turn(&mut self, share: u64, budget: &mut Budget) -> Option<Search> {
-        let methods: [Method<'s, 'a>; 4] = [Self::guide, Self::induct, Self::climb, Self::unroll];
-        methods.iter().find_map(|method| budget.lend(share, |budget| method(self, budget)))
+        let mut turn = |method, go: fn(&mut Self, &mut Budget) -> Option<Search>| {
+            budget.lend(share, |budget| self.run(method, budget, go))
+        };
+        turn(Method::BestFirst, Self::guide)
+            .or_else(|| turn(Method::Induction, Self::induct))
+            .or_else(|| turn(Method::Climb, Self::climb))
+            .or_else(|| turn(Method::Unrolling, Self::unroll))
+            .or_else(|| turn(Method::Counting, Self::count))
+    }
+
+    /// Gives `method` a go, and tallies it.
+    pub(super) fn run(
+        &mut self,
+        method: Method,
+        budget: &mut Budget,
+        go: impl FnOnce(&mut Self, &mut Budget) -> Option<Search>,
+    ) -> Option<Search> {
+        let before = *budget;
+        let result = go(self, budget);
+        self.context.tally.note(method, result.as_ref(), before.0 - budget.0);
+        result
     }
 
     pub(super) fn explore(&mut self, budget: &mut Budget) -> Option<Search> {
@@ -166,7 +192,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
     }
 
     /// `None` if there is nothing left to steer towards.
-    fn heuristic(&mut self) -> Option<(Heuristic, Vec<usize>)> {
+    pub(super) fn heuristic(&mut self) -> Option<(Heuristic, Vec<usize>)> {
         if self.graph.is_exhausted() {
             return None;
         }
@@ -198,10 +224,8 @@ impl<'s, 'a> Attempt<'s, 'a> {
                     found => return found,
                 },
             };
-            let wanted = Wanted { start: Some(&self.graph.state(node)), goal: &goal, avoided: &[] };
             let mut detours = DETOUR_DEPTHS.into_iter();
-            let path =
-                detours.find_map(|it| self.solvers.path(self.graph, wanted, it, budget).found());
+            let path = detours.find_map(|it| self.path_from(node, &goal, it, budget).found());
             node = self.replay(node, &path?).filter(|&it| it != node && self.graph.sound[it])?;
         }
     }

@@ -1,5 +1,6 @@
 //! The searches of one slice, taking turns at one goal.
 
+mod counting;
 mod methods;
 mod replay;
 mod solvers;
@@ -9,6 +10,7 @@ use std::rc::Rc;
 
 use hil_solver::{Answer, Budget, Goal};
 
+use self::counting::Count;
 pub use self::methods::Attempt;
 use self::solvers::Solvers;
 use super::budgets::Budgets;
@@ -17,10 +19,11 @@ use super::graph::{Graph, Measure};
 use super::guided::CounterSearch;
 use super::regions::Region;
 use super::starts::Starts;
+use super::tally::Method;
 use super::{Depth, Search};
 use crate::tuning::{
     COUNTER_PACE, DIAGRAM_PACE, DIAGRAM_QUERY_WORK, DIAGRAM_WORK_PER_OPERATION, EXHAUSTIVE_PACE,
-    FIRST_EXPLORATION, FIRST_SHARE, HEAD_START, SAMPLING_PACE, SHARE_GROWTH,
+    FILLING_PACE, FIRST_EXPLORATION, FIRST_SHARE, HEAD_START, SAMPLING_PACE, SHARE_GROWTH,
 };
 
 /// A method whose results serve all goals of a slice.
@@ -28,6 +31,7 @@ use crate::tuning::{
 enum Investment {
     Diagrams,
     Counters,
+    Filling,
     Exploration,
 }
 
@@ -35,9 +39,11 @@ pub struct Searcher<'a> {
     graph: Graph,
     solvers: Solvers<'a>,
     counters: CounterSearch,
+    /// Those that are still on their way to the top, once they have set out.
+    fillings: Option<Vec<Count>>,
     /// What single goals have spent, and what each investment has had.
     spent: u64,
-    invested: [u64; 3],
+    invested: [u64; 4],
 }
 
 impl<'a> Searcher<'a> {
@@ -49,8 +55,9 @@ impl<'a> Searcher<'a> {
             solvers: Solvers::new(context.instance, region, starts.given().cloned()),
             counters: CounterSearch::new(context, &graph),
             graph,
+            fillings: None,
             spent: HEAD_START,
-            invested: [0; 3],
+            invested: [0; 4],
         }
     }
 
@@ -90,13 +97,18 @@ impl<'a> Searcher<'a> {
         depth: Depth,
         budgets: &mut Budgets,
     ) -> Search {
-        let Searcher { graph, solvers, counters, spent, invested } = self;
+        let Searcher { graph, solvers, counters, fillings, spent, invested } = self;
         let mut attempt = Attempt::new(graph, solvers, context, starts, goal);
         let (granted, glance) = (budgets.share(depth), budgets.share(Depth::Glance));
         let (mut budget, effort) = (granted, budgets.effort);
         let mut invest = |attempt: &mut Attempt, pace: u64| {
             // Counters come first, as the solver guesses its ranges from the known states.
-            let all = [Investment::Counters, Investment::Diagrams, Investment::Exploration];
+            let all = [
+                Investment::Counters,
+                Investment::Filling,
+                Investment::Diagrams,
+                Investment::Exploration,
+            ];
             all.into_iter().find_map(|it| {
                 let (had, total) = (invested[it as usize], it.due(attempt.graph, pace, effort));
                 // In big steps, as each is followed by a look at all that is known.
@@ -105,15 +117,24 @@ impl<'a> Searcher<'a> {
                 }
                 invested[it as usize] = total;
                 budgets.stock.lend(total - had, |budget| match it {
-                    Investment::Diagrams => attempt.advance_diagrams(budget),
-                    Investment::Counters => attempt.drive_counters(counters, budget),
-                    Investment::Exploration => attempt.explore(budget),
+                    Investment::Diagrams => {
+                        attempt.run(Method::Diagrams, budget, Attempt::advance_diagrams)
+                    }
+                    Investment::Counters => attempt.run(Method::Counters, budget, |it, budget| {
+                        it.drive_counters(counters, budget)
+                    }),
+                    Investment::Filling => {
+                        attempt.run(Method::Filling, budget, |it, budget| it.fill(fillings, budget))
+                    }
+                    Investment::Exploration => {
+                        attempt.run(Method::Exploration, budget, Attempt::explore)
+                    }
                 })
             })
         };
         let mut decided = budget.lend(glance.0, |budget| {
             let known = attempt.glance(budget).or_else(|| invest(&mut attempt, *spent));
-            known.or_else(|| attempt.climb(budget))
+            known.or_else(|| attempt.run(Method::Climb, budget, Attempt::climb))
         });
         let mut share = FIRST_SHARE;
         while decided.is_none() && depth != Depth::Glance && !budget.is_spent() {
@@ -148,6 +169,7 @@ impl Investment {
                 (DIAGRAM_PACE.0, DIAGRAM_PACE.1 + DIAGRAM_WORK_PER_OPERATION * operations)
             }
             Investment::Counters => COUNTER_PACE,
+            Investment::Filling => FILLING_PACE,
             Investment::Exploration if graph.is_listable => EXHAUSTIVE_PACE,
             Investment::Exploration => SAMPLING_PACE,
         };

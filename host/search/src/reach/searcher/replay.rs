@@ -98,7 +98,7 @@ impl Attempt<'_, '_> {
             heuristic.descend(self.context, self.graph, path[0].0, &mut Budget(SHORTCUT_WORK / 8));
         let mut best = self.cheaper(downhill, node);
         let steps = best.as_ref().map_or(path.len(), |best| self.graph.path_to(best.0).len());
-        if self.graph.is_sampled() {
+        if self.graph.sampled_operations().next().is_some() {
             let budget = &mut Budget(SHORTCUT_WORK);
             let mut depths = SHORTCUT_DEPTHS.into_iter().filter(|depth| depth * 2 <= steps);
             let jump = depths.find_map(|depth| self.path_from_start(depth, budget).found());

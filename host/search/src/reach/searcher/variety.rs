@@ -60,7 +60,8 @@ impl Attempt<'_, '_> {
         let (start, avoided) = (self.graph.state(from), self.solvers.choosers.clone());
         let wanted = Wanted { start: Some(&start), goal: self.target.goal, avoided: &avoided };
         let unrolling = self.solvers.unrolling(self.graph, DRAW_DEPTH, *budget)?;
-        let path = unrolling.random_path(wanted, &scattered, &mut || rng.bool(), budget).found()?;
+        let path =
+            unrolling.steered_path(wanted, &scattered, &mut || rng.bool(), budget).found()?;
         self.replay(from, &path).filter(|&node| self.graph.sound[node])
     }
 }
