@@ -13,7 +13,7 @@
  *     }
  *
  * Call it from one loop or task, and never from the glue or an interrupt. The exceptions are
- * hil_now_ms and the hil_record functions.
+ * hil_now_ms, the glue_report functions and the hil_record functions.
  */
 #ifndef HIL_H
 #define HIL_H
@@ -49,7 +49,7 @@ typedef struct {
 extern const hil_binding_t glue_binding;
 
 /* The time that steps have taken since the last reset. If the harness owns the clock, the
- * controller must read no other. */
+ * controller must read no other. Where the model has time, some tests start it just before it wraps. */
 uint32_t hil_now_ms(void);
 
 /* Adds an element to a set. Order and repeats do not matter. A set that is given more than it has
@@ -207,6 +207,14 @@ typedef struct {
     const hil_field_t *fields; /* the parameters, and then the results */
     uint32_t parameters, results;
 } hil_operation_t;
+
+/* Events wait in `bytes` until the harness takes them, and puts their data at `offset`. */
+typedef struct {
+    uint8_t *bytes;
+    uint32_t size, offset;
+} hil_events_t;
+
+void hil_report(const hil_events_t *events, uint32_t operation, const void *data, size_t size);
 
 /* Its name changes with the layout of these types, so a library of another release does not link. */
 extern const uint8_t hil_abi_1;

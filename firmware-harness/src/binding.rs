@@ -37,6 +37,15 @@ pub trait Binding {
         None
     }
 
+    /// Called while a session waits for its next step. Returns whether there is more to do at once.
+    fn idle<O: Storage>(&mut self, observations: &mut Observations<O>) -> bool
+    where
+        Self: Sized,
+    {
+        let _ = observations;
+        false
+    }
+
     /// Runs and judges a step, or goes on with it unless `is_first`. [`Timed`](crate::Timed)
     /// replaces this, so a binding without it has none of its code.
     fn run<O: Storage>(
@@ -126,6 +135,10 @@ impl<'a> Observation<'a> {
 
     pub(crate) fn answer_len(&self) -> usize {
         self.answer_len
+    }
+
+    pub(crate) fn same_len(&self) -> usize {
+        self.same_len
     }
 
     /// Whether the state differs from the one that it was written over. No state's bytes begin

@@ -235,7 +235,7 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
             self.replied_at_ms = now_ms;
             self.stepped_since_reply = false;
         }
-        runnable || self.is_sending()
+        self.session.idle(binding) || runnable || self.is_sending()
     }
 
     /// The bytes that wait to go to the host. No step begins until they have been [sent](Self::sent).

@@ -30,6 +30,7 @@ extern crate std;
 mod array;
 mod binding;
 mod buffer;
+mod control_loop;
 pub mod float;
 mod harness;
 mod observations;
@@ -38,6 +39,7 @@ pub mod pins;
 pub mod port;
 mod readings;
 mod recorder;
+mod recording;
 pub mod self_test;
 mod session;
 mod set;
@@ -50,6 +52,7 @@ pub mod wire;
 pub use array::{Array, STRAY_ITEM, Sequence, Text};
 pub use binding::{Arguments, Binding, Interface, Observation, Refused};
 pub use buffer::Storage;
+pub use control_loop::{Clock, ControlLoop, Watchable};
 pub use harness::{Firmware, Harness, Server};
 pub use observations::{MARK, Observations, Progress};
 pub use port::Port;
@@ -58,7 +61,7 @@ pub use recorder::Recorder;
 pub use set::{SET_OVERFLOW, Set};
 #[cfg(feature = "std")]
 pub use stdio::RECORDER_VARIABLE;
-pub use timed::{Clock, ControlLoop, Timed, Watchable};
+pub use timed::Timed;
 pub use wire::{Cause, Reject, frame_size};
 
 // For generated bindings, whose crates then need no other dependency.

@@ -153,6 +153,14 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
         taken
     }
 
+    /// Lets a controller go on between two steps. Returns whether there is more to do at once.
+    pub fn idle(&mut self, binding: &mut impl Binding) -> bool {
+        self.passed > 0
+            && self.is_open()
+            && !self.has_steps()
+            && binding.idle(&mut self.observations)
+    }
+
     /// Runs the next step, or goes on with it.
     #[inline(never)] // which saves flash
     pub fn step(&mut self, binding: &mut impl Binding) -> Stepped {

@@ -16,6 +16,8 @@ use crate::{Binding, Harness, Recorder};
 pub const RECORDER_VARIABLE: &str = "HIL_RECORDER";
 /// How often an idle process checks whether the host has fallen silent.
 const IDLE: Duration = Duration::from_millis(20);
+/// The finest tick of a control loop that runs by real time.
+const TICK: Duration = Duration::from_millis(1);
 
 impl<const OBSERVATION: usize, const FRAME: usize, const WINDOW: usize>
     Harness<OBSERVATION, FRAME, WINDOW>
@@ -25,13 +27,13 @@ impl<const OBSERVATION: usize, const FRAME: usize, const WINDOW: usize>
     pub fn serve_stdio(&mut self, binding: &mut impl Binding) {
         self.firmware.recorder = self.firmware.recorder.or_else(map_recorder);
         let input = read_in_background();
-        let started = Instant::now();
+        let (started, idle) = (Instant::now(), if binding.is_timed() { TICK } else { IDLE });
         loop {
             let busy = self.poll(binding, started.elapsed().as_millis() as u32);
             if self.flush_to_stdout().is_err() {
                 break;
             }
-            match input.recv_timeout(if busy { Duration::ZERO } else { IDLE }) {
+            match input.recv_timeout(if busy { Duration::ZERO } else { idle }) {
                 Ok(bytes) => self.receive(&bytes),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => break,

@@ -7,41 +7,12 @@
 //! ```
 
 use crate::buffer::{Storage, exchange};
+use crate::control_loop::{Clock, Millis, Watchable};
 use crate::observations::{Observations, Progress};
+use crate::recording::{Parts, Recording};
+use crate::wire::recording::BEGIN;
 use crate::wire::{Breach, Reject, State, Step, Terms, edits, tolerance};
 use crate::{Arguments, Binding, Interface, Observation, Readings};
-
-/// Whose clock a control loop runs by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Clock {
-    /// The harness's. Each cycle counts as one period, however long it took.
-    Harness {
-        /// The loop's period, in microseconds. It must not be 0.
-        period_us: u32,
-    },
-    /// The board's. The outputs are read whenever it has moved.
-    Board {
-        /// Its reading in microseconds, which may start anywhere, and wrap.
-        now_us: u32,
-    },
-}
-
-/// Glue whose operations only set inputs, to which the controller answers in later cycles.
-pub trait ControlLoop {
-    /// Runs the loop once, unless it runs by itself. `now_ms` is the time that steps have taken
-    /// since the last reset: under [`Clock::Harness`], the controller must read no other.
-    fn cycle(&mut self, now_ms: u32);
-
-    /// Whose clock counts.
-    fn clock(&mut self) -> Clock;
-}
-
-/// A binding that can be observed between steps. A generated `Adapter` is one if its glue is a
-/// [`ControlLoop`].
-pub trait Watchable: Binding + ControlLoop {
-    /// Writes the observable state.
-    fn observe(&mut self, out: &mut Observation<'_>) -> Result<(), Reject>;
-}
 
 /// Serves a control loop, and holds each step to the deadline and hold time that the host sends.
 ///
@@ -51,9 +22,7 @@ pub trait Watchable: Binding + ControlLoop {
 pub struct Timed<B> {
     /// The binding.
     pub inner: B,
-    now_ms: u32,
-    /// What has passed of the next millisecond.
-    fraction_us: u32,
+    millis: Millis,
     board_us: u32,
     /// Since the step's call.
     elapsed_us: u32,
@@ -65,6 +34,7 @@ pub struct Timed<B> {
     /// The last reading, until it has been judged.
     fresh: Option<Sample>,
     readings: Readings,
+    recording: Recording,
 }
 
 /// What is known of a reading besides its bytes, which are in the observations.
@@ -81,8 +51,7 @@ impl<B: Watchable> Timed<B> {
     pub const fn new(inner: B) -> Self {
         Self {
             inner,
-            now_ms: 0,
-            fraction_us: 0,
+            millis: Millis::at(0),
             board_us: 0,
             elapsed_us: 0,
             hold_until_us: None,
@@ -90,6 +59,7 @@ impl<B: Watchable> Timed<B> {
             answer_len: 0,
             fresh: None,
             readings: Readings::new(),
+            recording: Recording::new(),
         }
     }
 
@@ -120,7 +90,7 @@ impl<B: Watchable> Timed<B> {
         self.answer_len = out.answer_len();
         has_changed |= out.has_changed();
         if step.action == Step::RESET {
-            (self.now_ms, self.fraction_us) = (0, 0);
+            self.millis = Millis::at(0);
             // The board's clock may have been reset with the controller.
             if let Clock::Board { now_us } = self.inner.clock() {
                 self.board_us = now_us;
@@ -136,7 +106,7 @@ impl<B: Watchable> Timed<B> {
         if let Clock::Harness { period_us } = self.inner.clock() {
             self.advance(period_us);
         }
-        self.inner.cycle(self.now_ms);
+        self.inner.cycle(self.millis.now_ms);
         self.follow_board();
         self.elapsed_us != before_us
     }
@@ -150,8 +120,7 @@ impl<B: Watchable> Timed<B> {
 
     fn advance(&mut self, us: u32) {
         self.elapsed_us = self.elapsed_us.saturating_add(us);
-        let us = self.fraction_us.saturating_add(us);
-        (self.now_ms, self.fraction_us) = (self.now_ms.wrapping_add(us / 1000), us % 1000);
+        self.millis.advance(us);
     }
 
     /// Observes the state afresh, and keeps the call's answer behind it.
@@ -187,7 +156,8 @@ impl<B: Watchable> Timed<B> {
         let has_clock_moved =
             || matches!(self.inner.clock(), Clock::Board { now_us } if now_us != self.board_us);
         let is_glitch = !agrees && self.hold_until_us.is_some();
-        is_expected || self.readings.offer(self.elapsed_us, is_glitch, observed, has_clock_moved)
+        is_expected
+            || self.readings.offer_reading(self.elapsed_us, is_glitch, observed, has_clock_moved)
     }
 
     fn judge<O: Storage>(
@@ -262,12 +232,23 @@ impl<B: Watchable> Binding for Timed<B> {
         Some(&mut self.readings)
     }
 
+    fn idle<O: Storage>(&mut self, observations: &mut Observations<O>) -> bool {
+        let (binding, readings) = (&mut self.inner, &mut self.readings);
+        self.recording.idle(&mut Parts { binding, readings, observations })
+    }
+
     fn run<O: Storage>(
         &mut self,
         step: &Step<'_>,
         observations: &mut Observations<O>,
         is_first: bool,
     ) -> Result<Progress, Reject> {
+        self.recording.is_on &= step.action != Step::RESET;
+        if self.recording.is_on || step.action == BEGIN {
+            let (binding, readings) = (&mut self.inner, &mut self.readings);
+            let parts = &mut Parts { binding, readings, observations };
+            return self.recording.run(parts, step, is_first);
+        }
         let mut arguments = Arguments::new(step.arguments);
         let terms = arguments.take().or(Err(Reject::MalformedStep))?;
         let sample = match self.fresh.take() {

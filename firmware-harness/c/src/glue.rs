@@ -11,7 +11,7 @@ use hil_harness::{
 };
 
 use crate::field::{Field, Values};
-use crate::slice;
+use crate::{events, slice};
 
 /// What `hil_now_ms` gives.
 pub static NOW_MS: AtomicU32 = AtomicU32::new(0);
@@ -88,9 +88,7 @@ impl Binding for Calls {
     }
 
     fn reset(&mut self, out: &mut Observation<'_>) -> Result<(), Reject> {
-        NOW_MS.store(0, Relaxed);
-        (self.0.model.reset)();
-        self.observe(out)
+        self.reset_at(0, out).map(drop)
     }
 
     fn call(
@@ -141,6 +139,25 @@ impl Watchable for Calls {
             out.put(&Values { fields: core::slice::from_ref(state), owner })
         })
     }
+
+    fn reset_at(&mut self, now_ms: u32, out: &mut Observation<'_>) -> Result<u32, Reject> {
+        NOW_MS.store(now_ms, Relaxed);
+        (self.0.model.reset)();
+        self.observe(out).map(|()| now_ms)
+    }
+
+    fn next_event(&mut self, out: &mut Observation<'_>) -> Result<Option<u16>, Reject> {
+        let model = self.0.model;
+        model.with_values(|owner| {
+            let Some(operation) = events::pop(owner)? else { return Ok(None) };
+            let data: [_; 2] = model.signature(operation).ok_or(Reject::UnknownOperation)?.into();
+            for fields in data {
+                fields.iter().for_each(|it| it.tidy(it.of_mut(owner, 0)));
+                out.put(&Values { fields, owner })?;
+            }
+            Ok(Some(operation))
+        })
+    }
 }
 
 /// A control loop if its options name a clock.
@@ -181,6 +198,10 @@ impl Binding for Glue {
 
     fn readings(&mut self) -> Option<&mut Readings> {
         self.is_timed().then(|| self.0.readings())?
+    }
+
+    fn idle<O: Storage>(&mut self, observations: &mut Observations<O>) -> bool {
+        self.0.idle(observations)
     }
 
     fn run<O: Storage>(

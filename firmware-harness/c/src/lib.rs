@@ -3,6 +3,7 @@
 #![no_std]
 #![allow(clippy::missing_safety_doc, reason = "`hil.h` has it")]
 
+mod events;
 mod field;
 mod glue;
 
@@ -149,6 +150,17 @@ pub unsafe extern "C" fn hil_store(item: *mut u8, size: usize, number: i64) {
 #[unsafe(no_mangle)]
 pub extern "C" fn hil_stray(stray: &mut i32, number: i64) {
     *stray = number.clamp(i32::MIN.into(), i32::MAX.into()) as i32;
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hil_report(
+    queue: &'static events::Queue,
+    operation: u32,
+    data: *const u8,
+    size: usize,
+) {
+    // SAFETY: the generated header passes a struct and its size.
+    queue.push(operation as u16, unsafe { slice(data, size) });
 }
 
 #[unsafe(no_mangle)]

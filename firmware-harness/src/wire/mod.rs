@@ -19,6 +19,7 @@
 
 pub mod edits;
 pub mod frame;
+pub mod recording;
 mod shared;
 pub mod tolerance;
 
@@ -382,4 +383,6 @@ pub enum Reject {
     BadArguments,
     /// The observation does not fit the harness's buffer.
     ObservationTooLarge,
+    /// The glue has reported more events than it has room for.
+    EventsLost,
 }

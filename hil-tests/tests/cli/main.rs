@@ -22,6 +22,7 @@ mod rig;
 mod soak;
 mod stale;
 mod templates;
+mod time;
 mod triage;
 mod verdicts;
 mod z;

@@ -8,6 +8,7 @@ mod install;
 mod pins;
 mod readings;
 mod self_test;
+mod time;
 mod timing;
 mod watchdog;
 

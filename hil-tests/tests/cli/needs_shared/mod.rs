@@ -1,6 +1,7 @@
 //! The real models in `../shared`, beside the checkout. They are not ours to copy.
 
 mod slow;
+mod time;
 
 use std::collections::BTreeSet;
 

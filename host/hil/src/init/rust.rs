@@ -13,6 +13,8 @@ pub fn add(plan: &Plan<'_>, files: &mut Files) -> Firmware {
     let (board, triple) = (plan.board.name, plan.board.triple);
     let module = module_name(plan.subject.machine(), &["bindings", "lib", "main"]);
     let glue = add_glue(&plan.subject, &module, files);
+    let is_timed =
+        matches!(&plan.subject, Subject::Own { interface, .. } if interface.demands.time.is_some());
     files.add("Cargo.toml", workspace(plan));
     files.add("Cargo.lock", embedded::text("boards/Cargo.lock"));
     files.add("boards/link.rs", embedded::text("boards/link.rs"));
@@ -23,7 +25,7 @@ pub fn add(plan: &Plan<'_>, files: &mut Files) -> Firmware {
         let mut manifest = embedded::toml(&format!("{folder}Cargo.toml"));
         manifest.remove("example");
         files.add(format!("{folder}Cargo.toml"), manifest.to_string());
-        files.add(format!("{folder}examples/firmware.rs"), image(name, &module, glue));
+        files.add(format!("{folder}examples/firmware.rs"), image(name, &module, glue, is_timed));
     }
 
     let cargo = |board, triple: Option<&str>| {
@@ -111,7 +113,9 @@ fn workspace(plan: &Plan<'_>) -> String {
     manifest.to_string()
 }
 
-fn image(board: &str, module: &str, glue: &str) -> String {
+fn image(board: &str, module: &str, glue: &str, is_timed: bool) -> String {
+    let binding = format!("Adapter({glue}::default())");
+    let binding = if is_timed { format!("hil_harness::Timed::new({binding})") } else { binding };
     let library = format!("board_{}", board.replace('-', "_"));
     let (attributes, entry) = match board {
         "native" => ("", String::new()),
@@ -123,7 +127,7 @@ fn image(board: &str, module: &str, glue: &str) -> String {
         {attributes}use glue::{module}::{{Adapter, {glue}, Harness}};
 
         {entry}fn main() -> ! {{
-            {library}::run(Harness::new, Adapter({glue}::default()))
+            {library}::run(Harness::new, {binding})
         }}
     "}
 }

@@ -24,6 +24,9 @@ impl<'a> Tracker<'a> {
         prediction: &Prediction,
     ) -> Result<(), Finding> {
         let Some((operation, arguments)) = stimulus else { return Ok(()) };
+        if !self.is_call(*operation) {
+            return Ok(());
+        }
         if prediction.unspecified_at.is_some() || !prediction.refusals.is_empty() {
             let applicable = self.options.oracles.applicable(*operation, arguments, &belief.values);
             waived(&applicable).map_or(Ok(()), Err)?;

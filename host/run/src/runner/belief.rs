@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use hil_bind::{Answer, Interface, Observation};
+use hil_bind::{Answer, Interface, Observation, Origin};
 use hil_model::{
     Effect, EvalResult, Evaluator, Found, Instance, Outcome, Role, Span, State, Value,
     initial_states_with, outcomes_with,
@@ -111,6 +111,11 @@ impl<'a> Tracker<'a> {
         self.interface.observable().iter().map(|&index| state[index].clone()).collect()
     }
 
+    /// Whether the host calls the operation. If not, it is time or the controller's own.
+    pub fn is_call(&self, operation: usize) -> bool {
+        self.interface.origin(operation) == Origin::Call
+    }
+
     pub fn hides_variables(&self) -> bool {
         self.interface.observable().len() < self.instance.model.variables.len()
     }
@@ -146,11 +151,14 @@ impl<'a> Tracker<'a> {
                     prediction.is_complete &= outcomes.complete;
                     prediction.outcomes.extend(outcomes.values);
                 }
-                Ok(Effect::Refused(span)) => {
+                Ok(Effect::Unspecified(span)) if self.is_call(*operation) => {
+                    prediction.unspecified_at = Some(span);
+                }
+                // Nobody can break the precondition of what is not called: it is a guard.
+                Ok(Effect::Refused(span) | Effect::Unspecified(span)) => {
                     prediction.refusals.push(state.clone());
                     prediction.refused_at.get_or_insert(span);
                 }
-                Ok(Effect::Unspecified(span)) => prediction.unspecified_at = Some(span),
                 Err(error) if error.is_limit() => prediction.is_complete = false,
                 Err(error) => return Err(error),
             }

@@ -26,6 +26,11 @@ pub struct BuiltIn {
 impl Runner<'_> {
     /// Has calls that are invalid, or that break the invariant, only if the board `is_armed`.
     pub fn built_in(&self, language: Language, is_armed: bool) -> Result<BuiltIn, Diagnostic> {
+        if self.interface.demands.time.is_some() {
+            return Err(Diagnostic::error("only `hil run` can judge time and events").help(
+                "a self-test needs settings without them, and glue that takes them as calls",
+            ));
+        }
         if self.interface.has_margins() && self.interface.demands.timing.is_none() {
             return Err(Diagnostic::error(
                 "with no host, only a control loop can apply a tolerance",

@@ -38,6 +38,7 @@ pub enum Obstacle {
     OpenPath,
     ManyOutcomes,
     Undefined,
+    TakesTime,
 }
 
 impl Obstacle {
@@ -53,6 +54,7 @@ impl Obstacle {
             Obstacle::OpenPath => "the controller may choose a path that misses the test's class",
             Obstacle::ManyOutcomes => "a step has too many outcomes to list",
             Obstacle::Undefined => "the model does not say what a step must do",
+            Obstacle::TakesTime => "a script cannot judge time and events",
         }
     }
 }
@@ -67,6 +69,9 @@ impl Runner<'_> {
         is_armed: bool,
     ) -> Result<Vec<FixedStep>, Obstacle> {
         let class = &self.suite.classes[test.class];
+        if self.interface.demands.time.is_some() {
+            return Err(Obstacle::TakesTime);
+        }
         if test.is_injected {
             return Err(Obstacle::Injected);
         }

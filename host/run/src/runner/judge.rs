@@ -1,9 +1,9 @@
 //! Decides what an observation means.
 
 use hil_bind::Observation;
-use hil_model::{Model, Span};
+use hil_model::{Excerpts, Model, Span};
 use hil_suite::Kind;
-use hil_target::{Nonconformance, RigError, Untimely};
+use hil_target::{Nonconformance, RigError, Untimely, Wrong};
 
 use crate::runner::belief::{Agreement, Belief, Prediction, Stimulus, Tracker};
 use crate::runner::{Difference, TestResult, Timeline, Verdict};
@@ -73,11 +73,11 @@ impl Finding {
     }
 
     pub fn nonconforming(how: &Nonconformance, model: &Model) -> Finding {
-        let difference = |[name, expected, observed]: [String; 3]| Difference {
+        let difference = |Wrong { whole: [name, expected, observed], first }| Difference {
             name,
             expected,
             observed,
-            first: None,
+            first: first.map(|[index, expected, observed]| Excerpts { index, expected, observed }),
             assigned_at: None,
         };
         let differences = how.differences.iter().cloned().map(difference).collect();

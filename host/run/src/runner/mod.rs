@@ -23,6 +23,7 @@ mod session;
 mod step;
 mod stream;
 mod test_run;
+mod time;
 mod timeline;
 mod walker;
 

@@ -6,6 +6,8 @@ use hil_bind::Interface;
 use hil_model::Instance;
 use hil_target::{End, LinkOptions, Ran, RigError, Step, Target, TargetInfo, TargetSettings};
 
+use crate::runner::time::Timekeeper;
+
 /// The only way to a target. Dropping it makes the target safe too, but tells nobody how that went.
 pub struct Session {
     target: Box<dyn Target>,
@@ -31,8 +33,12 @@ impl Session {
         instance: &Instance,
         interface: &Interface,
     ) -> Result<Session, RigError> {
-        let target = hil_target::open(settings, link, instance, interface)?;
-        Ok(Session::over(target, settings.is_armed()))
+        let (mut target, is_armed) =
+            (hil_target::open(settings, link, instance, interface)?, settings.is_armed());
+        if let Some(time) = &interface.demands.time {
+            target = Box::new(Timekeeper::new(target, interface, time, is_armed));
+        }
+        Ok(Session::over(target, is_armed))
     }
 
     /// Invalid calls are made only if it `is_armed`.

@@ -50,11 +50,13 @@ impl<'a> Runner<'a> {
         mut counter: Option<&mut CoverageCounter>,
         report: &mut dyn FnMut(TestResult),
     ) -> Result<(), RigError> {
+        // A test that takes time is not split to time its calls.
+        let times_calls = self.interface.demands.time.is_none();
         for batch in tests.chunks(BATCH) {
             let mut pipeline = Pipeline::new(*self, batch.to_vec(), (&*session).into());
             let mut outcome = Ok(true);
             while let Ok(true) = outcome {
-                outcome = advance(session, &mut pipeline, counter.as_deref_mut());
+                outcome = advance(session, &mut pipeline, counter.as_deref_mut(), times_calls);
                 if let Err(cause) = &outcome {
                     pipeline.abandon(cause);
                 }
@@ -71,6 +73,7 @@ fn advance(
     session: &mut Session,
     pipeline: &mut Pipeline,
     mut counter: Option<&mut CoverageCounter>,
+    times_calls: bool,
 ) -> Result<bool, RigError> {
     let mut steps = pipeline.next_steps();
     if steps.is_empty() {
@@ -78,7 +81,8 @@ fn advance(
     }
     // Only a step that is sent alone can be timed.
     let operations = steps.iter().map(|step| step.action.operation());
-    let timed = counter.as_ref().and_then(|counter| counter.first_to_time(operations));
+    let timed =
+        counter.as_ref().filter(|_| times_calls).and_then(|it| it.first_to_time(operations));
     steps.truncate(timed.map_or(steps.len(), |index| index.max(1)));
     let timed = steps[0].action.operation().filter(|_| timed == Some(0));
     session.exchange(&steps, |ran, micros| {

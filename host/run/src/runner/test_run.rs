@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use hil_model::{Runs, State, Value};
 use hil_search::Expected;
 use hil_suite::{Class, Kind, Test};
-use hil_target::{End, Step};
+use hil_target::{Divergence, End, Step};
 
 pub use self::plan::{Intent, Role};
 use crate::runner::belief::{Belief, Prediction, Stimulus, Tracker, before_reset};
@@ -262,6 +262,14 @@ impl<'a> TestRun<'a> {
     /// The next step has ended in this way.
     pub fn conclude(&mut self, tracker: &mut Tracker, end: &End) {
         let Some((intent, Prepared { prediction, .. })) = self.take_step() else { return };
+        // A test of a race passes whoever wins it, since all that happened has been judged.
+        if let End::Diverged(Divergence { account, is_chosen: true }) = end
+            && intent.role >= Role::Body
+        {
+            self.logs.push(account.clone());
+            (self.finding, self.is_on_plan, self.oracle_check) = (Some(Finding::PASS), false, None);
+            return;
+        }
         match self.judge(tracker, &intent, &prediction, end) {
             Err(finding) => {
                 let finding = tracker.illustrate(finding, self.states.iter(), end);

@@ -52,6 +52,8 @@ pub struct Walk<'a> {
     pub ends_invalid: bool,
     /// For such a call outside its precondition.
     oracle_check: Option<OracleCheck<'a>>,
+    /// Time has taken the controller where the next call could not be made.
+    has_diverged: bool,
 }
 
 impl Walk<'_> {
@@ -68,6 +70,7 @@ impl Walk<'_> {
             logs,
             ends_invalid: false,
             oracle_check: None,
+            has_diverged: false,
         }
     }
 
@@ -148,7 +151,9 @@ impl<'a> Walker<'a> {
         options: &'a RunOptions,
         session: &Session,
     ) -> Self {
-        Walker { tracker: Tracker::new(instance, interface, options, session.into()), window: 1 }
+        // How long a wait is depends on the step after it.
+        let window = if interface.demands.time.is_some() { MAX_WINDOW } else { 1 };
+        Walker { tracker: Tracker::new(instance, interface, options, session.into()), window }
     }
 
     /// Resets the controller, and makes calls until `guide` has no more or one does not pass. They
@@ -171,7 +176,7 @@ impl<'a> Walker<'a> {
             }
         };
         let mut goes_on = true;
-        while goes_on && walk.verdict() == Verdict::Pass {
+        while goes_on && walk.verdict() == Verdict::Pass && !walk.has_diverged {
             let (started, mut history) = (Instant::now(), walk.remembered);
             // Beyond a step with several outcomes, there is no telling which calls are valid.
             while goes_on
@@ -188,7 +193,7 @@ impl<'a> Walker<'a> {
             if !batch.is_empty() {
                 self.exchange(session, std::mem::take(&mut batch), walk)?;
             }
-            if started.elapsed() > WINDOW_TIME {
+            if started.elapsed() > WINDOW_TIME && self.tracker.interface.demands.time.is_none() {
                 self.window = self.window.div_ceil(2);
             } else if was_full {
                 self.window = MAX_WINDOW.min(2 * self.window);
@@ -205,6 +210,9 @@ impl<'a> Walker<'a> {
         call: Call,
         walk: &mut Walk<'a>,
     ) -> Result<(), RigError> {
+        if walk.has_diverged {
+            return Ok(());
+        }
         let stimulus = Some(call.clone());
         match self.prepare_last(call, walk) {
             Ok(prepared) => {
@@ -272,7 +280,8 @@ impl<'a> Walker<'a> {
         }
         walk.logs.extend(logs.into_iter().map(|log| log.text));
         walk.logs.drain(..walk.logs.len().saturating_sub(LOGS_KEPT));
-        let last = batch.next().filter(|_| end != End::Stopped);
+        walk.has_diverged = matches!(end, End::Diverged(_));
+        let last = batch.next().filter(|_| end != End::Stopped && !walk.has_diverged);
         let Some((stimulus, Prepared { prediction, .. })) = last else { return };
         let nowhere = before_reset();
         let belief = walk.beliefs.last().map_or(&nowhere, |it| &it.0);

@@ -165,10 +165,14 @@ impl Interface {
         Ok((number as u16, arguments, observed))
     }
 
-    /// An injection has no results, so its answer is the last byte of what is `observed`.
     pub fn decode_injection(&self, observed: &[u8]) -> Result<Observation, Malformed> {
-        let answer = if observed.last() == Some(&REFUSED) { Answer::Refused } else { Answer::None };
+        let answer = Self::injection_answer(observed);
         Ok(Observation { state: self.decode_state(observed)?, answer })
+    }
+
+    /// An injection has no results, so its answer is the last byte of what is `observed`.
+    pub fn injection_answer(observed: &[u8]) -> Answer {
+        if observed.last() == Some(&REFUSED) { Answer::Refused } else { Answer::None }
     }
 
     /// The state with which an observation begins.
@@ -197,12 +201,7 @@ impl Interface {
             None => Answer::None,
             Some(operation) => match take(&mut bytes).map_err(whole)? {
                 ACCEPTED => {
-                    let fields = &self.operation(operation).1.results;
-                    let mut results = vec![Value::Bool(false); fields.len()];
-                    for (at, field) in in_wire_order(fields) {
-                        results[at] = field.read(&mut bytes)?;
-                    }
-                    Answer::Results(results)
+                    Answer::Results(read_results(&self.operation(operation).1.results, &mut bytes)?)
                 }
                 REFUSED => Answer::Refused,
                 _ => return Err(whole(Defect::Unreadable)),
@@ -243,4 +242,12 @@ fn write(fields: &[Field], values: &[Value], bytes: Vec<u8>) -> Result<Vec<u8>, 
 
 pub(crate) fn read(fields: &[Field], bytes: &mut &[u8]) -> Result<Vec<Value>, Malformed> {
     fields.iter().map(|field| field.read(bytes)).collect()
+}
+
+pub(crate) fn read_results(fields: &[Field], bytes: &mut &[u8]) -> Result<Vec<Value>, Malformed> {
+    let mut results = vec![Value::Bool(false); fields.len()];
+    for (at, field) in in_wire_order(fields) {
+        results[at] = field.read(bytes)?;
+    }
+    Ok(results)
 }

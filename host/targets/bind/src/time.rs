@@ -2,7 +2,7 @@
 
 use hil_model::{Instance, Start, Value};
 
-use crate::codec::read;
+use crate::codec::{read, read_results};
 use crate::{Defect, Interface, Malformed, Origin};
 
 /// How a model's time is set against a target's. All times are in microseconds.
@@ -58,6 +58,13 @@ pub struct Own {
     pub pending: Vec<usize>,
 }
 
+impl Own {
+    /// Whether it may not happen as soon as it is enabled.
+    pub fn is_delayed(&self) -> bool {
+        self.earliest_us > 0 || !self.pending.is_empty()
+    }
+}
+
 /// An operation that the controller has performed by itself, with its data.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {
@@ -98,7 +105,7 @@ impl Interface {
         let operation = operation.ok_or(whole(Defect::Unreadable))?;
         let signature = self.operation(operation).1;
         let arguments = read(&signature.parameters, &mut bytes)?;
-        let results = read(&signature.results, &mut bytes)?;
+        let results = read_results(&signature.results, &mut bytes)?;
         match bytes {
             [] => Ok(Event { operation, arguments, results }),
             _ => Err(whole(Defect::TrailingBytes)),

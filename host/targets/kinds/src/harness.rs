@@ -5,17 +5,20 @@ use std::sync::Arc;
 use hil_bind::{Interface, Unrepresentable};
 use hil_link::{Client, RigError, TargetInfo, Terms};
 
-use crate::step::{Action, Ran, Seen, Step};
+use crate::harness_recorder::Recorder;
+use crate::recording::{Cue, Recording};
+use crate::step::{Action, End, Ran, Seen, Step};
 use crate::target::Target;
 
 pub struct Harness {
     client: Client,
     interface: Arc<Interface>,
+    recorder: Recorder,
 }
 
 impl Harness {
     pub fn new(client: Client, interface: &Interface) -> Self {
-        Harness { client, interface: Arc::new(interface.clone()) }
+        Harness { client, interface: Arc::new(interface.clone()), recorder: Recorder::default() }
     }
 
     fn encode(&self, step: &Step) -> Result<hil_link::Step, Unrepresentable> {
@@ -45,11 +48,22 @@ impl Target for Harness {
 
     fn run(&mut self, steps: &[Step], progress: &mut dyn FnMut(usize)) -> Result<Ran, RigError> {
         let encoded: Result<Vec<_>, _> = steps.iter().map(|step| self.encode(step)).collect();
-        let encoded =
-            encoded.map_err(|it| RigError::Other { message: it.to_string(), help: None })?;
+        let encoded = encoded.map_err(unsendable)?;
         let hil_link::Ran { passed, end, logs } = self.client.run(&encoded, progress)?;
         let end = end.map(|observed| self.decode(&steps[passed], &observed));
         Ok(Ran { passed, end, logs })
+    }
+
+    fn record(&mut self, cue: &Cue) -> Result<Recording, RigError> {
+        let encode = |action| encode_action(&self.interface, action).map_err(unsendable);
+        let action = cue.action.as_ref().map_or(Ok(hil_link::Action::Wait), encode)?;
+        let terms = self.recorder.terms(cue, &self.interface);
+        let (ran, entries) = self.client.record(hil_link::Step { action, expect: None, terms })?;
+        let end: End = ran.end.map(|observed| self.interface.decode_observation(None, &observed));
+        let entries = if end == End::Done { &entries[..] } else { &[] };
+        let recording =
+            self.recorder.read(cue, entries, &self.interface, self.client.info().physical);
+        Ok(Recording { end, logs: ran.logs, ..recording })
     }
 
     fn restart(&mut self) -> Result<bool, RigError> {
@@ -76,25 +90,37 @@ pub fn built_in_suite(
     Ok(hil_link::built_in_suite(interface.hash(), needs_refusal, &tests))
 }
 
+fn unsendable(why: Unrepresentable) -> RigError {
+    RigError::Other { message: why.to_string(), help: None }
+}
+
+fn encode_action(
+    interface: &Interface,
+    action: &Action,
+) -> Result<hil_link::Action, Unrepresentable> {
+    let (operation, arguments) = match action {
+        Action::Reset => return Ok(hil_link::Action::Reset),
+        Action::Call(index, arguments) => interface.encode_call(*index, arguments)?,
+        Action::Inject(state) => interface.encode_injection(state).map(|it| (it.0, it.1))?,
+    };
+    Ok(hil_link::Action::Call { operation, arguments })
+}
+
 fn encode_unwatched(interface: &Interface, step: &Step) -> Result<hil_link::Step, Unrepresentable> {
     let (operation, expected) = (step.action.operation(), step.expect.as_ref());
-    let call = |(operation, arguments)| hil_link::Action::Call { operation, arguments };
-    let expect = || expected.map(|it| interface.encode_observation(operation, it)).transpose();
-    let (action, expect) = match &step.action {
-        Action::Reset => (hil_link::Action::Reset, expect()?),
-        Action::Call(index, arguments) => {
-            (call(interface.encode_call(*index, arguments)?), expect()?)
-        }
-        Action::Inject(state) => {
-            let (number, arguments, expect) = interface.encode_injection(state)?;
-            (call((number, arguments)), Some(expect))
-        }
+    let action = encode_action(interface, &step.action)?;
+    let expect = match &step.action {
+        Action::Inject(state) => Some(interface.encode_injection(state)?.2),
+        _ => expected.map(|it| interface.encode_observation(operation, it)).transpose()?,
     };
     let tolerances = match expected {
         Some(expected) => interface.tolerances(operation, expected),
         None => interface.open_tolerances().unwrap_or_default(),
     };
-    let terms =
-        Terms { timing: interface.timing(operation, expected.is_none()), tolerances, watch: None };
+    let terms = Terms {
+        timing: interface.timing(operation, expected.is_none()),
+        tolerances,
+        ..Terms::default()
+    };
     Ok(hil_link::Step { action, expect, terms })
 }

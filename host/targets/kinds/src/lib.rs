@@ -6,6 +6,7 @@
 pub mod device;
 pub mod doctor;
 mod harness;
+mod harness_recorder;
 mod kind;
 pub mod mapping;
 mod polling;
@@ -17,7 +18,7 @@ mod target;
 
 pub use hil_link::{
     Divergence, LinkOptions, Log, Nonconformance, Restart, RigError, TargetInfo, TargetSettings,
-    Untimely,
+    Untimely, Wrong,
 };
 
 pub use harness::built_in_suite;

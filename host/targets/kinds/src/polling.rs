@@ -69,7 +69,7 @@ impl HostClock {
             }
             Err(Setback::Rig(error)) => return Err(error),
         };
-        Ok(Recording { entries, is_continuous: false, end, logs: Vec::new() })
+        Ok(Recording { entries, is_continuous: false, is_real_time: true, end, logs: Vec::new() })
     }
 
     fn follow(

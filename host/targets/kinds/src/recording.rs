@@ -28,6 +28,8 @@ pub struct Recording {
     pub entries: Vec<Entry>,
     /// The state was read all the time, so it changed only where an entry says so.
     pub is_continuous: bool,
+    /// The controller goes on between two recordings, and a second takes a second.
+    pub is_real_time: bool,
     /// [`End::Done`], or how the target was lost.
     pub end: End,
     pub logs: Vec<Log>,

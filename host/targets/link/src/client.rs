@@ -11,7 +11,9 @@ use crate::protocol::timers::KEEP_ALIVE;
 use crate::recovery::{Contact, Device};
 use crate::supervisor::Supervisor;
 use crate::text::hex;
-use crate::{Image, Link, LinkOptions, Ran, RigError, Step, TargetSettings, Traffic, open_link};
+use crate::{
+    Entry, Image, Link, LinkOptions, Ran, RigError, Step, TargetSettings, Traffic, open_link,
+};
 
 /// What a report says about a target.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,6 +123,14 @@ impl Client {
         progress: &mut dyn FnMut(usize),
     ) -> Result<Ran, RigError> {
         self.supervisor().run(steps, progress)
+    }
+
+    /// Runs a step that is [recorded](crate::Terms::recorded). If it ends well, the entries are all
+    /// that have been made since the last such step.
+    pub fn record(&mut self, step: Step) -> Result<(Ran, Vec<Entry>), RigError> {
+        let mut supervisor = self.supervisor();
+        let ran = supervisor.run(&[Step { expect: Some(Vec::new()), ..step }], &mut drop)?;
+        Ok((ran, std::mem::take(&mut supervisor.device.connection.entries)))
     }
 
     /// Puts the target in its safe state, for when the caller has judged a report to be a failure.

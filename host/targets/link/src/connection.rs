@@ -10,7 +10,7 @@ use crate::logbook::Logbook;
 use crate::protocol::timers::{self, FIRST_PING, KEEP_ALIVE, Stopwatch, Timers};
 use crate::protocol::{self, Inbox, Progress, Received, Session, Transfer};
 use crate::scheduler::Overtime;
-use crate::{End, Link, LinkOptions, RigError, Step};
+use crate::{End, Entry, Link, LinkOptions, RigError, Step};
 
 /// How long to wait for the answer to `Close`, beyond the deadline of a step that may be running.
 const CLOSING: Duration = Duration::from_millis(500);
@@ -73,6 +73,8 @@ pub(crate) struct Connection {
     pub echoes: bool,
     /// When the first byte came, since this was last cleared.
     pub first_heard_at: Option<Instant>,
+    /// What the target recorded in the last transfer.
+    pub entries: Vec<Entry>,
     inbox: Inbox,
     sent_at: Instant,
 }
@@ -87,6 +89,7 @@ impl Connection {
             traffic: Traffic::default(),
             echoes: false,
             first_heard_at: None,
+            entries: Vec::new(),
             inbox: Inbox::default(),
         }
     }
@@ -171,7 +174,8 @@ impl Connection {
         alone: &dyn Fn(usize) -> bool,
         progress: &mut dyn FnMut(usize),
     ) -> Result<Outcome, RigError> {
-        if !session.is_timed && steps.iter().any(|step| step.terms.timing.is_some()) {
+        let is_timed = |step: &Step| step.terms.timing.is_some() || step.terms.recorded.is_some();
+        if !session.is_timed && steps.iter().any(is_timed) {
             return Err(RigError::Untimed { machine: self.options.machine.clone() });
         }
         self.logbook.start_at(session.passed);
@@ -179,6 +183,7 @@ impl Connection {
         let result = self.pump(&mut transfer, progress);
         self.traffic.lost_batches += transfer.lost_batches;
         let passed = transfer.passed;
+        self.entries = transfer.entries;
         match result {
             Ok(end) => Ok(Outcome::Ended { passed, end }),
             Err(Break::Lost(loss)) => {

@@ -41,7 +41,7 @@ pub use client::{Client, TargetInfo};
 pub use connection::Traffic;
 pub use error::RigError;
 pub use handshake::{Greeting, greet};
-pub use hil_harness::wire::Breach;
+pub use hil_harness::wire::{Breach, recording};
 pub use image::Image;
 pub use link::{Exit, Link, Profile};
 pub use links::{PortInfo, ProcessLink, QemuLink, SerialLink, SplitLink, list_ports, open_link};
@@ -51,6 +51,7 @@ pub use settings::{
     FirmwareSettings, Kind, LinkOptions, Parity, ProbeSettings, Restart, StopBits, TargetSettings,
 };
 pub use step::{
-    Action, Divergence, End, Log, Nonconformance, Ran, Reading, Step, Terms, Untimely, Watch,
+    Action, Divergence, End, Entry, Log, Nonconformance, Ran, Reading, Recorded, Step, Terms,
+    Untimely, Watch, Wrong,
 };
 pub use text::{escaped, printable};

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use hil_harness::wire::recording::{self, Cue, Setup};
 use hil_harness::wire::tolerance::Tolerance;
 use hil_harness::wire::{Breach, Timing};
 
@@ -26,6 +27,22 @@ pub struct Terms {
     pub tolerances: Vec<Tolerance>,
     /// For a control loop that sends its readings. Any other target goes without.
     pub watch: Option<Watch>,
+    /// In place of all those: the target judges nothing, and records what happens.
+    pub recorded: Option<Recorded>,
+}
+
+/// Something that a target has recorded.
+pub type Entry = recording::Entry<Vec<u8>>;
+
+/// What a recorded step is sent with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recorded {
+    /// When it ends.
+    pub cue: Cue,
+    /// Only a reset has use for this.
+    pub setup: Setup,
+    /// The longest that it takes.
+    pub longest_us: u64,
 }
 
 type Predicate = dyn Fn(&[u8]) -> bool + Send + Sync;
@@ -74,7 +91,7 @@ impl Terms {
     /// How long a control loop may be watched.
     pub(crate) fn longest_us(&self) -> u64 {
         let Timing { deadline_us, hold_us, .. } = self.timing.unwrap_or(Timing::DEFAULT);
-        u64::from(deadline_us) + u64::from(hold_us)
+        self.recorded.map_or(u64::from(deadline_us) + u64::from(hold_us), |it| it.longest_us)
     }
 }
 
@@ -115,8 +132,17 @@ pub struct Nonconformance {
     pub account: String,
     /// The index in the model of the operation that it is about.
     pub operation: Option<usize>,
-    /// The name of each value that is wrong, what was expected, and what was observed.
-    pub differences: Vec<[String; 3]>,
+    /// The variables, arguments and results that are wrong.
+    pub differences: Vec<Wrong>,
+}
+
+/// A value that is not as the model says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Wrong {
+    /// Its name, what was expected, and what was observed.
+    pub whole: [String; 3],
+    /// For a sequence: the index of the first difference, and the same two around that.
+    pub first: Option<[String; 3]>,
 }
 
 /// Why steps that take time could not be made as they were planned.
@@ -140,13 +166,15 @@ pub enum Action {
         /// Its encoded arguments.
         arguments: Vec<u8>,
     },
+    /// Lets time pass. The step must be recorded.
+    Wait,
 }
 
 impl Action {
-    /// The operation's number, or `None` for a reset.
+    /// The operation's number, if it is a call.
     pub(crate) fn operation(&self) -> Option<u16> {
         match self {
-            Self::Reset => None,
+            Self::Reset | Self::Wait => None,
             Self::Call { operation, .. } => Some(*operation),
         }
     }

@@ -4,6 +4,7 @@ mod verdicts;
 
 use std::collections::VecDeque;
 
+use hil_bind::Origin;
 use hil_suite::{Kind, Test};
 use hil_target::{End, Ran, RigError, Step};
 
@@ -65,8 +66,13 @@ impl<'a> Pipeline<'a> {
     pub fn new(runner: Runner<'a>, tests: Vec<&'a Test>, abilities: Abilities) -> Self {
         let (mut verdicts, mut chained, mut alone) =
             (Verdicts::new(runner), Vec::new(), VecDeque::new());
+        // Time goes on between two tests, so one cannot count on where another has ended.
+        let is_chained = runner.options.is_chained && runner.interface.demands.time.is_none();
         for test in tests {
-            let is_valid = runner.suite.classes[test.class].kind == Kind::Valid;
+            let class = &runner.suite.classes[test.class];
+            // To watch for what must not happen is no invalid call.
+            let is_valid = class.kind == Kind::Valid
+                || runner.interface.origin(class.operation) != Origin::Call;
             let mut test_run = TestRun::new(runner, test);
             // Its preamble would move the actuators for nothing.
             if (!is_valid || test.is_injected) && !abilities.is_armed {
@@ -74,7 +80,7 @@ impl<'a> Pipeline<'a> {
                 test_run.finding.get_or_insert(not_armed(tests));
             }
             match test_run.finding.clone() {
-                _ if !runner.options.is_chained || test.is_injected => {
+                _ if !is_chained || test.is_injected => {
                     alone.push_back(Queued::alone(test_run, None))
                 }
                 Some(finding) => verdicts.ready.push(test_run.into_result(finding)),

@@ -1,5 +1,6 @@
 //! Writes the C binding: a header with the glue's prototypes and the library's tables, and a stub.
 
+mod events;
 mod types;
 mod words;
 
@@ -9,7 +10,7 @@ use itertools::Itertools;
 
 use crate::names::{Case, identifiers};
 use crate::wire_type::in_wire_order;
-use crate::{Interface, Signature, WireType};
+use crate::{Interface, Origin, Signature, WireType};
 use types::Types;
 pub(crate) use words::comment;
 use words::{members, string};
@@ -26,8 +27,11 @@ pub fn header(interface: &Interface) -> String {
     let machine = comment("The interface of the machine ", interface.machine());
     let declarations = types.declarations()
         + &types.structure("The observable variables.", "glue_state_t", interface.variables());
-    let prototypes = functions.iter().map(|function| function.head(&types) + ";\n\n").join("");
-    let implementation = implementation(interface, &types, &functions);
+    let calls = functions.iter().filter(|function| function.is_call());
+    let prototypes = calls.map(|function| function.head(&types) + ";\n\n").join("")
+        + &events::prototypes(&functions, &types);
+    let implementation =
+        implementation(interface, &types, &functions) + &events::definitions(&functions, &types);
     formatdoc! {r#"
         {machine}
         /* `hil` wrote this file: do not edit it.
@@ -74,12 +78,13 @@ pub fn header(interface: &Interface) -> String {
 pub fn stub(interface: &Interface, header_name: &str) -> String {
     let types = Types::of(interface);
     let variables = members(interface.variables()).into_iter();
+    let clock = if interface.demands.time.is_some() { ", .period_us = 1000" } else { "" };
     let variables = variables.map(|name| format!("    /* state->{name} = ...; */\n")).join("");
     let define = |function: &Function<'_>| {
         let unused = function.names.iter().map(|name| format!("    (void){name};\n")).join("");
         format!("{}\n{{\n{unused}    return false; /* TODO */\n}}\n\n", function.head(&types))
     };
-    let functions = Function::all(interface).iter().map(define).join("");
+    let functions = Function::all(interface).iter().filter(|it| it.is_call()).map(define).join("");
     formatdoc! {r#"
         /* Joins the model to your controller. This file is yours: `hil bind` never overwrites it. */
         #define HIL_GLUE_IMPLEMENTATION
@@ -101,7 +106,7 @@ pub fn stub(interface: &Interface, header_name: &str) -> String {
         {variables}}}
 
         {functions}/* For a control loop, also set `cycle` and `period_us`. See hil.h. */
-        const hil_binding_t glue_binding = {{.model = &glue_model, .can_refuse = true}};
+        const hil_binding_t glue_binding = {{.model = &glue_model, .can_refuse = true{clock}}};
     "#}
 }
 
@@ -114,7 +119,12 @@ struct Function<'a> {
 
 impl<'a> Function<'a> {
     fn all(interface: &'a Interface) -> Vec<Self> {
-        let names = interface.operations().iter().map(|operation| &*operation.name);
+        let name = |operation: &Signature| match operation.origin {
+            Origin::Event => format!("report_{}", operation.name),
+            _ => operation.name.to_string(),
+        };
+        let names = interface.operations().iter().map(name).collect_vec();
+        let names = names.iter().map(String::as_str);
         let is_reserved = |name: &str| name == "t" || name.ends_with("_t") || TAKEN.contains(&name);
         let named = interface.operations().iter().zip(identifiers(names, Case::Snake, is_reserved));
         let function = |(operation, name): (&'a Signature, _)| {
@@ -124,14 +134,22 @@ impl<'a> Function<'a> {
         named.map(function).collect()
     }
 
+    /// Whether the glue defines it.
+    fn is_call(&self) -> bool {
+        self.operation.origin == Origin::Call
+    }
+
     /// The name and type of each parameter and result, and how it is passed.
     fn slots(&self) -> impl Iterator<Item = (&String, &WireType, Passing)> {
-        let parameters = self.operation.parameters.iter().map(|field| match field.ty {
+        // The results of an event are data like its parameters.
+        let results = &self.operation.results;
+        let (data, results) = results.split_at(if self.is_call() { 0 } else { results.len() });
+        let parameters = self.operation.parameters.iter().chain(data).map(|field| match field.ty {
             WireType::Pair(..) | WireType::Record(_) | WireType::Set { .. } => (field, Passing::In),
             WireType::Sequence { .. } | WireType::Array { .. } => (field, Passing::In),
             _ => (field, Passing::Value),
         });
-        let results = self.operation.results.iter().map(|field| (field, Passing::Out));
+        let results = results.iter().map(|field| (field, Passing::Out));
         let slots = self.names.iter().zip(parameters.chain(results));
         slots.map(|(name, (field, passing))| (name, &field.ty, passing))
     }
@@ -146,7 +164,7 @@ impl<'a> Function<'a> {
         let list = self.slots().map(declare).join(", ");
         let list = if list.is_empty() { "void" } else { &list };
         let summary = comment(self.operation.remark(), &self.operation.heading());
-        format!("{summary}\nbool {}({list})", self.name)
+        format!("{summary}\n{} {}({list})", if self.is_call() { "bool" } else { "void" }, self.name)
     }
 }
 
@@ -181,7 +199,9 @@ fn implementation(interface: &Interface, types: &Types<'_>, functions: &[Functio
             format!("{address}hil_values.{}", path(name))
         });
         let passed = passed.format(", ");
-        cases += &format!("    case {number}: return {}({passed});\n", function.name);
+        if function.is_call() {
+            cases += &format!("    case {number}: return {}({passed});\n", function.name);
+        }
     }
     let parts = types.tables();
     let variables = types.fields("glue_state_t", "", interface.variables());

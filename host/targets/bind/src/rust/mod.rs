@@ -1,14 +1,16 @@
 //! Writes the Rust binding: types, the trait for the engineer's glue, and the harness's adapter.
 
 mod stub;
+mod time;
 mod types;
 
 use indoc::formatdoc;
 use itertools::Itertools;
 
 use crate::names::{Case, identifiers, quoted};
-use crate::{Field, Interface, Signature};
+use crate::{Field, Interface, Origin, Signature};
 pub use stub::stub;
+use time::Additions;
 use types::Types;
 
 /// Strict and reserved, up to edition 2024.
@@ -32,13 +34,14 @@ pub fn module_name(machine: &str, taken: &[&str]) -> String {
 /// A module for a `no_std` crate that depends on `hil-harness`.
 pub fn binding(interface: &Interface) -> String {
     let types = Types::of(interface);
-    let methods = Method::all(interface);
+    let (methods, timed) = (Method::all(interface), Additions::of(interface, &types));
     [
         preamble(interface, &types),
         types.declarations()
-            + &types.structure("The observable variables.", "State", interface.variables()),
-        controller_trait(&methods, &types),
-        adapter(interface, &methods, &types),
+            + &types.structure("The observable variables.", "State", interface.variables())
+            + &timed.declaration,
+        controller_trait(&methods, &types, &timed),
+        adapter(interface, &methods, &types, &timed),
     ]
     .join("\n")
 }
@@ -52,13 +55,20 @@ struct Method<'a> {
 impl<'a> Method<'a> {
     fn all(interface: &'a Interface) -> Vec<Self> {
         let names = interface.operations().iter().map(|operation| &*operation.name);
-        let names = identifiers(names, Case::Snake, reserving(TRAIT_METHODS));
+        let timed = interface.demands.time.iter().map(|_| "next_event");
+        let taken = TRAIT_METHODS.iter().copied().chain(timed).collect_vec();
+        let names = identifiers(names, Case::Snake, reserving(&taken));
         let method = |(operation, name): (&'a Signature, String)| {
             let parameters = operation.parameters.iter().map(|parameter| &*parameter.name);
             let parameters = identifiers(parameters, Case::Snake, reserving(ADAPTER_LOCALS));
             Self { operation, name, parameters }
         };
         interface.operations().iter().zip(names).map(method).collect()
+    }
+
+    /// Whether the glue defines it.
+    fn is_call(&self) -> bool {
+        self.operation.origin == Origin::Call
     }
 
     fn head(&self, types: &Types<'_>) -> String {
@@ -126,8 +136,13 @@ fn preamble(interface: &Interface, types: &Types<'_>) -> String {
     "}
 }
 
-fn controller_trait(methods: &[Method<'_>], types: &Types<'_>) -> String {
-    let operations = methods.iter().map(|it| format!("\n{};\n", it.head(types))).join("");
+fn controller_trait(methods: &[Method<'_>], types: &Types<'_>, timed: &Additions) -> String {
+    let Additions { reset_parameter, trait_methods, .. } = timed;
+    let operations = methods
+        .iter()
+        .filter(|it| it.is_call())
+        .map(|it| format!("\n{};\n", it.head(types)))
+        .join("");
     formatdoc! {"
         /// The glue between the model's operations and your controller.
         ///
@@ -138,21 +153,27 @@ fn controller_trait(methods: &[Method<'_>], types: &Types<'_>) -> String {
             const CAN_REFUSE: bool = true;
 
             /// Puts the controller in its initial state. Every test starts with this.
-            fn reset(&mut self);
+            fn reset(&mut self{reset_parameter});
 
             /// Makes the outputs safe: after a failure, after a run, and if the host falls silent.
             fn safe_state(&mut self);
 
             /// Reads the variables from the controller, and changes nothing.
             fn observe(&mut self) -> State;
-        {operations}}}
+        {trait_methods}{operations}}}
     "}
 }
 
-fn adapter(interface: &Interface, methods: &[Method<'_>], types: &Types<'_>) -> String {
+fn adapter(
+    interface: &Interface,
+    methods: &[Method<'_>],
+    types: &Types<'_>,
+    timed: &Additions,
+) -> String {
+    let Additions { reset_argument, adapter_methods, .. } = timed;
     let (machine, hash) = (interface.machine(), interface.hash());
-    let arms =
-        methods.iter().enumerate().map(|(number, method)| method.match_arm(number, types)).join("");
+    let calls = methods.iter().enumerate().filter(|(_, method)| method.is_call());
+    let arms = calls.map(|(number, method)| method.match_arm(number, types)).join("");
     formatdoc! {"
         /// A [`Controller`] as the harness sees it.
         #[derive(Debug)]
@@ -179,7 +200,7 @@ fn adapter(interface: &Interface, methods: &[Method<'_>], types: &Types<'_>) -> 
             }}
 
             fn reset(&mut self, out: &mut hil_harness::Observation<'_>) -> Result<(), hil_harness::Reject> {{
-                C::reset(&mut self.0);
+                C::reset(&mut self.0{reset_argument});
                 out.put(&C::observe(&mut self.0))
             }}
 
@@ -213,6 +234,6 @@ fn adapter(interface: &Interface, methods: &[Method<'_>], types: &Types<'_>) -> 
             fn observe(&mut self, out: &mut hil_harness::Observation<'_>) -> Result<(), hil_harness::Reject> {{
                 out.put(&C::observe(&mut self.0))
             }}
-        }}
+        {adapter_methods}}}
     "}
 }

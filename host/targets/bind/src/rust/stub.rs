@@ -4,6 +4,7 @@ use indoc::formatdoc;
 use itertools::Itertools;
 
 use super::Method;
+use super::time::Additions;
 use super::types::Types;
 use crate::Interface;
 
@@ -14,7 +15,9 @@ pub fn stub(interface: &Interface, binding: &str) -> String {
     let define = |method: &Method<'_>| {
         format!("\n{} {{\n        Err(Refused) // TODO\n    }}\n", method.head(&types))
     };
-    let methods = Method::all(interface).iter().map(define).join("");
+    let methods = Method::all(interface).iter().filter(|it| it.is_call()).map(define).join("");
+    let Additions { reset_parameter, stub_methods, stub_loop, .. } =
+        Additions::of(interface, &types);
     formatdoc! {"
         //! Joins the model to your controller. This file is yours: `hil bind` never overwrites it.
 
@@ -27,7 +30,7 @@ pub fn stub(interface: &Interface, binding: &str) -> String {
         pub struct Glue {{}}
 
         impl Controller for Glue {{
-            fn reset(&mut self) {{
+            fn reset(&mut self{reset_parameter}) {{
                 *self = Self::default();
             }}
 
@@ -39,6 +42,6 @@ pub fn stub(interface: &Interface, binding: &str) -> String {
                 // TODO: read these from the controller.
                 {state}
             }}
-        {methods}}}
-    "}
+        {stub_methods}{methods}}}
+        {stub_loop}"}
 }

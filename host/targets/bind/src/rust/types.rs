@@ -13,7 +13,7 @@ use crate::{Enumeration, Field, Float, Interface, Signature, WireType};
 
 /// What the module declares or uses, and what `use binding::*` must not take from the prelude.
 const RESERVED: &str = "Adapter C Controller Default Deserialize Err Glue Harness None Ok Option \
-    Refused Result Serialize Set Some State";
+    OwnEvent Refused Result Serialize Set Some State";
 
 const DERIVES: &str = "Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize";
 const DERIVES_WITH_FLOATS: &str = "Debug, PartialEq, Serialize, Deserialize";

@@ -1,6 +1,7 @@
 //! Puts a control loop's readings together from pieces that may be lost or repeated.
 
-use hil_harness::wire::{Piece, Reading};
+use hil_harness::wire::Piece;
+use serde::de::DeserializeOwned;
 
 /// What a piece has brought.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +47,8 @@ impl Readings {
         }
     }
 
-    /// The next reading, if all of it has come.
-    pub fn pop(&mut self) -> postcard::Result<Option<Reading<Vec<u8>>>> {
+    /// The next reading or entry, if all of it has come.
+    pub fn pop<T: DeserializeOwned>(&mut self) -> postcard::Result<Option<T>> {
         match postcard::take_from_bytes(&self.bytes) {
             Ok((reading, rest)) => {
                 self.bytes = rest.to_vec();
@@ -61,6 +62,8 @@ impl Readings {
 
 #[cfg(test)]
 mod tests {
+    use hil_harness::wire::Reading;
+
     use super::*;
 
     #[test]

@@ -1,18 +1,27 @@
 //! Steps as bytes: for the wire, and for a suite that is built into firmware.
 
 use hil_harness::self_test::Header;
-use hil_harness::wire::{self, Timing};
+use hil_harness::wire::{self, Timing, recording};
 use serde::Serialize;
 
 use super::diff;
-use crate::{Action, Step};
+use crate::{Action, Recorded, Step};
 
 /// With no `edits`, the target reports its observation.
 pub(super) fn encode(step: &Step, edits: Option<&[u8]>, is_timed: bool) -> Vec<u8> {
     let (action, arguments) = match &step.action {
         Action::Reset => (wire::Step::RESET, &[][..]),
         Action::Call { operation, arguments } => (u32::from(*operation) + 1, arguments.as_slice()),
+        Action::Wait => (recording::WAIT, &[][..]),
     };
+    if let Some(Recorded { cue, setup, .. }) = &step.terms.recorded {
+        let (action, arguments) = match step.action {
+            Action::Reset => (recording::BEGIN, &bytes(setup)[..]),
+            _ => (action, arguments),
+        };
+        let arguments = &[&bytes(cue), arguments].concat();
+        return bytes(&wire::Step { action, arguments, expect: edits });
+    }
     let timing = step.terms.timing.unwrap_or(Timing::DEFAULT);
     let terms = is_timed.then(|| bytes(&wire::Terms { timing, tolerances: &tolerances(step) }));
     let arguments = &[&terms.unwrap_or_default(), arguments].concat();

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use hil_harness::wire::{Breach, Command, Piece, Reject, SessionId, State, Status, Timing};
+use hil_harness::wire::{self, Breach, Command, Piece, Reject, SessionId, State, Status, Timing};
 
 use super::readings::{Arrival, Readings};
 use super::step::{Packed, agrees, encode};
 use super::{diff, request};
-use crate::{End, Greeting, Reading, Step, Untimely};
+use crate::{Action, End, Entry, Greeting, Reading, Step, Untimely};
 
 /// Bytes of a target's frame buffer that a batch's header and checksum may take.
 const BATCH_OVERHEAD: usize = 18;
@@ -21,6 +21,9 @@ const BATCHES_TO_WIDEN: usize = 4;
 const READINGS_LOST: &str = "the control loop's readings came faster than the link could carry \
     them, so some were never judged; use a faster or cleaner link, let the glue's clock move only \
     once a cycle, or run the loop by the harness's clock";
+
+const CANNOT_RECORD: &str = "the firmware's harness knows nothing of time and events; run \
+    `hil bind`, and rebuild it with the harness of this `hil`";
 
 /// What the host remembers of a session from one transfer to the next.
 pub(crate) struct Session {
@@ -69,7 +72,7 @@ impl Session {
     }
 
     fn watches(&self, step: &Step) -> bool {
-        self.sends_readings && step.terms.watch.is_some()
+        (self.sends_readings && step.terms.watch.is_some()) || step.terms.recorded.is_some()
     }
 
     fn allowed_in_flight(&self) -> usize {
@@ -120,6 +123,8 @@ pub(crate) struct Transfer<'a> {
     pub sent: usize,
     pub passed: usize,
     pub lost_batches: u64,
+    /// What the target has recorded, if the steps are of that kind.
+    pub entries: Vec<Entry>,
 }
 
 impl<'a> Transfer<'a> {
@@ -138,6 +143,7 @@ impl<'a> Transfer<'a> {
             sent: 0,
             passed: 0,
             lost_batches: 0,
+            entries: Vec::new(),
         }
     }
 
@@ -282,6 +288,13 @@ impl<'a> Transfer<'a> {
                 }
                 _ => Progress::Violation("has timed a step that it was not asked to"),
             },
+            State::Rejected(Reject::UnknownOperation)
+                if step.is_some_and(|it| {
+                    it.terms.recorded.is_some() && it.action == Action::Reset
+                }) =>
+            {
+                Progress::Ended(End::Rejected(CANNOT_RECORD.to_owned()))
+            }
             State::Rejected(reject) if step.is_some() => {
                 Progress::Ended(End::Rejected(explain(reject).to_owned()))
             }
@@ -297,6 +310,7 @@ impl<'a> Transfer<'a> {
         let offset = self.session.readings.offset;
         self.receipts.push_back(request(self.session.id, Command::Acknowledge { offset }));
         match arrival {
+            Arrival::New if self.steps[0].terms.recorded.is_some() => self.keep_entries(),
             Arrival::New => self.judge_readings(),
             Arrival::Nothing => Progress::Continuing,
             Arrival::Gap => {
@@ -307,9 +321,19 @@ impl<'a> Transfer<'a> {
         }
     }
 
+    fn keep_entries(&mut self) -> Progress {
+        loop {
+            match self.session.readings.pop() {
+                Ok(Some(entry)) => self.entries.push(entry),
+                Ok(None) => return Progress::Reading,
+                Err(_) => return Progress::Violation("sent a malformed entry"),
+            }
+        }
+    }
+
     fn judge_readings(&mut self) -> Progress {
         loop {
-            let reading = match self.session.readings.pop() {
+            let reading: wire::Reading<Vec<u8>> = match self.session.readings.pop() {
                 Ok(Some(reading)) => reading,
                 Ok(None) => return Progress::Reading,
                 Err(_) => return Progress::Violation("sent a malformed reading"),
@@ -359,5 +383,9 @@ fn explain(reject: Reject) -> &'static str {
         Reject::UnknownOperation => "the binding has no such operation",
         Reject::BadArguments => "the arguments do not fit the binding's types",
         Reject::ObservationTooLarge => "the observation does not fit the harness's buffer",
+        Reject::EventsLost => {
+            "the controller reported more events at once than the glue has room for; \
+             define HIL_EVENT_BYTES as a greater number before it includes the binding"
+        }
     }
 }

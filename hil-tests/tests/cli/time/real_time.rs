@@ -1,0 +1,44 @@
+//! The board's clock. Load makes these slower, and must change no verdict.
+
+use super::events::{GLUE, HIDDEN, SENDER, TIMING};
+use super::{Bench, RUN};
+
+const CLOCK: &str = "#include <time.h>
+static uint32_t now_us(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint32_t)now.tv_sec * 1000000u + (uint32_t)(now.tv_nsec / 1000000) * 1000u;
+}";
+
+fn sender() -> Bench {
+    let glue = format!("{CLOCK}\n{}", GLUE.replace(".period_us = 1000", ".now_us = now_us"));
+    Bench::new(SENDER, HIDDEN, &TIMING.replace("tolerance_ms = 2", "tolerance_ms = 5"), &glue)
+}
+
+#[test]
+fn a_controller_that_is_held_up_by_its_host_passes() {
+    let stall = "cycle(void) { static int turn; if (++turn % 23 == 0) nanosleep(&(struct timespec){0, 12000000}, NULL);";
+    sender().passes(&[("cycle(void) {", stall)]);
+}
+
+#[test]
+fn a_timeout_that_is_short_or_never_comes_fails() {
+    let bench = sender();
+    bench.fails(&[(">= 100)", ">= 30)")], "too early");
+    bench.fails(&[("mode == 2 &&", "0 &&")], "`give_up` is due");
+}
+
+#[test]
+#[ignore = "slow: 200 runs in real time"]
+fn two_hundred_runs_give_no_false_failure() {
+    let bench = sender();
+    bench.passes(&[]);
+    // They load the machine for one another.
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            let own = sender();
+            std::fs::copy(bench.folder.path().join("fw"), own.folder.path().join("fw")).unwrap();
+            scope.spawn(move || (0..25).for_each(|_| drop(own.folder.hil(RUN).exits(0))));
+        }
+    });
+}

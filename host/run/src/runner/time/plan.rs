@@ -1,0 +1,293 @@
+//! Follows a test's steps. A call is made, time is let pass, and the controller's own operations
+//! are awaited. The monitor judges all that happens, so the plan decides only what is tried.
+
+use hil_bind::{Answer, Observation, Origin};
+use hil_model::{Effect, State, Value};
+use hil_target::{Action, Divergence, End, Step};
+use itertools::Itertools;
+
+use super::pace::Wait;
+use super::rules::Enabled;
+use super::watcher::{Halt, Watcher};
+
+/// At the end of a test, so many events that are due are still awaited.
+const LAST_EVENTS: usize = 8;
+
+/// What the runner takes the controller to have done.
+#[derive(Default)]
+pub struct Plan {
+    pub states: Vec<State>,
+    /// The steps have left something to the controller since it was last where they meant.
+    has_raced: bool,
+}
+
+pub struct Follower<'a> {
+    pub watcher: Watcher<'a>,
+    pub plan: &'a mut Plan,
+    pub is_armed: bool,
+    pub clock_ms: u32,
+    /// How much sooner than it must be a call is sent.
+    pub lead_us: u64,
+}
+
+impl Follower<'_> {
+    /// Takes the first of `steps`, or all of them that stand for one wait, and adds those to
+    /// `taken` but for the last. Returns what to report, if that one has no expectation.
+    pub fn step(&mut self, steps: &[Step], taken: &mut usize) -> Result<Option<Observation>, Halt> {
+        let (time, step) = (self.watcher.rules.time, &steps[0]);
+        self.watcher.watch.clone_from(&step.watch);
+        let Action::Call(operation, arguments) = &step.action else {
+            self.watcher.act(&step.action, &[], self.clock_ms)?;
+            let states = match &step.action {
+                Action::Inject(state) => vec![state.clone()],
+                _ => self.watcher.rules.initial_states(),
+            };
+            *self.plan = Plan { states, has_raced: false };
+            let observed = |state: &State| (state.clone(), Answer::None);
+            return Ok(self.report(step, self.plan.states.iter().map(observed).collect()));
+        };
+        if time.tick.as_ref().is_some_and(|tick| tick.operation == *operation) {
+            return self.wait(steps, taken);
+        }
+        let choices = self.choices(*operation, arguments);
+        match time.own.iter().position(|own| own.operation == *operation) {
+            Some(own) => self.await_own(own, &choices)?,
+            None => self.call(&step.action, *operation, arguments)?,
+        }
+        Ok(self.report(step, choices))
+    }
+
+    /// The states that a step may lead the plan to, with its answers.
+    fn choices(&mut self, operation: usize, arguments: &[Value]) -> Vec<(State, Answer)> {
+        let mut choices = Vec::new();
+        for state in &self.plan.states {
+            let outcomes = self.watcher.rules.outcomes(state, operation, arguments);
+            choices.extend(outcomes.is_empty().then(|| (state.clone(), Answer::Refused)));
+            let results = &self.watcher.rules.model.operations[operation].results;
+            choices.extend(outcomes.into_iter().map(|outcome| {
+                let any = |&result| self.watcher.rules.time.instance.domain(result).simplest();
+                let all = outcome.results.into_iter().zip(results);
+                let all = all.map(|(value, result)| value.unwrap_or_else(|| any(result)));
+                (outcome.state, Answer::Results(all.collect()))
+            }));
+        }
+        choices
+    }
+
+    /// Moves the plan on. Where the step has no expectation, picks what the controller has chosen.
+    fn report(&mut self, step: &Step, mut choices: Vec<(State, Answer)>) -> Option<Observation> {
+        let (rules, heard) = (&self.watcher.rules, self.watcher.observed.answer.as_ref());
+        let fit = |(state, answer): &&(State, Answer)| (self.is_in(state), Some(answer) == heard);
+        let chosen = choices.iter().rev().max_by_key(fit).filter(|_| step.expect.is_none());
+        let report = chosen.map(|(state, answer)| Observation {
+            state: rules.view(state),
+            answer: answer.clone(),
+        });
+        if let Some(report) = &report {
+            choices.retain(|(state, answer)| {
+                *answer == report.answer && rules.view(state) == report.state
+            });
+        }
+        self.plan.states = choices.into_iter().map(|it| it.0).unique().collect();
+        // Glue that cannot refuse has answered as if it had taken the call.
+        let is_call = |it| rules.interface.origin(it) == Origin::Call;
+        match (report, heard.filter(|_| step.action.operation().is_some_and(is_call))) {
+            (Some(it), Some(heard)) if it.answer == Answer::Refused => {
+                Some(Observation { answer: heard.clone(), ..it })
+            }
+            (report, _) => report,
+        }
+    }
+
+    /// Whether the controller may be in `state`, but for how far its timers have come.
+    fn is_in(&self, state: &State) -> bool {
+        let positions = &self.watcher.observed.monitor.positions;
+        positions.iter().any(|position| self.watcher.rules.is_alike(&position.state, state))
+    }
+
+    fn is_on_plan(&self) -> bool {
+        self.plan.states.iter().any(|state| self.is_in(state))
+    }
+
+    /// Whether the plan is where the controller may act by itself, other than in `awaited`.
+    fn is_racing(&mut self, awaited: Option<usize>) -> bool {
+        self.plan.states.iter().any(|state| {
+            let prospects = self.watcher.rules.prospects(state);
+            prospects.own.iter().positions(|it| *it != Enabled::No).any(|own| Some(own) != awaited)
+        })
+    }
+
+    fn diverged(&self, account: String, is_chosen: bool) -> Halt {
+        match is_chosen || self.plan.has_raced {
+            true => Halt::Ended(End::Diverged(Divergence { account, is_chosen })),
+            false => {
+                Halt::Missed(Divergence { account, is_chosen: self.watcher.observed.is_real_time })
+            }
+        }
+    }
+
+    fn call(&mut self, action: &Action, operation: usize, arguments: &[Value]) -> Result<(), Halt> {
+        let (is_racing, is_on_plan) = (self.is_racing(None), self.is_on_plan());
+        let Watcher { rules, observed, .. } = &mut self.watcher;
+        let mut effect = |state: &State| rules.effect(state, operation, arguments);
+        let is_meant_valid =
+            self.plan.states.iter().all(|it| matches!(effect(it), Some(Effect::Allowed(_))));
+        let effects = observed.monitor.positions.iter().map(|it| effect(&it.state)).collect_vec();
+        let is_judged = |effect: &Option<Effect>| match effect {
+            Some(Effect::Allowed(_)) => true,
+            Some(Effect::Refused(_)) => self.is_armed,
+            _ => !is_meant_valid,
+        };
+        // An unarmed target must be where the call is valid. Any other need only possibly be.
+        let may_call = if self.is_armed {
+            effects.iter().any(is_judged)
+        } else {
+            effects.iter().all(is_judged)
+        };
+        if !may_call || !(is_on_plan || (is_racing && is_meant_valid)) {
+            let call = rules.model.printer().call(operation, arguments);
+            let account =
+                format!("the controller had gone on by itself before `{call}` could be made");
+            return Err(self.diverged(account, is_racing));
+        }
+        if is_on_plan && !is_racing {
+            observed.events.clear();
+        }
+        self.plan.has_raced = is_racing;
+        self.watcher.act(action, &self.plan.states, self.clock_ms)
+    }
+
+    fn wait(&mut self, steps: &[Step], taken: &mut usize) -> Result<Option<Observation>, Halt> {
+        let tick = self.watcher.rules.time.tick.as_ref().expect("the step is one of time");
+        let (mut length_us, mut count) = (0_u64, 0);
+        let choices = loop {
+            let (step, next) = (&steps[count], steps.get(count + 1));
+            let Action::Call(_, arguments) = &step.action else {
+                unreachable!("it is one of time")
+            };
+            let choices = self.choices(tick.operation, arguments);
+            if choices.iter().any(|(_, answer)| *answer != Answer::Refused) {
+                self.plan.has_raced |= self.is_racing(None);
+                length_us = length_us.saturating_add(tick.micros(arguments));
+            }
+            if step.expect.is_none()
+                || next.is_none_or(|it| it.action.operation() != Some(tick.operation))
+            {
+                break choices;
+            }
+            self.report(step, choices);
+            count += 1;
+        };
+        *taken += count;
+        let longest_us = self.watcher.longest_us();
+        let Watcher { rules, observed, .. } = &mut self.watcher;
+        let next = steps.get(count + 1).and_then(|step| match &step.action {
+            Action::Call(operation, arguments) => Some((*operation, &arguments[..])),
+            _ => None,
+        });
+        // The event that this time was to lead up to has come already.
+        let is_past = next.is_some_and(|(operation, _)| observed.events.contains(&operation));
+        let call = next.filter(|it| rules.interface.origin(it.0) == Origin::Call);
+        let lead_us =
+            call.map_or(0, |it| self.lead_us + u64::from(rules.timing(Some(it.0)).deadline_us));
+        let position = observed.monitor.positions.iter().min_by_key(|it| it.calls.len());
+        if let Some((position, (planned, _))) = position.zip(choices.first()).filter(|_| !is_past) {
+            let wait =
+                Wait { from_us: observed.now_us, length_us, planned, call, lead_us, longest_us };
+            let end_us = wait.end_us(rules, position);
+            if end_us > observed.now_us {
+                self.watcher.wait(end_us, false)?;
+            }
+        }
+        Ok(self.report(&steps[count], choices))
+    }
+
+    fn await_own(&mut self, index: usize, choices: &[(State, Answer)]) -> Result<(), Halt> {
+        let own = &self.watcher.rules.time.own[index];
+        let is_enabled =
+            |state: &State| self.watcher.rules.prospects(state).own[index] != Enabled::No;
+        if !self.plan.states.iter().any(is_enabled)
+            || choices.iter().all(|it| it.1 == Answer::Refused)
+        {
+            // It must not come, and is given the time in which it would have.
+            let quiet_us = own.deadline_us - own.earliest_us + self.watcher.rules.time.tolerance_us;
+            return self.watcher.wait(self.watcher.observed.now_us + quiet_us, false);
+        }
+        let is_racing = self.is_racing(Some(index));
+        let has_come = self.watch_for(index)?;
+        let is_ahead = !self.watcher.observed.events.is_empty();
+        if choices.iter().any(|(state, _)| self.is_in(state)) && (has_come || !own.is_optional)
+            || (has_come && is_ahead)
+        {
+            self.plan.has_raced |= is_racing;
+            return Ok(());
+        }
+        let name = &self.watcher.rules.model.operations[own.operation].name;
+        let account =
+            format!("the controller's choices, all of them allowed, did not lead to this `{name}`");
+        Err(self.diverged(account, is_racing || has_come || own.is_optional))
+    }
+
+    /// Waits until the own operation with this index has happened, or cannot. Returns whether it has.
+    fn watch_for(&mut self, index: usize) -> Result<bool, Halt> {
+        let time = self.watcher.rules.time;
+        let own = &time.own[index];
+        let first = self.watcher.observed.monitor.clock(index);
+        loop {
+            let Watcher { observed, .. } = &mut self.watcher;
+            if let Some(at) = observed.events.iter().position(|&it| it == own.operation) {
+                observed.events.remove(at);
+                return Ok(true);
+            }
+            let clock = observed.monitor.clock(index);
+            let is_over =
+                clock.is_none_or(|it| Some(it.earliest_us) != first.map(|it| it.earliest_us));
+            if is_over && !own.is_reported {
+                return Ok(first.is_some());
+            }
+            let from = if own.is_reported { clock } else { first };
+            let Some(from) = from else { return Ok(false) };
+            let slack_us = own.deadline_us - own.earliest_us + time.tolerance_us;
+            let end_us = observed.monitor.stalls.end_us(from.latest_us + own.earliest_us, slack_us);
+            if observed.now_us > end_us {
+                return Ok(!own.is_reported && !own.is_optional);
+            }
+            self.watcher.wait(end_us + 1, true)?;
+        }
+    }
+
+    /// Lets a part of a running delay pass before a call, to show whether the call starts it again.
+    pub fn pause_before(&mut self, next: &Step) -> Result<(), Halt> {
+        let Watcher { rules, observed, .. } = &mut self.watcher;
+        let is_call = |operation| rules.interface.origin(operation) == Origin::Call;
+        if rules.time.tick.is_some() || !next.action.operation().is_some_and(is_call) {
+            return Ok(());
+        }
+        let delays = observed.monitor.delays(rules).into_iter();
+        let pauses =
+            delays.map(|delay| (delay.start.midpoint(delay.end), (delay.end - delay.start) / 4));
+        let pauses = pauses.map(|(half_us, part_us)| half_us.min(observed.now_us + part_us));
+        match pauses.min().filter(|&end_us| end_us > observed.now_us) {
+            Some(end_us) => self.watcher.wait(end_us, false),
+            None => Ok(()),
+        }
+    }
+
+    /// Waits for what the last step has made due.
+    pub fn await_due(&mut self) -> Result<(), Halt> {
+        for _ in 0..LAST_EVENTS {
+            let Watcher { rules, observed, .. } = &mut self.watcher;
+            let Some(end_us) = observed.monitor.due_by_us(rules) else { break };
+            self.watcher.wait(end_us + 1, true)?;
+        }
+        Ok(())
+    }
+
+    /// Watches for what must not follow a test: an event that comes twice, or a stale timer.
+    pub fn finish(&mut self) -> Result<(), Halt> {
+        let Watcher { rules, observed, .. } = &self.watcher;
+        let quiet_us = observed.now_us + 2 * (rules.time.tolerance_us + rules.time.settling_us);
+        let end_us = quiet_us.max(observed.delays_end_us + 1);
+        self.watcher.wait(end_us.min(self.watcher.longest_us()), false)
+    }
+}
