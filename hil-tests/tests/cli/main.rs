@@ -18,6 +18,7 @@ mod nightly;
 mod oracles;
 mod prob;
 mod report;
+mod restarts;
 mod rig;
 mod soak;
 mod stale;

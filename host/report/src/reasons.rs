@@ -148,6 +148,7 @@ pub fn notes(job: &JobOutcome) -> Vec<String> {
         let oracles = counted(count, "oracle");
         notes.push(format!("{oracles} stale, and passing nothing: `hil oracle list` says why"));
     }
+    notes.extend(job.boards.iter().filter_map(|board| board.restarts.clone()).unique());
     let at_rest =
         job.boards.iter().flat_map(|board| &board.checked_only_at_rest).unique().join(", ");
     notes.extend(

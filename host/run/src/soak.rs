@@ -13,7 +13,9 @@ use hil_suite::{Class, Kind};
 
 use itertools::Itertools;
 
-use crate::runner::{ModelFault, RunOptions, Session, TestResult, Verdict, Walk, Walker};
+use crate::runner::{
+    ModelFault, ResetCheck, RunOptions, Session, TestResult, Verdict, Walk, Walker,
+};
 
 /// After this many walks in a row that make no call or end in a rig's error, more would not help.
 const FUTILE_WALKS: usize = 5;
@@ -114,6 +116,17 @@ impl<'a> Soak<'a> {
             };
             let mut walk = Walk::empty();
             let mut outcome = walker.follow(session, &mut guide, &mut walk);
+            if outcome.is_ok() && walk.verdict() == Verdict::Fail {
+                let check = ResetCheck {
+                    instance: self.instance,
+                    interface: self.interface,
+                    options: &options,
+                };
+                match check.blames_reset(session) {
+                    Ok(true) => continue,
+                    checked => outcome = checked.map(drop),
+                }
+            }
             if stop.load(Ordering::Relaxed) {
                 outcome = outcome.and(Err(RigError::Stopped));
             }

@@ -184,6 +184,11 @@ pub struct Test {
 }
 
 impl Test {
+    /// Whether it is a piece of a random walk.
+    pub fn is_walk(&self) -> bool {
+        self.id.contains(".walk-")
+    }
+
     pub fn new(id: String, class: usize, route: Route) -> Test {
         Test {
             id,

@@ -109,6 +109,6 @@ fn an_optional_event_is_due_only_where_time_cannot_pass() {
 
 #[test]
 fn more_events_than_the_glue_has_room_for_are_no_verdict() {
-    let flood = "for (int at = 0; at < 999; at++) glue_report_packet(1); ++sent;";
+    let flood = "for (int at = 0; at < 999; at++) { glue_report_packet(1); }\n++sent;";
     sender().run(&[("glue_report_packet(++sent);", flood)]).exits(3).says("HIL_EVENT_BYTES");
 }

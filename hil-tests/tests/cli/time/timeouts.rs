@@ -115,7 +115,6 @@ fn a_failure_is_replayed_from_its_trace_and_a_soak_keeps_time() {
     bench.passes(&[]);
     bench.folder.hil("soak m.mch --steps 3000").exits(0);
     let run = bench.run(&[("hil_now_ms() - last >= 200", "hil_now_ms() >= last + 200")]).exits(1);
-    let text = run.json().to_string();
-    let replay = text.split(r#""replay":"hil "#).nth(1).unwrap().split('"').next().unwrap();
-    bench.folder.hil(replay).exits(1).says("too early");
+    let trace = run.json()["findings"][0]["shrunk"]["trace"].as_str().unwrap().to_owned();
+    bench.folder.hil(&format!("replay m.mch '{trace}'")).exits(1).says("too early");
 }

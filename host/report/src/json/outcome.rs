@@ -112,6 +112,7 @@ fn job(job: &JobOutcome, outcome: &Outcome) -> Value {
         "oracle_hash": job.head.oracle_hash,
     });
     own["model_faults"] = json!(job.head.model_faults);
+    own["restarts"] = job.boards.iter().find_map(|board| board.restarts.clone()).into();
     let at_rest = job.boards.iter().flat_map(|board| &board.checked_only_at_rest);
     own["checked_only_at_rest"] = at_rest.unique().cloned().collect();
     own["boards"] = (0..job.boards.len()).map(|index| board(job, index)).collect();

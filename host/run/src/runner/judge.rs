@@ -3,7 +3,7 @@
 use hil_bind::Observation;
 use hil_model::{Excerpts, Model, Span};
 use hil_suite::Kind;
-use hil_target::{Nonconformance, RigError, Untimely, Wrong};
+use hil_target::{Divergence, Nonconformance, RigError, Untimely, Wrong};
 
 use crate::runner::belief::{Agreement, Belief, Prediction, Stimulus, Tracker};
 use crate::runner::{Difference, TestResult, Timeline, Verdict};
@@ -70,6 +70,13 @@ impl Finding {
                 Finding { verdict: Verdict::Fail, message: Some(message), ..wrong }
             }
         }
+    }
+
+    pub fn diverged(how: &Divergence) -> Finding {
+        Finding::new(Verdict::Inconclusive, how.account()).help(match how {
+            Divergence::Undecided(_) => "bound the model's times and choices more tightly",
+            _ => "guard time and calls in the model, so that they wait for an event that is due",
+        })
     }
 
     pub fn nonconforming(how: &Nonconformance, model: &Model) -> Finding {

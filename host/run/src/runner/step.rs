@@ -65,7 +65,7 @@ impl Tracker<'_> {
             End::Rejected(why) => return Err(Finding::new(Verdict::Error, why)),
             End::Unsendable(why) => return Err(Finding::new(Verdict::Skipped, why)),
             End::Interrupted(why) => return Err(Finding::interrupted(why)),
-            End::Diverged(how) => return Err(Finding::new(Verdict::Inconclusive, &how.account)),
+            End::Diverged(how) => return Err(Finding::diverged(how)),
             End::Done | End::Stopped => unreachable!("these are not about a step"),
         })
     }

@@ -4,11 +4,12 @@ use hil_model::Diagnostic;
 use hil_suite::Test;
 use hil_suite::oracle::Sighting;
 use hil_target::{End, RigError};
+use rustc_hash::FxHashSet;
 
 use crate::runner::judge::Finding;
 use crate::runner::pipeline::Pipeline;
 use crate::runner::test_run::TestRun;
-use crate::runner::{CoverageCounter, Runner, Session, TestResult};
+use crate::runner::{CoverageCounter, ResetCheck, Runner, Session, TestResult};
 
 /// The most tests that are planned together.
 const BATCH: usize = 16_384;
@@ -50,34 +51,71 @@ impl<'a> Runner<'a> {
         mut counter: Option<&mut CoverageCounter>,
         report: &mut dyn FnMut(TestResult),
     ) -> Result<(), RigError> {
-        // A test that takes time is not split to time its calls.
-        let times_calls = self.interface.demands.time.is_none();
         for batch in tests.chunks(BATCH) {
-            let mut pipeline = Pipeline::new(*self, batch.to_vec(), (&*session).into());
-            let mut outcome = Ok(true);
-            while let Ok(true) = outcome {
-                outcome = advance(session, &mut pipeline, counter.as_deref_mut(), times_calls);
-                if let Err(cause) = &outcome {
-                    pipeline.abandon(cause);
-                }
-                pipeline.results().into_iter().for_each(&mut *report);
+            let mut left = batch.to_vec();
+            while !left.is_empty() {
+                let mut reported = FxHashSet::default();
+                let mut report = |result: TestResult| {
+                    reported.insert(result.id.clone());
+                    report(result);
+                };
+                self.run_batch(session, left.clone(), counter.as_deref_mut(), &mut report)?;
+                left.retain(|test| !reported.contains(&test.id));
             }
-            outcome?;
         }
         Ok(())
     }
+
+    /// Returns early if it is found that the tests need restarts. Those under way have no result then.
+    fn run_batch(
+        &self,
+        session: &mut Session,
+        tests: Vec<&'a Test>,
+        mut counter: Option<&mut CoverageCounter>,
+        report: &mut dyn FnMut(TestResult),
+    ) -> Result<(), RigError> {
+        let Runner { instance, interface, options, .. } = *self;
+        let check = ResetCheck { instance, interface, options };
+        let mut pipeline = Pipeline::new(*self, tests, (&*session).into());
+        // A test that takes time is not split to time its calls.
+        let times_calls = interface.demands.time.is_none();
+        loop {
+            let mut advanced = advance(session, &mut pipeline, counter.as_deref_mut(), times_calls);
+            if let Ok(Advanced::ToFailure) = advanced {
+                match check.blames_reset(session) {
+                    // Another failure may be under way, and that must not be lost.
+                    Ok(true) if session.history.failures == 0 => return Ok(()),
+                    checked => advanced = checked.and(advanced),
+                }
+            }
+            if let Err(cause) = &advanced {
+                pipeline.abandon(cause);
+            }
+            pipeline.results().into_iter().for_each(&mut *report);
+            if let Advanced::ToEnd = advanced? {
+                return Ok(());
+            }
+        }
+    }
 }
 
-/// Sends the next steps, and tells the pipeline what became of them. Returns whether there were any.
+enum Advanced {
+    Further,
+    ToFailure,
+    /// There were no more steps.
+    ToEnd,
+}
+
+/// Sends the next steps, and tells the pipeline what became of them.
 fn advance(
     session: &mut Session,
     pipeline: &mut Pipeline,
     mut counter: Option<&mut CoverageCounter>,
     times_calls: bool,
-) -> Result<bool, RigError> {
+) -> Result<Advanced, RigError> {
     let mut steps = pipeline.next_steps();
     if steps.is_empty() {
-        return Ok(false);
+        return Ok(Advanced::ToEnd);
     }
     // Only a step that is sent alone can be timed.
     let operations = steps.iter().map(|step| step.action.operation());
@@ -85,12 +123,14 @@ fn advance(
         counter.as_ref().filter(|_| times_calls).and_then(|it| it.first_to_time(operations));
     steps.truncate(timed.map_or(steps.len(), |index| index.max(1)));
     let timed = steps[0].action.operation().filter(|_| timed == Some(0));
+    let mut has_failed = false;
     session.exchange(&steps, |ran, micros| {
         if let (Some(counter), Some(operation)) = (&mut counter, timed) {
             let has_answered = matches!(ran.end, End::Done | End::Reported(_));
             counter.time(operation, has_answered.then_some(micros));
         }
-        pipeline.take(steps.len(), ran, micros, counter)
+        has_failed = pipeline.take(steps.len(), ran, micros, counter);
+        has_failed
     })?;
-    Ok(true)
+    Ok(if has_failed { Advanced::ToFailure } else { Advanced::Further })
 }

@@ -262,11 +262,16 @@ impl<'a> TestRun<'a> {
     /// The next step has ended in this way.
     pub fn conclude(&mut self, tracker: &mut Tracker, end: &End) {
         let Some((intent, Prepared { prediction, .. })) = self.take_step() else { return };
-        // A test of a race passes whoever wins it, since all that happened has been judged.
-        if let End::Diverged(Divergence { account, is_chosen: true }) = end
-            && intent.role >= Role::Body
+        // All that happened has been judged. A test of a race passes whoever wins it, and a walk
+        // is as good wherever it ends.
+        if let End::Diverged(how) = end
+            && match how {
+                Divergence::Race(_) if intent.role >= Role::Body => true,
+                Divergence::Race(_) | Divergence::Overtaken(_) => self.test.is_walk(),
+                Divergence::Undecided(_) => false,
+            }
         {
-            self.logs.push(account.clone());
+            self.logs.push(how.account().to_owned());
             (self.finding, self.is_on_plan, self.oracle_check) = (Some(Finding::PASS), false, None);
             return;
         }

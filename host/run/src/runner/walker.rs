@@ -53,7 +53,7 @@ pub struct Walk<'a> {
     /// For such a call outside its precondition.
     oracle_check: Option<OracleCheck<'a>>,
     /// Time has taken the controller where the next call could not be made.
-    has_diverged: bool,
+    pub has_diverged: bool,
 }
 
 impl Walk<'_> {

@@ -36,6 +36,9 @@ pub struct Board {
     /// How its controller misbehaved outside any step.
     #[serde(default)]
     pub fault: Option<String>,
+    /// Why it came to be restarted for each test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restarts: Option<String>,
 }
 
 /// All that two boards must share for a verdict on one to hold for the other.
@@ -69,11 +72,12 @@ impl Board {
     }
 
     /// Takes down how a session with it has ended. Nothing that a later one does clears that.
-    pub fn close(&mut self, Closed { cause, unconfirmed, fault }: &Closed) {
+    pub fn close(&mut self, Closed { cause, unconfirmed, fault, restarts }: &Closed) {
         let loss = cause.as_ref().filter(|cause| !matches!(cause, RigError::Stopped));
         self.set_aside = self.set_aside.take().or(loss.or(unconfirmed.as_ref()).map(Problem::from));
         self.unconfirmed = self.unconfirmed.take().or(unconfirmed.as_ref().map(Problem::from));
         self.fault = self.fault.take().or(fault.clone());
+        self.restarts = self.restarts.take().or(restarts.clone());
     }
 
     /// The firmware's build, for people.

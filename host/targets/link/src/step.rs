@@ -147,11 +147,21 @@ pub struct Wrong {
 
 /// Why steps that take time could not be made as they were planned.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Divergence {
+pub enum Divergence {
+    /// The step raced the controller, which won.
+    Race(String),
+    /// The controller had gone another way before the step, as the model lets it.
+    Overtaken(String),
+    /// The step would take too long, or the model cannot be followed through it.
+    Undecided(String),
+}
+
+impl Divergence {
     /// In words.
-    pub account: String,
-    /// The model left it to the controller: it has won a race, or chosen other data.
-    pub is_chosen: bool,
+    pub fn account(&self) -> &str {
+        let (Self::Race(account) | Self::Overtaken(account) | Self::Undecided(account)) = self;
+        account
+    }
 }
 
 /// What a step does.

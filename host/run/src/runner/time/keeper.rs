@@ -11,7 +11,7 @@ use super::rules::{Memory, Rules};
 use super::watcher::{Halt, Observed, Watcher};
 
 /// How often a test is tried whose call has come too late. Each try sends it twice as much sooner.
-const TRIES: u32 = 8;
+const TRIES: u32 = 6;
 
 /// Every step that it passes has been judged, with all that the controller did meanwhile.
 pub struct Timekeeper {
@@ -57,14 +57,20 @@ impl Timekeeper {
     }
 
     /// Runs the history from `start` on. Its last step has passed once nothing wrong has followed.
-    fn attempt(&mut self, start: usize, clock_ms: u32, lead_us: u64) -> Attempt {
+    fn attempt(
+        &mut self,
+        start: usize,
+        clock_ms: u32,
+        lead_us: u64,
+        may_try_again: bool,
+    ) -> Attempt {
         let can_refuse = self.target.info().can_refuse;
         let mut rules = Rules::new(&self.time, &self.interface, can_refuse, &mut self.memory);
         rules.doubt = self.doubt.take();
         let (target, observed) = (&mut *self.target, &mut self.observed);
         let watcher = Watcher { target, rules, observed, watch: None, logs: Vec::new() };
         let (plan, is_armed) = (&mut self.plan, self.is_armed);
-        let mut follower = Follower { watcher, plan, is_armed, clock_ms, lead_us };
+        let mut follower = Follower { watcher, plan, is_armed, clock_ms, lead_us, may_try_again };
         let mut passed = start;
         let halt = follow(&mut follower, &self.history, &mut passed).err();
         let is_shown = !matches!(halt, None | Some(Halt::Ended(End::Reported(_))));
@@ -77,19 +83,22 @@ impl Timekeeper {
     fn run_test(&mut self, start: usize) -> Attempt {
         // What has been reported cannot be counted on to come again.
         let can_repeat = self.history[..start].iter().all(|step| step.expect.is_some());
-        let mut attempt = self.attempt(start, self.clock_ms, 0);
-        let unit_us = self.time.tick.as_ref().map_or(0, |tick| tick.unit_us);
-        for tries in (1..TRIES).take_while(|_| can_repeat) {
-            let Some(Halt::Missed(_)) = attempt.halt else { break };
-            attempt =
-                self.attempt(0, self.clock_ms, (self.time.tolerance_us + unit_us) << tries >> 1);
+        let mut tries_left = if can_repeat { TRIES - 1 } else { 0 };
+        let mut attempt = self.attempt(start, self.clock_ms, 0, tries_left > 0);
+        let mut lead_us =
+            self.time.tolerance_us + self.time.tick.as_ref().map_or(0, |it| it.unit_us);
+        while tries_left > 0 && matches!(attempt.halt, Some(Halt::Missed(_))) {
+            // By the harness's clock nothing is left to chance.
+            tries_left = if self.observed.is_real_time { tries_left - 1 } else { 0 };
+            attempt = self.attempt(0, self.clock_ms, lead_us, tries_left > 0);
+            lead_us *= 2;
         }
         if let Some(Halt::Ended(End::Nonconforming(_, how))) = &mut attempt.halt
             && can_repeat
             && self.clock_ms != 0
-            && self.target.info().sends_readings
+            && self.observed.is_continuous
         {
-            let control = self.attempt(0, 0, 0);
+            let control = self.attempt(0, 0, 0, false);
             match control.halt {
                 Some(Halt::Ended(End::Nonconforming(..))) => return control,
                 None => {

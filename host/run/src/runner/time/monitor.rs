@@ -147,6 +147,12 @@ impl Monitor {
         at: Moment,
         is_continuous: bool,
     ) -> Judged {
+        if self.is_view_held && self.view == view {
+            let to = Moment { earliest_us: at.earliest_us + 1, ..at };
+            let runs = self.unfold(rules, to, false)?;
+            self.keep(runs.into_iter().map(first).collect(), at);
+            return Ok(());
+        }
         let held = self.is_view_held.then(|| self.view.clone());
         let runs = self.come_to(rules, at, true)?;
         let is_same = std::mem::replace(&mut self.view, view.to_vec()) == view;
@@ -215,9 +221,8 @@ impl Monitor {
 
     fn unfold(&mut self, rules: &mut Rules, to: Moment, may_show: bool) -> Judged<Vec<Run>> {
         let (stalls, since_us) = (&self.stalls, self.since_us);
-        // A tolerance on a value lets the state move under a reading that stays.
-        let may_show = may_show || rules.interface.has_margins();
-        let mut unfolding = Unfolding { rules, stalls, since_us, to, may_show, stuck: None };
+        let held = (!may_show).then_some(&self.view[..]);
+        let mut unfolding = Unfolding { rules, stalls, since_us, to, held, stuck: None };
         let runs = unfolding.runs(&self.positions);
         match (runs.is_empty(), unfolding.stuck) {
             (false, _) => Ok(runs),

@@ -28,6 +28,7 @@ pub struct Follower<'a> {
     pub clock_ms: u32,
     /// How much sooner than it must be a call is sent.
     pub lead_us: u64,
+    pub may_try_again: bool,
 }
 
 impl Follower<'_> {
@@ -117,12 +118,12 @@ impl Follower<'_> {
         })
     }
 
-    fn diverged(&self, account: String, is_chosen: bool) -> Halt {
-        match is_chosen || self.plan.has_raced {
-            true => Halt::Ended(End::Diverged(Divergence { account, is_chosen })),
-            false => {
-                Halt::Missed(Divergence { account, is_chosen: self.watcher.observed.is_real_time })
-            }
+    fn diverged(&self, account: String, is_racing: bool) -> Halt {
+        match (is_racing, self.plan.has_raced) {
+            (true, _) => Halt::Ended(End::Diverged(Divergence::Race(account))),
+            (_, true) => Halt::Ended(End::Diverged(Divergence::Overtaken(account))),
+            // The step was meant to come before a limit that it has missed.
+            _ => Halt::Missed(Divergence::Race(account)),
         }
     }
 
@@ -144,7 +145,10 @@ impl Follower<'_> {
         } else {
             effects.iter().all(is_judged)
         };
-        if !may_call || !(is_on_plan || (is_racing && is_meant_valid)) {
+        let is_worth_a_try = self.may_try_again && !is_racing && !self.plan.has_raced;
+        let is_as_invalid = !effects.iter().any(|it| matches!(it, Some(Effect::Allowed(_))));
+        // Off the plan a call is still judged, by where the controller is.
+        if !may_call || !(is_on_plan || (!is_worth_a_try && (is_meant_valid || is_as_invalid))) {
             let call = rules.model.printer().call(operation, arguments);
             let account =
                 format!("the controller had gone on by itself before `{call}` could be made");
@@ -153,7 +157,7 @@ impl Follower<'_> {
         if is_on_plan && !is_racing {
             observed.events.clear();
         }
-        self.plan.has_raced = is_racing;
+        self.plan.has_raced = is_racing || !is_on_plan;
         self.watcher.act(action, &self.plan.states, self.clock_ms)
     }
 
@@ -215,17 +219,15 @@ impl Follower<'_> {
         }
         let is_racing = self.is_racing(Some(index));
         let has_come = self.watch_for(index)?;
-        let is_ahead = !self.watcher.observed.events.is_empty();
-        if choices.iter().any(|(state, _)| self.is_in(state)) && (has_come || !own.is_optional)
-            || (has_come && is_ahead)
-        {
-            self.plan.has_raced |= is_racing;
+        let is_on_plan = choices.iter().any(|(state, _)| self.is_in(state));
+        if has_come || (is_on_plan && !own.is_optional) {
+            self.plan.has_raced |= is_racing || !is_on_plan;
             return Ok(());
         }
         let name = &self.watcher.rules.model.operations[own.operation].name;
         let account =
             format!("the controller's choices, all of them allowed, did not lead to this `{name}`");
-        Err(self.diverged(account, is_racing || has_come || own.is_optional))
+        Err(self.diverged(account, is_racing || own.is_optional))
     }
 
     /// Waits until the own operation with this index has happened, or cannot. Returns whether it has.

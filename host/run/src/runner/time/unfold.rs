@@ -4,7 +4,7 @@
 //! happen once it has opened, and time cannot go beyond the end of any.
 
 use hil_bind::{Answer, Timing};
-use hil_model::{Effect, State};
+use hil_model::{Effect, State, Value};
 use hil_target::Moment;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -53,8 +53,8 @@ pub struct Unfolding<'r, 'a> {
     pub since_us: u64,
     /// Whatever had to happen before its earliest has, and nothing has that opens after its latest.
     pub to: Moment,
-    /// The observable variables may have changed.
-    pub may_show: bool,
+    /// What the observable variables have shown all the while, if that is known.
+    pub held: Option<&'r [Value]>,
     /// Of the positions that cannot last until `to`, that which lasts longest.
     pub stuck: Option<(Position, u64, Duty)>,
 }
@@ -156,8 +156,8 @@ impl Unfolding<'_, '_> {
             .then(|| Moment { earliest_us: earliest_us.max(since_us), latest_us: limit_us })
     }
 
-    fn may_become(&self, position: &Position, state: &State) -> bool {
-        self.may_show || self.rules.looks_same(&position.state, state)
+    fn may_become(&self, state: &State) -> bool {
+        self.held.is_none_or(|view| self.rules.interface.state_agrees(state, view))
     }
 
     fn tick(&mut self, position: &Position, limit_us: u64) -> Vec<Position> {
@@ -165,7 +165,7 @@ impl Unfolding<'_, '_> {
         let when = position.tick_due().and_then(|due| self.when(position, opens_us(due), limit_us));
         let Some(when) = when else { return Vec::new() };
         let mut states = self.rules.ticks(&position.state);
-        states.retain(|state| self.may_become(position, state));
+        states.retain(|state| self.may_become(state));
         states.into_iter().map(|state| position.after_tick(self.rules, state, when)).collect()
     }
 
@@ -177,7 +177,7 @@ impl Unfolding<'_, '_> {
                 continue;
             };
             for (arguments, outcome) in self.rules.prospects(&position.state).own[index].choices() {
-                if self.may_become(position, &outcome.state) {
+                if self.may_become(&outcome.state) {
                     let call = Some((own.operation, &arguments[..]));
                     branches.push(position.after(self.rules, call, outcome.state.clone(), when));
                 }
@@ -213,12 +213,17 @@ impl Unfolding<'_, '_> {
             self.stalls.end_us(call.at.latest_us, timing.deadline_us.into()).min(limit_us);
         let at = Moment { earliest_us: call.at.earliest_us.min(latest_us), latest_us };
         let rest = Position { calls: position.calls[1..].to_vec(), ..position.clone() };
-        let may_show = self.may_show && shows_us <= limit_us;
+        let is_held =
+            |state: &State| self.held.is_none_or(|it| rules.interface.state_agrees(state, it));
+        let is_due =
+            |state: &State| shows_us <= limit_us || rules.looks_same(&position.state, state);
+        let states =
+            states.into_iter().filter(|state| is_held(state) && is_due(state)).collect_vec();
         let mut outcomes = Vec::new();
         for state in states {
             if !is_taken {
                 outcomes.push(rest.clone());
-            } else if may_show || rules.looks_same(&position.state, &state) {
+            } else {
                 outcomes.push(rest.after(
                     rules,
                     Some((call.operation, &call.arguments)),

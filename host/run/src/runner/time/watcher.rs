@@ -39,6 +39,8 @@ pub struct Observed {
     pub monitor: Monitor,
     pub now_us: u64,
     pub is_real_time: bool,
+    /// Only our harness records so, and only it has a clock to give.
+    pub is_continuous: bool,
     /// The operations of the events that have come before their steps.
     pub events: Vec<usize>,
     /// To the last action.
@@ -85,7 +87,7 @@ impl Watcher<'_> {
                 ms(until_us),
                 ms(self.longest_us())
             );
-            return Err(Halt::Ended(End::Diverged(Divergence { account, is_chosen: false })));
+            return Err(Halt::Ended(End::Diverged(Divergence::Undecided(account))));
         }
         loop {
             let now_us = self.observed.now_us;
@@ -108,6 +110,7 @@ impl Watcher<'_> {
             let recording = self.target.record(&cue)?;
             self.logs.extend(recording.logs.into_iter().map(|log| log.text));
             self.observed.is_real_time = recording.is_real_time;
+            self.observed.is_continuous = recording.is_continuous;
             for entry in recording.entries {
                 self.take(entry, cue.action.as_ref(), planned, recording.is_continuous)?;
             }
@@ -233,10 +236,9 @@ impl Watcher<'_> {
     fn failed(&self, how: Box<Nonconformance>) -> End {
         match &self.rules.doubt {
             None => End::Nonconforming(Ok(self.observation()), how),
-            Some(doubt) => End::Diverged(Divergence {
-                account: format!("{}; but {doubt}", how.account),
-                is_chosen: false,
-            }),
+            Some(doubt) => {
+                End::Diverged(Divergence::Undecided(format!("{}; but {doubt}", how.account)))
+            }
         }
     }
 }
