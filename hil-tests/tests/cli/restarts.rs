@@ -31,7 +31,7 @@ fn a_static_that_the_reset_cannot_reach_passes_with_restarts() {
     let folder = divider(STATIC);
     folder.hil("run m.mch").exits(0).says(NOTE).says("`press` failed after other tests");
     folder.hil("run m.mch --json").exits(0).says(NOTE);
-    folder.hil("soak m.mch --steps 400 --length 20").exits(0).says(NOTE);
+    folder.hil("soak m.mch --steps 400 --walk-steps 20").exits(0).says(NOTE);
 }
 
 #[test]

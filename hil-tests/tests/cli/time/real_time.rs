@@ -1,7 +1,7 @@
 //! The board's clock. Load makes these slower, and must change no verdict.
 
 use super::events::{GLUE, HIDDEN, SENDER, TIMING};
-use super::{Bench, RUN};
+use super::{Bench, RUN, timeouts};
 
 const CLOCK: &str = "#include <time.h>
 static uint32_t now_us(void) {
@@ -26,6 +26,15 @@ fn a_timeout_that_is_short_or_never_comes_fails() {
     let bench = sender();
     bench.fails(&[(">= 100)", ">= 30)")], "too early");
     bench.fails(&[("mode == 2 &&", "0 &&")], "`give_up` is due");
+}
+
+#[test]
+fn stalls_do_not_hide_a_change_that_never_comes() {
+    let glue =
+        format!("{CLOCK}\n{}", timeouts::GLUE.replace(".period_us = 1000", ".now_us = now_us"));
+    let bench = Bench::new(timeouts::LINK, "'age'", timeouts::TICK, &glue);
+    let stalled = "cycle(void) { nanosleep(&(struct timespec){0, 9000000}, NULL); if (0 &&";
+    bench.fails(&[("cycle(void) { if (up &&", stalled)], "a change is due");
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub struct Monitor {
     /// The last reading.
     pub view: Vec<Value>,
     /// All before this is accounted for.
-    since_us: u64,
+    pub since_us: u64,
     /// Nothing has happened since a reading that the model explains, and none would go unnoticed.
     is_view_held: bool,
     transient: Option<Transient>,
@@ -77,6 +77,26 @@ impl Monitor {
         let own = rules.time.own.iter().positions(|own| own.is_delayed() == is_delayed);
         let all = own.cartesian_product(&self.positions);
         all.filter_map(|(own, position)| rules.closes_us(position, own, &self.stalls)).collect()
+    }
+
+    /// When every position must have come to a state that `is_wanted`, of those that an exact clock
+    /// has brought there by `now_us`. `None` if they all have.
+    pub fn catches_up_us(
+        &self,
+        rules: &mut Rules,
+        now_us: u64,
+        is_wanted: impl Fn(&mut Rules, &State) -> bool,
+    ) -> Option<u64> {
+        let end_us = |position: &Position| {
+            let (mut position, mut last) = (position.clone(), None);
+            while !is_wanted(rules, &position.state) {
+                let due = position.tick_due().filter(|due| due.earliest_us <= now_us)?;
+                let next = rules.ticks(&position.state).pop()?;
+                (position, last) = (position.after_tick(rules, next, due), Some(due));
+            }
+            Some(self.stalls.end_us(last?.latest_us, rules.time.tolerance_us))
+        };
+        self.positions.iter().filter_map(end_us).max()
     }
 
     /// Each delay that may be running, from its start to the first time that it may end.

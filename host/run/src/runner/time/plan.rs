@@ -7,7 +7,7 @@ use hil_target::{Action, Divergence, End, Step};
 use itertools::Itertools;
 
 use super::pace::Wait;
-use super::rules::Enabled;
+use super::rules::{Enabled, Rules};
 use super::watcher::{Halt, Watcher};
 
 /// At the end of a test, so many events that are due are still awaited.
@@ -202,8 +202,30 @@ impl Follower<'_> {
             if end_us > observed.now_us {
                 self.watcher.wait(end_us, false)?;
             }
+            self.make_up_for_stalls(planned)?;
         }
         Ok(self.report(&steps[count], choices))
+    }
+
+    /// A stall puts a limit off. The wait must still go beyond it, or a timeout that never fires
+    /// would pass.
+    fn make_up_for_stalls(&mut self, planned: &State) -> Result<(), Halt> {
+        let is_planned = |rules: &mut Rules, state: &State| {
+            let [one, other] = [state, planned].map(|it| rules.prospects(it));
+            let mut own = one.own.iter().zip(&other.own);
+            rules.is_alike(state, planned)
+                && own.all(|(a, b)| (*a == Enabled::No) == (*b == Enabled::No))
+        };
+        let (ended_us, is_real_time) =
+            (self.watcher.observed.now_us, self.watcher.observed.is_real_time);
+        while let Watcher { rules, observed, .. } = &mut self.watcher
+            && is_real_time
+            && let Some(end_us) = observed.monitor.catches_up_us(rules, ended_us, is_planned)
+            && observed.monitor.since_us <= end_us
+        {
+            self.watcher.wait(end_us + 1, true)?;
+        }
+        Ok(())
     }
 
     fn await_own(&mut self, index: usize, choices: &[(State, Answer)]) -> Result<(), Halt> {
@@ -227,7 +249,11 @@ impl Follower<'_> {
         let name = &self.watcher.rules.model.operations[own.operation].name;
         let account =
             format!("the controller's choices, all of them allowed, did not lead to this `{name}`");
-        Err(self.diverged(account, is_racing || own.is_optional))
+        Err(match self.diverged(account, is_racing || own.is_optional) {
+            // It was no race, so the test cannot pass without it.
+            Halt::Missed(how) => Halt::Missed(Divergence::Overtaken(how.account().to_owned())),
+            halt => halt,
+        })
     }
 
     /// Waits until the own operation with this index has happened, or cannot. Returns whether it has.
@@ -251,7 +277,7 @@ impl Follower<'_> {
             let Some(from) = from else { return Ok(false) };
             let slack_us = own.deadline_us - own.earliest_us + time.tolerance_us;
             let end_us = observed.monitor.stalls.end_us(from.latest_us + own.earliest_us, slack_us);
-            if observed.now_us > end_us {
+            if observed.monitor.since_us > end_us {
                 return Ok(!own.is_reported && !own.is_optional);
             }
             self.watcher.wait(end_us + 1, true)?;
