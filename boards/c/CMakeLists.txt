@@ -7,6 +7,7 @@ project(firmware C)
 if(NOT DEFINED PORT)
   set(PORT native)
   set(HIL_TARGET native)
+  set(PORT_LIBRARIES m)
 endif()
 
 # The library that came with hil, or else one that is built here, which needs Rust.

@@ -8,7 +8,7 @@ CFLAGS ?= -Os -g -std=c99 -Wall -Wextra -pedantic
 # A build for gcov stays one until `make clean`, so that `hil run` does not undo it.
 CFLAGS += $(if $(wildcard $(BUILD)/$(PORT)/*.gcno),-O0 --coverage)
 
-# Sets TARGET, and for a microcontroller CC, PORT_FLAGS and PORT_SOURCES.
+# Sets TARGET and PORT_FLAGS, and for a microcontroller CC and PORT_SOURCES.
 include ports/$(PORT)/port.mk
 
 # The files that match a pattern, in a folder and in all below it.

@@ -29,7 +29,9 @@ trap 'rm -r "$work"' EXIT
 grep -oE '\bhil_[a-z_0-9]+[(;]' "$here/hil.h" | tr -d '(;' | grep -v '_t$' | sort -u >"$work/exports"
 sed 's/^/--undefined=/' "$work/exports" >"$work/roots"
 "$tools/rust-lld" -flavor gnu --relocatable --gc-sections "@$work/roots" "$built" -o "$work/hil.o"
-"$tools/rust-objcopy" --keep-global-symbols="$work/exports" --strip-debug \
+# A bare-metal GCC writes no note on the stack. If only this object had one, ld would warn of the rest.
+case $target in *-none-*) note=--remove-section=.note.GNU-stack ;; *) note= ;; esac
+"$tools/rust-objcopy" ${note:+"$note"} --keep-global-symbols="$work/exports" --strip-debug \
     --remove-section=.llvmbc --remove-section=.llvmcmd "$work/hil.o"
 ar rcsD "$work/libhil.a" "$work/hil.o"
 mv "$work/libhil.a" "$2"

@@ -133,6 +133,9 @@ typedef struct {
     uint8_t reset_cause; /* a hil_cause_t */
 } hil_firmware_t;
 
+/* The image's build id, if it is linked with hil/build-id.ld. */
+extern const uint8_t hil_build_id[20];
+
 /* Starts the harness, which does nothing until a host says hello. `firmware` may be NULL. */
 void hil_start(const hil_binding_t *binding, const hil_firmware_t *firmware);
 
@@ -230,7 +233,7 @@ struct hil_model {
     uint32_t operation_count;
     void *values; /* what the fields' offsets start from */
     uint32_t values_size;
-    uint8_t *memory; /* two observations, and five frames */
+    uint8_t *memory; /* two observations and five frames; for hil_abi_2, a reply and two to four frames */
     uint32_t observation_size, frame_size;
     void (*reset)(void);
     void (*safe_state)(void);

@@ -94,8 +94,9 @@ impl<const OBSERVATION: usize, const FRAME: usize, const WINDOW: usize>
 }
 
 impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
-    /// A harness in the caller's buffers. Each `F` must be of the size that
-    /// [`frame_size`](crate::frame_size) gives.
+    /// A harness in the caller's buffers. By [`frame_size`](crate::frame_size), the outbox must hold
+    /// the longest observation, and the inbox the longest arguments. Each slot of the queue is as
+    /// large as the inbox, except that the last ones may be empty.
     pub const fn within(
         firmware: Firmware,
         observations: Observations<O>,
@@ -125,7 +126,12 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
     ///
     /// Returns whether to call again at once. If not, sleep until a byte arrives or for some
     /// milliseconds, but not for ever: only a call can notice that the host has gone.
-    pub fn serve(&mut self, port: &mut impl Port, binding: &mut impl Binding, now_ms: u32) -> bool {
+    pub fn serve<Kind>(
+        &mut self,
+        port: &mut impl Port<Kind>,
+        binding: &mut impl Binding,
+        now_ms: u32,
+    ) -> bool {
         let mut chunk = [0; CHUNK];
         let received = port.read(&mut chunk);
         self.receive(chunk.get(..received).unwrap_or_default());
@@ -343,8 +349,8 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Server<O, F, WINDOW> {
             build_id: cut(self.firmware.build_id, wire::MAX_BUILD_ID),
             can_refuse: interface.can_refuse,
             is_timed: binding.is_timed(),
-            frame_size: self.frame_size() as u16,
-            window: WINDOW as u8,
+            frame_size: self.inbox.size() as u16,
+            window: self.session.window(),
             cause: (recorder.and_then(Recorder::cause)).unwrap_or(self.firmware.reset_cause),
             last_step: recorder.and_then(Recorder::last_step),
             crash_text_len: recorder.map_or(0, |recorder| recorder.text().len() as u8),

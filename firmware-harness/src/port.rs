@@ -2,7 +2,9 @@
 
 /// A byte stream that never waits for the other end: a harness stuck in a write could not reach
 /// its safe state. Errors count as lost bytes, which the protocol repairs.
-pub trait Port {
+///
+/// `Kind` only lets one adapter serve two versions of a HAL's traits. Leave it out.
+pub trait Port<Kind = ()> {
     /// Reads what has arrived, and returns how many bytes that was.
     fn read(&mut self, buffer: &mut [u8]) -> usize;
 
@@ -10,31 +12,45 @@ pub trait Port {
     fn write(&mut self, bytes: &[u8]) -> usize;
 }
 
-/// A UART, or any other `embedded-io` stream.
-#[cfg(feature = "embedded-io")]
+/// A UART, or any other `embedded-io` stream: of 0.7 with the feature `embedded-io`, and of 0.6 with
+/// `embedded-io-06`.
+#[cfg(any(feature = "embedded-io", feature = "embedded-io-06"))]
 #[derive(Debug)]
 pub struct Serial<T>(pub T);
 
-#[cfg(feature = "embedded-io")]
-impl<T> Port for Serial<T>
-where
-    T: embedded_io::Read + embedded_io::ReadReady + embedded_io::Write + embedded_io::WriteReady,
-{
-    fn read(&mut self, buffer: &mut [u8]) -> usize {
-        match self.0.read_ready() {
-            Ok(true) => self.0.read(buffer).unwrap_or(0),
-            Ok(false) | Err(_) => 0,
-        }
-    }
+/// The kind of [`Port`] that a [`Serial`] over `embedded-io` 0.6 is.
+#[cfg(feature = "embedded-io-06")]
+#[derive(Debug)]
+pub enum EmbeddedIo06 {}
 
-    fn write(&mut self, bytes: &[u8]) -> usize {
-        match self.0.write_ready() {
-            Ok(true) => self.0.write(bytes).unwrap_or(bytes.len()),
-            Ok(false) => 0,
-            Err(_) => bytes.len(),
+#[cfg(any(feature = "embedded-io", feature = "embedded-io-06"))]
+macro_rules! serial {
+    ($io:ident, $kind:ty) => {
+        impl<T: $io::Read + $io::ReadReady + $io::Write + $io::WriteReady> Port<$kind>
+            for Serial<T>
+        {
+            fn read(&mut self, buffer: &mut [u8]) -> usize {
+                match self.0.read_ready() {
+                    Ok(true) => self.0.read(buffer).unwrap_or(0),
+                    Ok(false) | Err(_) => 0,
+                }
+            }
+
+            fn write(&mut self, bytes: &[u8]) -> usize {
+                match self.0.write_ready() {
+                    Ok(true) => self.0.write(bytes).unwrap_or(bytes.len()),
+                    Ok(false) => 0,
+                    Err(_) => bytes.len(),
+                }
+            }
         }
-    }
+    };
 }
+
+#[cfg(feature = "embedded-io")]
+serial!(embedded_io, ());
+#[cfg(feature = "embedded-io-06")]
+serial!(embedded_io_06, EmbeddedIo06);
 
 /// A pair of RTT channels.
 #[cfg(feature = "rtt")]

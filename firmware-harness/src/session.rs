@@ -25,15 +25,19 @@ impl<F: Storage, const WINDOW: usize> Queue<F, WINDOW> {
         (self.count, self.cursor, self.runs) = (0, 0, 0);
     }
 
+    /// How many slots have room. Those that have none come last.
+    fn window(&self) -> u8 {
+        self.slots.iter().filter(|slot| !slot.as_ref().is_empty()).count() as u8
+    }
+
     /// The slot that is `ahead` of the first.
     fn slot(&self, ahead: u8) -> u8 {
         let slot = self.front.wrapping_add(ahead);
-        slot.checked_sub(WINDOW as u8).unwrap_or(slot)
+        slot.checked_sub(self.window()).unwrap_or(slot)
     }
 
     fn push(&mut self, steps: &[u8], is_watched: bool) -> Option<()> {
-        let slot =
-            (usize::from(self.count) < WINDOW).then(|| usize::from(self.slot(self.count)))?;
+        let slot = (self.count < self.window()).then(|| usize::from(self.slot(self.count)))?;
         self.slots.get_mut(slot)?.as_mut().get_mut(..steps.len())?.copy_from_slice(steps);
         *self.lens.get_mut(slot)? = steps.len() as u16;
         *self.watched.get_mut(slot)? = is_watched;
@@ -123,6 +127,10 @@ impl<O: Storage, F: Storage, const WINDOW: usize> Session<O, F, WINDOW> {
 
     pub fn is_open(&self) -> bool {
         self.state.is_open()
+    }
+
+    pub fn window(&self) -> u8 {
+        self.queue.window()
     }
 
     pub fn has_steps(&self) -> bool {

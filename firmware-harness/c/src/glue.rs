@@ -37,7 +37,7 @@ struct Operation {
 /// `struct hil_model`.
 #[repr(C)]
 pub struct Model {
-    abi: *const u8,
+    pub abi: &'static u8,
     machine: *const c_char,
     hash_high: u32,
     hash_low: u32,

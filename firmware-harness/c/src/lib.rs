@@ -11,7 +11,7 @@ use core::ffi::c_char;
 use core::sync::atomic::Ordering::Relaxed;
 
 use hil_harness::self_test::{self, Verdict};
-use hil_harness::{Cause, Firmware, Observations, Recorder, Server};
+use hil_harness::{Cause, Firmware, Observations, Recorder, Server, frame_size, wire};
 
 use crate::glue::{Glue, Model, NOW_MS, Options, text};
 
@@ -56,7 +56,8 @@ unsafe fn running() -> &'static mut Option<(Harness, Glue)> {
     unsafe { &mut *running }
 }
 
-/// Stops the harness, and carves the model's memory into two observations and five frames.
+/// Stops the harness, and carves the model's memory into two observations, an inbox, an outbox and
+/// a queue.
 unsafe fn carve(model: &Model) -> (Observations<Lent>, [Lent; 5]) {
     // SAFETY: passed on to the caller.
     *unsafe { running() } = None;
@@ -64,12 +65,18 @@ unsafe fn carve(model: &Model) -> (Observations<Lent>, [Lent; 5]) {
     let mut take = |size: u32| {
         let start = next;
         next = start.wrapping_add(size as usize);
-        // SAFETY: the header sets aside room for all seven, and their last user is gone.
+        // SAFETY: the header sets aside room for them all, and their last user is gone.
         unsafe { core::slice::from_raw_parts_mut(start, size as usize) }
     };
     let observations =
         Observations::new(take(model.observation_size), take(model.observation_size));
-    (observations, core::array::from_fn(|_| take(model.frame_size)))
+    let frame = model.frame_size;
+    let (reply, window) = match *model.abi {
+        1 => (frame, 3),
+        _ => (frame_size(model.observation_size as usize, 0) as u32, wire::window(frame as usize)),
+    };
+    let slot = |index| if index < window { frame } else { 0 };
+    (observations, [frame, reply, slot(0), slot(1), slot(2)].map(take))
 }
 
 #[unsafe(no_mangle)]

@@ -115,6 +115,10 @@ impl<S: Storage> DeframerIn<S> {
         Self { cobs: DecoderState::Idle, body: Buffer::new(storage), overflowed: false }
     }
 
+    pub(crate) fn size(&self) -> usize {
+        self.body.storage.as_ref().len()
+    }
+
     /// Takes one byte. At the end of a frame, returns its body for [`verify`].
     pub fn push(&mut self, byte: u8) -> Option<&[u8]> {
         match self.cobs.feed(byte).ok()? {

@@ -51,6 +51,15 @@ pub const fn frame_size(observation: usize, arguments: usize) -> usize {
     if size > MIN_FRAME { size } else { MIN_FRAME }
 }
 
+/// How many frames of this size a binding with arrays queues. Each is a copy of its largest argument.
+pub const fn window(frame_size: usize) -> usize {
+    match frame_size {
+        0..=170 => 3,
+        171..=256 => 2,
+        _ => 1,
+    }
+}
+
 /// A nonce that the host draws for each handshake. Every frame carries it, so none can be stale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SessionId(pub [u8; 4]);

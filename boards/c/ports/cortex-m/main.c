@@ -6,8 +6,11 @@
 /* Beyond that deadline: a tick, and the harness's own work. The host allows 50 ms and more, so a
  * hang is reported as a watchdog reset. */
 #define MARGIN_MS 20
-/* The host may send three frames while one step runs. */
+/* The host may send three small frames while one step runs. A binding with large arguments queues
+ * only one frame, and can do with less. It must be a power of two. */
+#ifndef INBOX_SIZE
 #define INBOX_SIZE 512
+#endif
 
 /* Each has one writer, since a Cortex-M0 has no atomic read-modify-write. */
 static volatile uint32_t now_ms, fed_at_ms, deadline_ms, inbox_written, inbox_read;

@@ -4,6 +4,12 @@ ENTRY(on_reset)
 SECTIONS
 {
   .text : { KEEP(*(.vectors)) *(.text .text.*) *(.rodata .rodata.*) } > FLASH
+  .init_array : ALIGN(4)
+  {
+    constructors_start = .;
+    KEEP(*(.preinit_array)) KEEP(*(SORT(.init_array.*))) KEEP(*(.init_array))
+    constructors_end = .;
+  } > FLASH
 
   /* Keeps the GNU build id in flash, where the firmware can read it for the handshake. */
   .note.gnu.build-id : ALIGN(4)
@@ -19,7 +25,9 @@ SECTIONS
   data_load = LOADADDR(.data);
   .bss (NOLOAD) : ALIGN(4) { bss_start = .; *(.bss .bss.* COMMON) . = ALIGN(4); bss_end = .; } > RAM
   stack_top = ORIGIN(RAM) + LENGTH(RAM);
-  ASSERT(stack_top - bss_end >= 2K, "less than 2 KiB of RAM is left for the stack")
+  heap_start = ALIGN(bss_end, 8);
+  heap_end = stack_top - 2K;
+  ASSERT(heap_start <= heap_end, "less than 2 KiB of RAM is left for the stack")
 
   /DISCARD/ : { *(.ARM.exidx .ARM.exidx.* .ARM.extab.*) }
 }

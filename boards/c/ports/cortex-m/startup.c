@@ -1,4 +1,4 @@
-/* The vector table, start-up and crashes. It needs no C library. */
+/* The vector table, start-up and crashes. */
 #include "board.h"
 
 #define CPACR REGISTER(0xE000ED88)
@@ -6,6 +6,7 @@
 #define AIRCR_SYSRESETREQ 0x05FA0004
 
 extern uint32_t stack_top[], data_load[], data_start[], data_end[], bss_start[], bss_end[];
+extern void (*const constructors_start[])(void), (*const constructors_end[])(void);
 int main(void);
 
 __attribute__((section(".noinit"))) hil_record_t record;
@@ -25,6 +26,7 @@ void on_reset(void)
 #endif
     for (uint32_t *from = data_load, *to = data_start; to < data_end;) *to++ = *from++;
     for (uint32_t *to = bss_start; to < bss_end;) *to++ = 0;
+    for (void (*const *next)(void) = constructors_start; next < constructors_end; next++) (*next)();
     main();
     reset_chip();
 }
@@ -53,17 +55,3 @@ __attribute__((used, section(".vectors"))) static const struct {
     board_interrupt,
     {TIMES_16(board_interrupt), TIMES_16(board_interrupt), TIMES_16(board_interrupt)},
 };
-
-/* The compiler may call these by itself. With a C library, remove them and -nostdlib. */
-void *memset(void *to, int byte, size_t size)
-{
-    for (volatile uint8_t *at = to; size--;) *at++ = (uint8_t)byte;
-    return to;
-}
-
-void *memcpy(void *to, const void *from, size_t size)
-{
-    const uint8_t *next = from;
-    for (volatile uint8_t *at = to; size--;) *at++ = *next++;
-    return to;
-}

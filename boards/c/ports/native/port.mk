@@ -1,1 +1,2 @@
 TARGET = native
+PORT_FLAGS = -lm

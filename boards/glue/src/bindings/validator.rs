@@ -18,7 +18,7 @@ pub const OBSERVATION_SIZE: usize = 74;
 pub const FRAME_SIZE: usize = hil_harness::frame_size(OBSERVATION_SIZE, 16);
 
 /// A harness whose buffers fit this interface.
-pub type Harness = hil_harness::Harness<OBSERVATION_SIZE, FRAME_SIZE>;
+pub type Harness = hil_harness::Harness<OBSERVATION_SIZE, FRAME_SIZE, { hil_harness::wire::window(FRAME_SIZE) }>;
 
 /// The set `VERDICT`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

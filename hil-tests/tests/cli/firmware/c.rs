@@ -174,13 +174,22 @@ fn names_that_c_has_a_use_for_still_compile() {
          END",
     );
     project.write("empty.mch", "MACHINE empty END");
-    for model in ["int", "empty"] {
+    project.write(
+        "Tür.mch",
+        "MACHINE Tür SETS Maß = {größe, grösse, 開, 閉} VARIABLES 状態, 速度 INVARIANT 状態 : Maß & 速度 : BOOL
+         INITIALISATION 状態, 速度 := 開, TRUE OPERATIONS Öffnen = skip; ffnen = skip; Открыть = skip END",
+    );
+    for model in ["int", "empty", "Tür"] {
         project.hil(&format!("bind {model}.mch --lang c --out {model}")).exits(0);
         project.shell(&format!(
             "flags='-fsyntax-only -Wall -Wextra -Wshadow -Wconversion -Werror -include errno.h -include stdio.h'
              cc -std=c99 -pedantic $flags {model}/glue.c; cc $flags {model}/glue.c
              c++ -std=c++11 $flags -DHIL_GLUE_IMPLEMENTATION -x c++ {model}/binding.h"
         ));
+    }
+    for name in ["glue_öffnen(", "glue_ffnen(", "glue_открыть(", "bool 速度;", "GLUE_閉,"]
+    {
+        assert!(project.read("Tür/binding.h").contains(name), "{name}");
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod c;
 mod data;
+mod existing;
 mod init;
 mod injection;
 mod install;

@@ -62,7 +62,7 @@ impl From<Language> for hil::Language {
 
 #[derive(Args)]
 pub struct InitArguments {
-    /// The project's folder. No file in it is ever overwritten
+    /// The project's folder. A hil.toml in it is added to, and no file is overwritten
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// A model that comes with its controller
@@ -83,6 +83,9 @@ pub struct InitArguments {
     /// Write a mapping for `memory`, with the names of this firmware's variables
     #[arg(long, value_name = "FILE", requires = "model", conflicts_with_all = ["lang", "board"])]
     elf: Option<PathBuf>,
+    /// The folder has firmware in C with its own build: write only hil/, for that build to include
+    #[arg(long, requires = "model", conflicts_with_all = ["board", "protocol", "elf"])]
+    existing: bool,
 }
 
 fn one_of<T: Sync>(
@@ -94,7 +97,7 @@ fn one_of<T: Sync>(
 }
 
 fn init(arguments: InitArguments, terminal: &Terminal) -> Status {
-    let InitArguments { folder, example, model, lang, board, protocol, elf } = arguments;
+    let InitArguments { folder, example, model, lang, board, protocol, elf, existing } = arguments;
     if let Some((model, protocol)) =
         model.clone().zip(protocol.or(elf.as_ref().map(|_| "memory".into())))
     {
@@ -103,6 +106,17 @@ fn init(arguments: InitArguments, terminal: &Terminal) -> Status {
     let new = NewProject { folder, language: lang.into(), board, libraries: libraries() };
     let (written, remark) = match model {
         None => (new.write_example(example)?, ""),
+        Some(model) if existing => {
+            new.add_to_firmware(
+                &terminal.project(ModelArguments { model: model.clone(), bounds: None }),
+            )?;
+            let text = "Wrote hil/. Fill in hil/glue.c, and add one of these to your build:\n\n    \
+                        include hil/hil.mk\n    add_subdirectory(hil)\n\n\
+                        docs/reference/c.md has the rest, under \"Firmware that you have\".\n";
+            let json = || json!({ "folder": new.folder.to_string_lossy(), "model": model.to_string_lossy() });
+            terminal.output.result(|| text.to_owned(), json);
+            return Ok(0);
+        }
         Some(model) => (
             new.write_own(&terminal.project(ModelArguments { model, bounds: None }))?,
             "The glue is a stub, so tests fail until you fill in its TODOs.\n",

@@ -1,7 +1,9 @@
 //! The firmware of a project in C.
 
 use std::fs;
+use std::path::Path;
 
+use hil_bind::Interface;
 use hil_bind::c::{HIL_H, header, stub};
 use hil_model::Diagnostic;
 
@@ -27,11 +29,7 @@ pub fn add(plan: &Plan<'_>, files: &mut Files) -> Result<Firmware, Diagnostic> {
         }
     }
     for target in ["native", plan.board.triple] {
-        let library = plan.libraries.join(target).join("libhil.a");
-        if library.exists() {
-            let bytes = fs::read(&library).map_err(|cause| unreadable(&library, &cause))?;
-            files.add(format!("hil/lib/{target}/libhil.a"), bytes);
-        }
+        add_library(&plan.libraries, target, files)?;
     }
     let make =
         |port| (format!("build/{port}/firmware"), vec!["make".into(), format!("PORT={port}")]);
@@ -42,7 +40,30 @@ pub fn add(plan: &Plan<'_>, files: &mut Files) -> Result<Firmware, Diagnostic> {
                  | `ports/` | The main loop for each board |\n\
                  | `Makefile`, `CMakeLists.txt` | Either builds the firmware |"
             .to_owned(),
-        needs: "`arm-none-eabi-gcc`".to_owned(),
+        needs: "`arm-none-eabi-gcc` with newlib".to_owned(),
         bind: "--lang c --out src/binding.h".to_owned(),
     })
+}
+
+/// The folder `hil/`, with every library that is installed, as the firmware's flags choose one.
+pub fn for_existing_firmware(interface: &Interface, libraries: &Path) -> Result<Files, Diagnostic> {
+    let mut files = Files::default();
+    files.copy("firmware-harness/", "hil/harness/");
+    files.copy("boards/c/existing/", "hil/");
+    files.add("hil/hil.h", HIL_H);
+    files.add("hil/binding.h", header(interface));
+    files.add("hil/glue.c", stub(interface, "binding.h"));
+    for target in fs::read_dir(libraries).into_iter().flatten().flatten() {
+        add_library(libraries, &target.file_name().to_string_lossy(), &mut files)?;
+    }
+    Ok(files)
+}
+
+fn add_library(libraries: &Path, target: &str, files: &mut Files) -> Result<(), Diagnostic> {
+    let library = libraries.join(target).join("libhil.a");
+    if library.exists() {
+        let bytes = fs::read(&library).map_err(|cause| unreadable(&library, &cause))?;
+        files.add(format!("hil/lib/{target}/libhil.a"), bytes);
+    }
+    Ok(())
 }

@@ -39,9 +39,10 @@ const FILES: &[(&str, &str)] = embed! {
     "boards/c/": ["CMakeLists.txt", "Makefile", "hil.toml"],
     "boards/c/door/": ["binding.h", "door.c", "door.h", "glue.c"],
     "boards/c/tank/": ["binding.h", "glue.c", "tank.c", "tank.h"],
+    "boards/c/existing/": ["CMakeLists.txt", "build-id.ld", "hil.mk", "target.h"],
     "boards/c/ports/native/": ["main.c", "port.mk"],
     "boards/c/ports/cortex-m/": [
-        "board.h", "cortex-m.cmake", "cortex-m.mk", "main.c", "sections.ld", "startup.c",
+        "board.h", "cortex-m.cmake", "cortex-m.mk", "libc.c", "main.c", "sections.ld", "startup.c",
     ],
     "boards/c/ports/microbit/": ["board.c", "memory.ld", "port.mk", "toolchain.cmake"],
     "boards/c/ports/nucleo-f401re/": ["board.c", "memory.ld", "port.mk", "toolchain.cmake"],

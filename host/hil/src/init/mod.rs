@@ -7,6 +7,7 @@ mod board;
 mod c;
 mod embedded;
 mod mapping;
+mod merge;
 mod plan;
 mod project;
 mod rust;
@@ -25,7 +26,8 @@ use self::subject::Subject;
 use crate::error::Error;
 use crate::project::Project;
 
-/// A project that is to be written. No file in its folder is ever overwritten.
+/// A project that is to be written. It adds to a `hil.toml` and a `.gitignore` that are in its
+/// folder, and overwrites no file.
 #[derive(Clone, Debug)]
 pub struct NewProject {
     /// Where it goes.
@@ -53,6 +55,15 @@ impl NewProject {
             let mut files: Vec<&Path> = vec![&model.path];
             files.extend(read.filter(|path| path.is_file()));
             self.write(Subject::Own { interface, files, settings: loaded.settings.path() })
+        })
+    }
+
+    /// For firmware in C that has its own build, start-up code and linker script: writes only the
+    /// folder `hil/`, with the harness, the binding and a stub for glue.
+    pub fn add_to_firmware(&self, model: &Project) -> Result<(), Error> {
+        model.with_loaded(|loaded| {
+            let interface = loaded.interface(&model.instance(&loaded)?)?;
+            Ok(c::for_existing_firmware(&interface, &self.libraries)?.write(&self.folder)?)
         })
     }
 

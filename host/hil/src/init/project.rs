@@ -8,17 +8,20 @@ use hil_bind::Language;
 use hil_model::Diagnostic;
 use indoc::formatdoc;
 use itertools::Itertools;
-use toml_edit::{Array, DocumentMut, Item, Key, Table, Value};
+use toml_edit::{Array, Value};
 
-use crate::files::unwritable;
+use crate::files::{is_current, unwritable, write_file};
 use crate::init::board::Board;
+use crate::init::merge::Merged;
 use crate::init::plan::{Files, Firmware, Plan};
 use crate::init::{c, rust};
 
-impl Plan<'_> {
-    /// Writes the project, unless that would change a file, and returns the model's path in it.
-    pub fn write(&self, folder: &Path) -> Result<PathBuf, Diagnostic> {
-        let (Files(mut files), model) = self.files()?;
+const IGNORED: [&str; 3] = [".hil/", "build/", "target/"];
+
+impl Files {
+    /// Writes them all, unless that would change a file.
+    pub fn write(self, folder: &Path) -> Result<(), Diagnostic> {
+        let Files(mut files) = self;
         // Such as the model itself, or what an interrupted attempt has left.
         files.retain(|path, new| !fs::read(folder.join(path)).is_ok_and(|old| old == *new));
         let is_taken = |path: &&Path| {
@@ -35,10 +38,32 @@ impl Plan<'_> {
             let path = folder.join(path);
             create(&path, &contents).map_err(|cause| unwritable(&path, &cause))?;
         }
+        Ok(())
+    }
+}
+
+impl Plan<'_> {
+    /// Writes the project, and returns the model's path in it.
+    pub fn write(&self, folder: &Path) -> Result<PathBuf, Diagnostic> {
+        let (mut files, firmware) = self.firmware()?;
+        let model_files = self.subject.model_files()?;
+        let model = model_files[0].0.clone();
+        files.0.extend(model_files);
+        let (settings, targets) = self.settings(&folder.join("hil.toml"), &firmware)?;
+        let readme = self.readme(&model, &firmware, &targets);
+        let is_taken = fs::read(folder.join("README.md")).is_ok_and(|old| old != readme.as_bytes());
+        files.add(if is_taken { "hil/README.md" } else { "README.md" }, readme);
+        files.write(folder)?;
+        for (name, text) in [("hil.toml", Some(settings)), (".gitignore", ignoring(folder))] {
+            let path = folder.join(name);
+            if let Some(text) = text.filter(|text| !is_current(&path, text)) {
+                write_file(&path, &text)?;
+            }
+        }
         Ok(model)
     }
 
-    fn files(&self) -> Result<(Files, PathBuf), Diagnostic> {
+    fn firmware(&self) -> Result<(Files, Firmware), Diagnostic> {
         if !self.board.has_port_in(self.language) {
             let others = Board::ALL.iter().filter(|board| board.has_port_in(self.language));
             let others = others.map(|board| board.name).join(" or ");
@@ -51,49 +76,34 @@ impl Plan<'_> {
             Language::Rust => rust::add(self, &mut files),
             Language::C => c::add(self, &mut files)?,
         };
-        let model_files = self.subject.model_files()?;
-        let model = model_files[0].0.clone();
-        files.add("hil.toml", self.settings(&firmware)?);
-        files.add("README.md", self.readme(&model, &firmware));
-        files.add(".gitignore", ".hil/\nbuild/\ntarget/\n");
-        files.0.extend(model_files);
-        Ok((files, model))
+        Ok((files, firmware))
     }
 
-    fn settings(&self, firmware: &Firmware) -> Result<String, Diagnostic> {
-        let machine = self.subject.machine();
-        let mut models = Table::from_iter([(machine, self.subject.settings(self.language)?)]);
-        models.set_implicit(true);
-        let mut document = DocumentMut::new();
-        document["models"] = Item::Table(models);
-        let target = |name: &str, how: &str, (image, build): &(String, Vec<String>)| {
-            formatdoc! {"
-
-                [targets.{name}]
-                {how}
-
-                [targets.{name}.firmware.{}]
-                image = {}
-                build = {}
-            ", Key::new(machine), Value::from(image), Array::from_iter(build)}
+    /// The text for the `hil.toml` at `path`, and the names of the project's targets in it.
+    fn settings(
+        &self,
+        path: &Path,
+        firmware: &Firmware,
+    ) -> Result<(String, Vec<String>), Diagnostic> {
+        let (machine, mut merged) = (self.subject.machine(), Merged::read(path)?);
+        merged.add_model(machine, self.subject.settings(self.language)?);
+        let mut target = |name: &str, how: &str, (image, build): &(String, Vec<String>)| {
+            let firmware =
+                format!("image = {}\nbuild = {}\n", Value::from(image), Array::from_iter(build));
+            merged.add_target(name, how, machine, &firmware)
         };
-        let native = target("native", "process = true", &firmware.native);
-        let boards = self.board.targets.iter().map(|(suffix, how)| {
-            target(&format!("{}{suffix}", self.board.name), how, &firmware.board)
-        });
-        let (models, boards) = (document.to_string(), boards.format(""));
-        Ok(format!(
-            "format = 1\ndefault_target = \"native\"\n\n{}\n{native}{boards}",
-            models.trim()
-        ))
+        let mut names = vec![target("native", "process = true", &firmware.native)];
+        for (suffix, how) in self.board.targets {
+            names.push(target(&format!("{}{suffix}", self.board.name), how, &firmware.board));
+        }
+        Ok((merged.text(path)?, names))
     }
 
-    fn readme(&self, model: &Path, Firmware { layout, needs, bind, .. }: &Firmware) -> String {
+    fn readme(&self, model: &Path, firmware: &Firmware, targets: &[String]) -> String {
+        let Firmware { layout, needs, bind, .. } = firmware;
         let model = model.to_string_lossy().replace(char::is_control, "?");
         let model = shell_words::quote(&model);
-        let board = self.board.name;
-        let runs = self.board.targets.iter();
-        let runs = runs.map(|(suffix, _)| format!("hil run {model} --target {board}{suffix}\n"));
+        let runs = targets.iter().map(|target| format!("hil run {model} --target {target}\n"));
         let runs = runs.format("");
         formatdoc! {"
             # Firmware under test
@@ -101,7 +111,6 @@ impl Plan<'_> {
             The first command tests the controller on this computer. The board needs {needs}.
 
             ```sh
-            hil run {model}
             {runs}```
 
             | Path | Holds |
@@ -120,6 +129,16 @@ impl Plan<'_> {
             fails if an image holds it.
         "}
     }
+}
+
+/// The folder's `.gitignore` with what it lacks. `None` if it is there and is no text.
+fn ignoring(folder: &Path) -> Option<String> {
+    let path = folder.join(".gitignore");
+    let old = if path.exists() { fs::read_to_string(path).ok()? } else { String::new() };
+    let missing =
+        IGNORED.iter().filter(|it| !old.lines().contains(*it)).map(|it| format!("{it}\n"));
+    let gap = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
+    Some(format!("{old}{gap}{}", missing.format("")))
 }
 
 fn create(path: &Path, contents: &[u8]) -> io::Result<()> {

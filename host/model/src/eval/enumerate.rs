@@ -13,6 +13,8 @@ use crate::{
 
 /// How many of the first members stand for a set that is too big to try in full.
 const SAMPLE_LEN: usize = 8;
+/// These stand for all strings. The later ones are for a parameter with little room.
+const SAMPLE_STRINGS: [&str; 5] = ["Ab 9z", "Zy", "a", "b", ""];
 /// A constant that is a wider interval than this is kept as a formula.
 const MAX_LISTED_CONSTANT: u64 = 1 << 12;
 /// So is a lambda with more arguments than this, such as an operator on two bytes.
@@ -343,6 +345,11 @@ impl<'a> Evaluator<'a> {
             } else {
                 members
             });
+        }
+        let symbol = stage.pattern.as_symbol().map(|symbol| &self.model[symbol]);
+        if symbol.is_some_and(|it| it.ty == Type::String && it.role == Role::Parameter) {
+            let values = SAMPLE_STRINGS.into_iter().map(|it| Value::String(it.to_owned().into()));
+            return Ok(Members { at_most: usize::MAX, values: Box::new(values) });
         }
         let stated = stage.origins.iter().filter_map(|(_, origin)| match origin {
             Origin::Member(set) => Some(set.clone()),

@@ -214,7 +214,7 @@ impl Interface {
 
     /// The longest observation: the state, a byte for "refused or not", and the results. The data
     /// of an event pass through the same buffer.
-    pub(crate) fn observation_bytes(&self) -> u64 {
+    pub fn observation_bytes(&self) -> u64 {
         let results = self.longest(|operation| &operation.results);
         let events = self.operations.iter().filter(|it| it.origin == Origin::Event);
         let data =

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
+use unicode_ident::{is_xid_continue, is_xid_start};
 
 #[derive(Clone, Copy)]
 pub enum Case {
@@ -46,8 +47,9 @@ pub fn identifiers<'a>(
 }
 
 fn spell(name: &str, case: Case) -> String {
-    let mut words = name.replace(|c: char| !c.is_ascii_alphanumeric(), " ");
-    if !words.trim_start().starts_with(|c: char| c.is_ascii_alphabetic()) {
+    // Letters of any script are kept: Rust and C99 both take them.
+    let mut words = name.replace(|c: char| !(c.is_alphanumeric() && is_xid_continue(c)), " ");
+    if !words.trim_start().starts_with(is_xid_start) {
         words.insert_str(0, "n ");
     }
     match case {
@@ -72,7 +74,8 @@ mod tests {
 
     #[test]
     fn names_take_the_case_of_their_kind() {
-        check("doorOpen left.is_open größe 状態", Case::Snake, "door_open left_is_open gr_e n");
+        check("doorOpen left.is_open größe 状態", Case::Snake, "door_open left_is_open größe 状態");
+        check("Öffnen Offnen ОткрытьДверь x²", Case::Snake, "öffnen offnen открыть_дверь x");
         check("TRAIN_MODE no_platform 2nd", Case::UpperCamel, "TrainMode NoPlatform N2nd");
     }
 

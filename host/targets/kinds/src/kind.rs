@@ -22,6 +22,8 @@ pub fn open(
     interface: &Interface,
 ) -> Result<Box<dyn Target>, RigError> {
     if settings.mapping.is_none() {
+        let observation_size = interface.observation_bytes() as usize;
+        let options = LinkOptions { observation_size, ..options };
         return Ok(Box::new(Harness::new(probe::open(settings, options)?, interface)));
     }
     let (connections, claim) = connect(settings, options, instance, interface)?;

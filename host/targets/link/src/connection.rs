@@ -261,7 +261,8 @@ impl Connection {
     }
 
     fn deadline(&self, session: &Session) -> Duration {
-        timers::longest_silence(self.options.step_deadline, self.link.profile(), session.frame_size)
+        let longest_frame = session.frame_size.max(self.options.observation_size);
+        timers::longest_silence(self.options.step_deadline, self.link.profile(), longest_frame)
     }
 
     /// Tells an idle target that the host is still there. The next transfer meets any trouble.

@@ -33,6 +33,9 @@ pub enum RigError {
     #[error("the image {} has no build id to compare with the board's", path.display())]
     NoBuildId { path: PathBuf },
 
+    #[error("the image {} has its build id first in flash, before the vector table, or in RAM", path.display())]
+    BuildIdFirst { path: PathBuf },
+
     #[error("there is no serial port {port}")]
     PortMissing { port: String, present: Vec<String> },
 
@@ -143,8 +146,13 @@ impl RigError {
             Self::Command { .. } => "run it yourself in the folder of hil.toml, to see all it says",
             Self::Image { .. } => "check that `image` in hil.toml is the file that `build` writes",
             Self::NoBuildId { .. } => {
-                "link it with `--build-id=sha1` and give the id to the harness, \
+                "link it with `--build-id=sha1` and a script that places the note after the code, \
+                 such as hil/build-id.ld, and give the id to the harness; \
                  or take `firmware` out of the target to test whatever is on the board"
+            }
+            Self::BuildIdFirst { .. } => {
+                "place `.note.gnu.build-id` after the code in your linker script, or link with \
+                 hil/build-id.ld; docs/reference/c.md says how"
             }
             Self::PortMissing { present, .. } if present.is_empty() => {
                 "no serial port is present: check the cable and the board's power"

@@ -5,9 +5,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use object::{Object, ReadCache};
+use object::Architecture::{Arm, Riscv32};
+use object::SectionKind::{Data, ReadOnlyData, Text};
+use object::{Object, ObjectSection, ReadCache};
 
 use crate::{LinkOptions, RigError, TargetSettings, child};
+
+/// Addresses that are further apart are in different memories.
+const LARGEST_MEMORY: u64 = 16 << 20;
 
 /// A file of firmware.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,11 +50,28 @@ impl Image {
         // Most of an image is debug information, which need not be held in memory.
         let contents = ReadCache::new(contents);
         let file = object::File::parse(&contents).ok();
+        if file.as_ref().is_some_and(starts_with_build_id) {
+            return Err(RigError::BuildIdFirst { path: path.to_owned() });
+        }
         Ok(Self {
             path: std::path::absolute(path).map_err(unreadable)?,
             build_id: file.and_then(|file| Some(file.build_id().ok()??.to_vec())),
         })
     }
+}
+
+/// Whether it is an image for a microcontroller whose build id comes first in its memory. A linker
+/// that is not told where to put it takes the start of flash, or of RAM.
+fn starts_with_build_id<'a>(file: &impl Object<'a>) -> bool {
+    let is_hosted =
+        [".dynamic", ".note.ABI-tag"].iter().any(|it| file.section_by_name(it).is_some());
+    let is_bare = matches!(file.architecture(), Arm | Riscv32) && !is_hosted;
+    let mut loaded = file.sections().filter(|it| matches!(it.kind(), Text | Data | ReadOnlyData));
+    let note = file.section_by_name(".note.gnu.build-id").filter(|note| is_bare && note.size() > 0);
+    note.is_some_and(|note| {
+        let below = note.address().saturating_sub(LARGEST_MEMORY)..note.address();
+        !loaded.any(|it| it.size() > 0 && below.contains(&it.address()))
+    })
 }
 
 #[cfg(test)]

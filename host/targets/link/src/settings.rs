@@ -271,6 +271,8 @@ pub struct LinkOptions {
     pub machine: String,
     /// The hash that the firmware's binding must have.
     pub interface_hash: u64,
+    /// The binding's longest observation in bytes, for which a reply may need more time than a request.
+    pub observation_size: usize,
     /// How long one step may take. The link's own latency is added to it.
     pub step_deadline: Duration,
     /// Set this to end whatever is under way, as Ctrl-C does.
@@ -288,6 +290,7 @@ impl Default for LinkOptions {
             base_dir: PathBuf::from("."),
             machine: String::new(),
             interface_hash: 0,
+            observation_size: 0,
             step_deadline: Duration::from_secs(1),
             stop: Arc::default(),
             lock_step: false,

@@ -4,7 +4,7 @@ mod events;
 mod types;
 mod words;
 
-use hil_harness::frame_size;
+use hil_harness::{frame_size, wire};
 use indoc::formatdoc;
 use itertools::Itertools;
 
@@ -208,9 +208,21 @@ fn implementation(interface: &Interface, types: &Types<'_>, functions: &[Functio
     let (variable_count, operation_count) = (interface.variables().len(), functions.len());
     let (machine, hash) = (string(interface.machine()), interface.hash());
     let (high, low) = (hash >> 32, hash as u32);
-    let abi = if interface.has_arrays_or_floats() { 2 } else { 1 };
     let observation = interface.observation_bytes();
-    let frame = frame_size(observation as usize, interface.argument_bytes() as usize);
+    let arguments = interface.argument_bytes() as usize;
+    let (abi, frame, frames) = if interface.has_arrays_or_floats() {
+        // Only a reply holds a whole observation. A request has room for a change to part of one,
+        // and for more where a control loop must be held to every expectation on the board.
+        let is_loop = interface.demands.timing.is_some() && interface.demands.time.is_none();
+        let frame =
+            frame_size(0, arguments.max(observation as usize / if is_loop { 1 } else { 10 }));
+        let frame = frame.min(wire::MAX_FRAME);
+        let reply = frame_size(observation as usize, 0);
+        (2, frame, format!("{reply} + {} * {frame}", 1 + wire::window(frame)))
+    } else {
+        let frame = frame_size(observation as usize, arguments);
+        (1, frame, format!("5 * {frame}"))
+    };
     formatdoc! {"
         typedef struct {{
             glue_state_t state;
@@ -220,7 +232,7 @@ fn implementation(interface: &Interface, types: &Types<'_>, functions: &[Functio
         }} hil_values_t;
 
         static hil_values_t hil_values;
-        static uint8_t hil_memory[2 * {observation} + 5 * {frame}];
+        static uint8_t hil_memory[2 * {observation} + {frames}];
 
         {parts}{tables}/* These two end in a spare row, since C has no empty array. */
         static const hil_field_t hil_variables[] = {{

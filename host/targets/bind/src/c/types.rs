@@ -44,7 +44,10 @@ impl<'a> Types<'a> {
             _ => None,
         });
         let elements = enumerations.flat_map(declared_order).map(|(_, name)| name);
-        types.constants = identifiers(elements, Case::Snake, |_| false);
+        // `größe` and `grösse` are the same in capitals.
+        let folded = |name: &str| name.replace('ß', "ss").replace('ς', "σ").replace('ı', "i");
+        let elements = elements.map(folded).collect_vec();
+        types.constants = identifiers(elements.iter().map(String::as_str), Case::Snake, |_| false);
         types
     }
 

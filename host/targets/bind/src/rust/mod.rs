@@ -111,6 +111,10 @@ fn preamble(interface: &Interface, types: &Types<'_>) -> String {
         several => format!("{{{several}}}"),
     };
     let (observation, arguments) = (interface.observation_bytes(), interface.argument_bytes());
+    let window = match interface.has_arrays_or_floats() {
+        true => ", { hil_harness::wire::window(FRAME_SIZE) }",
+        false => "",
+    };
     formatdoc! {"
         //! The interface of the machine {machine}. `hil bind` wrote this file: do not edit it.
         //!
@@ -132,7 +136,7 @@ fn preamble(interface: &Interface, types: &Types<'_>) -> String {
         pub const FRAME_SIZE: usize = hil_harness::frame_size(OBSERVATION_SIZE, {arguments});
 
         /// A harness whose buffers fit this interface.
-        pub type Harness = hil_harness::Harness<OBSERVATION_SIZE, FRAME_SIZE>;
+        pub type Harness = hil_harness::Harness<OBSERVATION_SIZE, FRAME_SIZE{window}>;
     "}
 }
 

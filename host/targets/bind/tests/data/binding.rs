@@ -18,7 +18,7 @@ pub const OBSERVATION_SIZE: usize = 228;
 pub const FRAME_SIZE: usize = hil_harness::frame_size(OBSERVATION_SIZE, 21);
 
 /// A harness whose buffers fit this interface.
-pub type Harness = hil_harness::Harness<OBSERVATION_SIZE, FRAME_SIZE>;
+pub type Harness = hil_harness::Harness<OBSERVATION_SIZE, FRAME_SIZE, { hil_harness::wire::window(FRAME_SIZE) }>;
 
 /// The set `SIDE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

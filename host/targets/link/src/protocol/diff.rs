@@ -1,23 +1,29 @@
 //! Writes an expectation as edits to the previous observation.
 
 use hil_harness::wire::edits::{ADD, DELETE, INSERT, KEEP, MAX_KEEP, REPLACE};
+use similar::{Algorithm, capture_diff_slices};
 
-/// Edits that turn `old` into `new`: changes of single bytes, and one run of insertions or deletions.
-/// A change is an addition, if the target `can_add`.
+/// Edits of up to so many bytes are not worth a search for shorter ones.
+const SHORT: usize = 32;
+
+/// Edits that turn `old` into `new`. A change is an addition, if the target `can_add`.
 pub(super) fn edits(old: &[u8], new: &[u8], can_add: bool) -> Vec<u8> {
-    let split = best_split(old, new);
-    let (old_head, old_rest) = old.split_at(split);
-    let (new_head, new_rest) = new.split_at(split);
-    let shared = old_rest.len().min(new_rest.len());
-    let (deleted, old_tail) = old_rest.split_at(old_rest.len() - shared);
-    let (inserted, new_tail) = new_rest.split_at(new_rest.len() - shared);
-
-    let mut script = Script { can_add, ..Script::default() };
-    script.replace(old_head, new_head);
-    deleted.iter().for_each(|_| script.edit(DELETE, None));
-    (inserted.iter()).for_each(|&byte| script.edit(INSERT, Some(byte)));
-    script.replace(old_tail, new_tail);
-    script.bytes
+    let script = |parts: &mut dyn Iterator<Item = (&[u8], &[u8])>| {
+        let mut script = Script { can_add, ..Script::default() };
+        parts.for_each(|(old, new)| script.change(old, new));
+        script.bytes
+    };
+    let plain = script(&mut [(old, new)].into_iter());
+    if plain.len() <= SHORT {
+        return plain;
+    }
+    // Arrays may have grown or shrunk in several places.
+    let parts = capture_diff_slices(Algorithm::Myers, old, new);
+    let (mut old, mut new) = (old, new);
+    let mut parts = parts.iter().filter_map(|part| {
+        old.split_off(..part.old_range().len()).zip(new.split_off(..part.new_range().len()))
+    });
+    std::cmp::min_by_key(plain, script(&mut parts), Vec::len)
 }
 
 /// Where to change the length so that the fewest bytes differ: those before that point are
@@ -43,6 +49,21 @@ struct Script {
 }
 
 impl Script {
+    /// By changes of single bytes, and one run of insertions or deletions.
+    fn change(&mut self, old: &[u8], new: &[u8]) {
+        let split = best_split(old, new);
+        let (old_head, old_rest) = old.split_at(split);
+        let (new_head, new_rest) = new.split_at(split);
+        let shared = old_rest.len().min(new_rest.len());
+        let (deleted, old_tail) = old_rest.split_at(old_rest.len() - shared);
+        let (inserted, new_tail) = new_rest.split_at(new_rest.len() - shared);
+
+        self.replace(old_head, new_head);
+        deleted.iter().for_each(|_| self.edit(DELETE, None));
+        (inserted.iter()).for_each(|&byte| self.edit(INSERT, Some(byte)));
+        self.replace(old_tail, new_tail);
+    }
+
     fn replace(&mut self, old: &[u8], new: &[u8]) {
         for (old, new) in old.iter().zip(new) {
             if old == new {
@@ -79,6 +100,15 @@ mod tests {
         assert_eq!(edits(&[1, 2, 3], &[1, 9, 3], false), [REPLACE | 1, 9]);
         assert_eq!(edits(&[1, 2, 3, 4], &[1, 9, 2, 3, 4], false), [INSERT | 1, 9]);
         assert_eq!(edits(&[1, 9, 2, 3, 4], &[1, 2, 3, 4], false), [DELETE | 1]);
+    }
+
+    #[test]
+    fn a_queue_that_loses_its_head_and_gains_a_tail_costs_those_changes() {
+        let queue: Vec<u8> = (0..1001).map(|at: u32| (at % 251) as u8).collect();
+        let (old, new) = (&queue[..1000], &queue[1..]);
+        let edits = edits(old, new, true);
+        assert!(produce(old, &edits, new));
+        assert_eq!(edits.len(), 1 + 999 / 63 + 2);
     }
 
     /// Mostly zeros, so that long runs are kept.

@@ -190,7 +190,9 @@ impl<'a> Transfer<'a> {
                 return End::Done;
             }
             let size = self.session.frame_size;
-            End::Rejected(format!("the arguments do not fit the harness's frame of {size} bytes"))
+            End::Rejected(format!(
+                "the step's values do not fit the harness's frame of {size} bytes"
+            ))
         })
     }
 
@@ -214,6 +216,11 @@ impl<'a> Transfer<'a> {
                 })
                 .filter(|encoded| encoded.len() <= capacity);
             let report = judged.is_none();
+            // A report could not show that the outcome came too early.
+            let has_earliest = step.terms.timing.is_some_and(|timing| timing.earliest_us > 0);
+            if report && has_earliest && step.expect.is_some() {
+                break;
+            }
             let encoded = judged.unwrap_or_else(|| encode(step, None, *is_timed));
             let room = if packed.bytes.is_empty() { capacity } else { capacity.min(FULL_BATCH) };
             if !packed.add(encoded, room) {
