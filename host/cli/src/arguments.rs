@@ -66,6 +66,9 @@ pub struct StrategyArguments {
     /// Draw the further members and the walks from this seed [default: 0]
     #[arg(long, value_name = "N", help_heading = HEADING)]
     pub seed: Option<u64>,
+    /// Extend the guarantee to controllers with this many more states than the model [default: 0, or 1 when thorough]
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    pub extra_states: Option<u8>,
     /// The most tests that one strategy adds to one operation [default: 256]
     #[arg(long, value_name = "N", help_heading = HEADING)]
     pub max_classes: Option<NonZeroU32>,
@@ -78,9 +81,9 @@ pub struct StrategyArguments {
 pub enum Level {
     /// Each choice, and each way through an operation
     Quick,
-    /// Pairs of choices, boundaries, MC/DC, visible effects, the model's mutants and random walks
+    /// Pairs of choices, boundaries, MC/DC, visible effects, the model's mutants, machine arithmetic, hidden state and random walks
     Standard,
-    /// Also all combinations, the finest partitions, transition pairs and evolved walks
+    /// Also all combinations, the finest partitions, transition pairs, one extra state and evolved walks
     Thorough,
 }
 
@@ -98,6 +101,7 @@ impl StrategyArguments {
             scenarios: self.scenarios,
             members: self.members,
             seed: self.seed,
+            extra_states: self.extra_states,
             max_classes: self.max_classes,
             effort: self.effort,
         }

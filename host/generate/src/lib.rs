@@ -41,7 +41,6 @@ pub fn generate(instance: &Instance, options: &SuiteOptions) -> Result<Suite, Di
         paths.extend(plan::add_operation(&mut suite, &mut reach, &invariant, subject)?);
     }
     sequence::add_sequences(&mut suite, &mut reach, &subjects, &paths)?;
-    sequence::identify(instance, &mut suite, &paths);
     // Neighbours chain best, and a shard takes neighbours.
     suite.tests.sort_by_key(|test| suite.classes[test.class].operation);
     // Without an initial state there is no reset for an injection to follow.

@@ -13,7 +13,7 @@ use hil_suite::{
 use itertools::Itertools;
 
 use crate::faults;
-use crate::mutation::{Divergence, MutantRuns};
+use crate::mutation::{Divergence, Observer};
 
 /// As [`StoredSuite::load`], unless the settings behind `guidance` ask for other tests.
 pub fn load_current(
@@ -111,7 +111,7 @@ impl Contents<'_> {
     /// The generator shows each operation's change of a hidden variable, or says that it cannot.
     fn unshown_variable(&self) -> Option<String> {
         let (model, suite) = (&self.instance.model, self.suite);
-        let mut runs = MutantRuns::new(self.instance, suite);
+        let mut observer = Observer::new(self.instance, &self.guidance().hidden);
         let mut unshown = |&(&variable, operation): &(&usize, usize)| {
             let stale = |test| Some((test, stale_state(test, variable)?));
             let own =
@@ -122,7 +122,8 @@ impl Contents<'_> {
             changing.iter().any(|(test, _)| self.is_of_class(test))
                 && !self.is_left_out(&start, &end)
                 && !changing.into_iter().any(|(test, wrong)| {
-                    matches!(runs.after_body(suite, test, wrong), Divergence::Shown)
+                    let later = suite.calls(test).skip(test.route.preamble.len() + 1);
+                    matches!(observer.follow(wrong, later, None), Divergence::Shown)
                 })
         };
         let mut pairs = self.guidance().hidden.iter().cartesian_product(0..model.operations.len());

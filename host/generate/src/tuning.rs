@@ -86,25 +86,95 @@ pub const MAX_STAYING_TESTS: usize = 4;
 pub const STAYING_CANDIDATES: usize = 12;
 /// Longer traces count up to something, which is too many steps for such a test.
 pub const MAX_STAYING_STEPS: usize = 24;
-
-// Distinguishing sequences
-
-/// Each search's width, its most steps in a sequence, and its most states: a cheap one, a wide one
-/// for a login, and a deep one for a counter.
-pub const DISTINGUISHING_SEARCHES: [(usize, usize, usize); 3] =
-    [(1, 16, 120), (2, 8, 250), (1, 2_500, 3_000)];
-/// The states that all of them may expand at effort 1. Some faults never show, and would take all
-/// there is.
-pub const DISTINGUISHING_STATES: usize = 12_000;
 /// A parameter with at most this many values is tried at each, as any may be the key to the state.
 pub const FEW_VALUES: u64 = 16;
-/// The latest sequences, which are replayed before each search: most show the next fault too.
-pub const SEQUENCES_KEPT: usize = 48;
-/// A longer sequence is added once for each transition, not to each of its tests, to save steps.
+/// The same for the only parameter of an operation, and for the combinations of several.
+pub const FEW_ARGUMENTS: u64 = 32;
+/// The calls of one operation that are made in a state. Those on its paths come first.
+pub const MAX_CALLS_IN_A_STATE: usize = 96;
+/// Fewer calls in a row than this are easier to read as steps of their own.
+pub const SHORTEST_RUN: usize = 8;
+
+// Machine arithmetic and buffers
+
+/// Of the words that firmware keeps numbers in.
+pub const WIDTHS: [u32; 3] = [8, 16, 32];
+/// A counter is driven past these. Past the next would take hours.
+pub const COUNTED_WIDTHS: [u32; 2] = [8, 16];
+/// The first items of a sequence often decide what is done with it, so this many may be kept.
+pub const HEADER_LENGTHS: [usize; 5] = [0, 1, 2, 4, 8];
+/// A buffer up to this size is filled three times, and a longer one once. One without a bound is
+/// filled this far.
+pub const SHORT_BUFFER: u64 = 64;
+/// The states that are looked at for a way to add or take an item, which may need a call before it.
+pub const STATES_PER_ITEM: usize = 32;
+/// The evaluator's steps for all buffers. Each call copies the buffer, so a long one takes many.
+pub const BUFFER_WORK: u64 = 12_000_000;
+
+// The complete suite: its most states, transitions, steps and calls, at effort 1
+
+/// Where nothing is hidden, the classes leave little to find, so only a small machine gets one.
+pub const COMPLETE_AND_OBSERVABLE: [usize; 4] = [64, 256, 400, 2_000];
+/// About a minute on a serial line.
+pub const COMPLETE: [usize; 4] = [512, 10_000, 60_000, 2_000_000];
+/// Each extra state multiplies the suite by the number of calls, and is asked for knowingly.
+pub const COMPLETE_WITH_EXTRA_STATES: [usize; 4] = [1_024, 20_000, 600_000, 8_000_000];
+
+// Hidden variables
+
+/// A number with at most this many values has a phase for each, and a table of this size a
+/// component for each entry.
+pub const FEW_PHASES: u64 = 8;
+/// The same for an enumeration, whose elements have no order to go by.
+pub const MAX_MODES: u64 = 64;
+/// The most calls in one run. A timer that is longer is out of reach of a test.
+pub const MAX_RUN: usize = 1 << 22;
+/// The most calls in a run whose calls must be made one by one.
+pub const MAX_STRETCHES: usize = 256;
+/// Up to this many classes of states are all kept. Any further one must have a new pair of features.
+pub const FEW_STATE_CLASSES: usize = 200;
+/// Each class of states is tried with each class of calls.
+pub const MAX_STATE_CLASSES: usize = 600;
+/// The steps and the calls that each rank of `counters` may add at effort 1.
+pub const RANK_LIMITS: [(usize, usize); 3] =
+    [(20_000, 200_000_000), (4_000, 200_000), (1_000, 20_000)];
+/// The ways to start a timer again that are tried after each way to end it.
+pub const STARTS_PER_ROUND: usize = 3;
+/// The conditions that a proof that a variable is dead starts from. Each takes some queries.
+pub const MAX_DEAD_CONDITIONS: usize = 48;
+
+// Distinguishing sequences: the pairs of states that each search expands
+
+/// A wrong value that shows at all nearly always does so within this.
+pub const NARROW_SEARCH: usize = 120;
+/// Pairs of features are far more than features.
+pub const WIDE_SEARCH: usize = 250;
+/// A few for each value of a counter.
+pub const DEEP_SEARCH: usize = 3_000;
+/// For a model that is small enough for a complete suite.
+pub const EXHAUSTIVE_SEARCH: usize = 5_000;
+/// The deep search goes through this many calls at the end of a run one by one.
+pub const LAST_CALLS: usize = 12;
+/// After this many deep searches in vain for one component, its checks do without.
+pub const DEEP_FAILURES: usize = 3;
+/// A longer sequence is added once for each branch, not to each of its tests, to save steps.
 pub const SHORT_SEQUENCE: usize = 4;
 /// The tests that are tried for one fault before it counts as one that cannot be shown. Each takes
 /// a search.
 pub const TESTS_PER_FAULT: usize = 3;
+
+// The same searches' work at effort 1, in steps of the evaluator
+
+/// For the bookkeeping of one step from a pair.
+pub const STEP_WORK: u64 = 30;
+/// For finding the classes of states, and again for listing the calls in them.
+pub const EXPLORING_WORK: u64 = 4_000_000;
+/// For the first rank of `counters`. Each further rank has half as much.
+pub const CHECKING_WORK: u64 = 16_000_000;
+/// For one branch that no test has shown yet.
+pub const BRANCH_WORK: u64 = 6_000_000;
+/// For the mutants of all operations. Some never show, and would take all there is.
+pub const IDENTIFYING_WORK: u64 = 8_000_000;
 
 // Mutants
 

@@ -44,6 +44,7 @@ pub fn suite(suite: &Suite) -> Value {
         "distinct_steps": suite.distinct_steps(),
         "classes": classes,
         "left_out": suite.omissions,
+        "guarantee": suite.guarantee,
         "model_faults": suite.faults.len(),
     })
 }

@@ -3,6 +3,7 @@
 use console::style;
 use hil_run::runner::{ModelFault, TestResult, Verdict};
 use hil_run::store::{Conclusion, JobOutcome, Origin, Outcome, Problem, Reason, Shard};
+use hil_suite::Guarantee;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -155,7 +156,22 @@ pub fn notes(job: &JobOutcome) -> Vec<String> {
         (!at_rest.is_empty())
             .then(|| format!("checked only at rest, not at every reading: {at_rest}")),
     );
+    notes.extend(guarantee(job).map(|it| it.statement));
     notes
+}
+
+/// What a pass of the job proves, if it is of the whole suite.
+pub fn guarantee(job: &JobOutcome) -> Option<Guarantee> {
+    let is_whole = !job.head.is_selection && job.results.len() == job.suite_size();
+    let guarantee = job.snapshot.guarantee.clone().filter(|_| is_whole)?;
+    let unproved =
+        [Verdict::Inconclusive, Verdict::Skipped, Verdict::Waived].map(|it| job.count(it));
+    Some(match unproved.into_iter().sum() {
+        count @ 1.. if guarantee.is_complete => {
+            Guarantee::none(&format!("{} did not run as planned", counted(count, "test")))
+        }
+        _ => guarantee,
+    })
 }
 
 /// What the verdict of `jobs` is about, where that is less than the whole of their suites.

@@ -92,7 +92,12 @@ pub fn summary(model: &Model, suite: &Suite, explains_all: bool) -> String {
             Status::ALL[1..].iter().map(|&status| count(&|class| class.status == status));
         rows.push([operation.name.to_string()].into_iter().chain(tested).chain(untested).collect());
     }
-    table(&rows) + &explanations(model, suite, explains_all) + "\n" + &totals(model, suite)
+    let guarantee = suite.guarantee.iter().map(|it| inert(&it.statement) + "\n").join("");
+    table(&rows)
+        + &explanations(model, suite, explains_all)
+        + "\n"
+        + &guarantee
+        + &totals(model, suite)
 }
 
 fn explanations(model: &Model, suite: &Suite, explains_all: bool) -> String {

@@ -1,6 +1,7 @@
 //! Classes, tests, oracles, and their files: what a run needs of a suite, without the generator.
 
 mod class;
+mod guarantee;
 mod options;
 pub mod oracle;
 mod stored;
@@ -9,6 +10,7 @@ mod suite;
 mod tree;
 
 pub use class::{Class, ID_DIGITS, Kind, Status};
+pub use guarantee::Guarantee;
 pub use options::{
     Guidance, Level, OperationGuidance, Scenario, ScenarioCall, Splitter, Step, SuiteOptions,
 };

@@ -29,9 +29,13 @@ impl Level {
             &[CauseEffect, Extremes],
             &[Mutation],
             &[Effects],
+            &[Arithmetic],
             &[CauseEffect],
             &[Inherited],
             &[Chart],
+            &[Buffers],
+            &[Complete],
+            &[Counters],
             &[RandomWalks],
         ];
         let chains = match self {
@@ -65,6 +69,10 @@ pub struct SuiteOptions {
     pub members: usize,
     /// For the further members, and for walks.
     pub seed: u64,
+    /// How many more states than the model a controller may have, for the guarantee. In place of
+    /// the level's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extra_states: Option<usize>,
     #[serde(skip)]
     pub guidance: Guidance,
 }
@@ -78,6 +86,7 @@ impl Default for SuiteOptions {
             effort: 1,
             members: 1,
             seed: 0,
+            extra_states: None,
             guidance: Guidance::default(),
         }
     }
@@ -97,7 +106,16 @@ impl SuiteOptions {
     /// These options with one chain in place of all strategies and of the engineer's own tests.
     pub fn with_only(&self, chain: Chain) -> SuiteOptions {
         let guidance = Guidance { hidden: self.guidance.hidden.clone(), ..Guidance::default() };
-        SuiteOptions { strategies: Some(vec![chain]), guidance, ..self.clone() }
+        SuiteOptions { strategies: Some(vec![chain]), extra_states: None, guidance, ..self.clone() }
+    }
+
+    /// For a strategy that is about the whole model.
+    pub fn has(&self, strategy: Strategy) -> bool {
+        self.chains().iter().any(|chain| chain.0.contains(&strategy))
+    }
+
+    pub fn extra_states(&self) -> usize {
+        self.extra_states.unwrap_or(usize::from(self.level == Level::Thorough))
     }
 
     pub fn uses(&self, strategy: Strategy, operation: usize) -> bool {

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::class::{Class, ID_DIGITS, Status};
+use crate::guarantee::Guarantee;
 use crate::options::SuiteOptions;
 use crate::tree::{Split, Template};
 
@@ -28,6 +29,8 @@ pub struct Suite {
     /// What a limit left out, in words.
     pub omissions: Vec<String>,
     pub warnings: Vec<Diagnostic>,
+    /// `None` unless the generator has made the whole of it.
+    pub guarantee: Option<Guarantee>,
 }
 
 impl Suite {
@@ -42,6 +45,10 @@ impl Suite {
             rest.and_then(|it| it.strip_prefix('.')).is_some_and(|it| it.len() == SAVED_DIGITS)
         };
         !self.tests.is_empty() && self.tests.iter().all(is_saved)
+    }
+
+    pub(crate) fn tests_from_reset(&self) -> usize {
+        self.tests.iter().filter(|test| test.is_from_reset).count()
     }
 
     pub fn steps(&self) -> usize {
@@ -181,6 +188,8 @@ pub struct Test {
     pub aim: Option<String>,
     /// Its start is no initial state. The binding puts the controller there.
     pub is_injected: bool,
+    /// What it shows rests on there being no other call since the reset.
+    pub is_from_reset: bool,
 }
 
 impl Test {
@@ -199,6 +208,7 @@ impl Test {
             identification: Vec::new(),
             aim: None,
             is_injected: false,
+            is_from_reset: false,
         }
     }
 
@@ -209,6 +219,11 @@ impl Test {
         let text = calls.listed().join(";");
         let id = format!("{}.{}", class.id, &digest(&text)[..ID_DIGITS]);
         Test { aim: Some(aim), ..Test::new(id, index, route) }
+    }
+
+    /// Whether it is kept out of chains.
+    pub fn runs_alone(&self) -> bool {
+        self.is_injected || self.is_from_reset
     }
 
     pub fn classes(&self) -> impl Iterator<Item = usize> {

@@ -1,6 +1,7 @@
 //! Mutants of the model: each has one small change, of a kind that people make by mistake.
 
 mod equivalence;
+mod observer;
 mod operators;
 mod runs;
 mod score;
@@ -13,8 +14,8 @@ use hil_model::{
 };
 use itertools::Itertools;
 
+pub use self::observer::{Divergence, Observer};
 use self::operators::Mutator;
-pub use self::runs::{Divergence, MutantRuns};
 pub use self::score::{Fate, Score, StrategyScore};
 use crate::partition::logic::{differ, replaced, simplified};
 use crate::partition::{Relevance, Site, read, states_a_type};

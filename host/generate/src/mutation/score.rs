@@ -4,7 +4,8 @@ use fixedbitset::FixedBitSet;
 use hil_model::{Diagnostic, Instance};
 use hil_suite::{Chain, Suite};
 
-use super::{Mutant, MutantRuns, mutants_of_model};
+use super::runs::MutantRuns;
+use super::{Mutant, mutants_of_model};
 use crate::Inspector;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,10 +46,10 @@ impl Score {
         let (mut runs, mut inspector) =
             (MutantRuns::new(instance, suite), Inspector::new(instance, suite.options.effort)?);
         let rated = |mutant: Mutant| {
-            let fate = match runs.run(suite, &mutant) {
-                Ok(()) => Fate::Killed,
-                Err(_) if inspector.is_equivalent(&mutant) => Fate::Equivalent,
-                Err(_) => Fate::Survived,
+            let fate = match runs.kills(&mutant) {
+                true => Fate::Killed,
+                false if inspector.is_equivalent(&mutant) => Fate::Equivalent,
+                false => Fate::Survived,
             };
             (mutant, fate)
         };
@@ -70,9 +71,8 @@ impl Score {
     /// Rates the suite that `chain` gives alone.
     pub fn of_strategy(&self, chain: Chain, instance: &Instance, suite: &Suite) -> StrategyScore {
         let mut runs = MutantRuns::new(instance, suite);
-        let is_killed = |&at: &usize| {
-            self.mutants[at].1 != Fate::Equivalent && runs.run(suite, &self.mutants[at].0).is_ok()
-        };
+        let is_killed =
+            |&at: &usize| self.mutants[at].1 != Fate::Equivalent && runs.kills(&self.mutants[at].0);
         let kills = (0..self.mutants.len()).filter(is_killed).collect();
         StrategyScore { chain, tests: suite.tests.len(), steps: suite.distinct_steps(), kills }
     }

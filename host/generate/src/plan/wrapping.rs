@@ -12,9 +12,7 @@ use hil_suite::{ID_DIGITS, Test, WRAP_MARK};
 use itertools::{Itertools, iproduct};
 
 use super::Planner;
-use crate::tuning::{WRAPPED_CALLS, quick_stepper};
-
-const WIDTHS: [u32; 3] = [8, 16, 32];
+use crate::tuning::{WIDTHS, WRAPPED_CALLS, quick_stepper};
 
 /// One integer in the arguments of a call.
 struct Part {

@@ -1,7 +1,7 @@
 //! The engineer's own sequences of calls. The model says what each step must give.
 
 use hil_model::{Diagnostic, Effect, MAX_REPEAT, State, TraceStep};
-use hil_suite::{Class, Kind, Origin, Scenario, ScenarioCall, Status};
+use hil_suite::{Kind, Scenario, ScenarioCall};
 
 use super::Sequencer;
 use super::trace::Trace;
@@ -15,7 +15,10 @@ impl Sequencer<'_, '_> {
         for scenario in self.suite.options.guidance.scenarios.clone() {
             let mut trace = self.replay(&scenario)?;
             let Some(body) = trace.steps.pop() else { continue };
-            let (class, essential) = (self.class_of(&trace, &body), trace.steps.len());
+            let (class, essential) = (
+                self.class_of(Kind::Valid, trace.state(), body.operation, &body.arguments),
+                trace.steps.len(),
+            );
             self.add(
                 class,
                 trace.then(body),
@@ -113,43 +116,5 @@ impl Sequencer<'_, '_> {
                     .help("`hil animate` shows which calls are valid after each step"))
             }
         }
-    }
-
-    /// A tested class that the call lies in; the valid input space if there is no other.
-    fn class_of(&mut self, trace: &Trace, body: &TraceStep) -> usize {
-        let holds = |class: &Class| {
-            (class.operation, class.kind, class.status)
-                == (body.operation, Kind::Valid, Status::Tested)
-                && self.stepper.holds(
-                    &class.predicate(),
-                    trace.state(),
-                    body.operation,
-                    &body.arguments,
-                )
-        };
-        if let Some(class) = self.suite.classes.iter().position(holds) {
-            return class;
-        }
-        let count = self.suite.classes.len();
-        let root = self
-            .suite
-            .templates
-            .iter_mut()
-            .find(|it| it.operation == body.operation && it.origin == Origin::Root);
-        let root = root.expect("every operation has a root");
-        let index = *root.class.get_or_insert(count);
-        let class = Class {
-            status: Status::Tested,
-            ..Class::new(
-                &self.instance.model,
-                body.operation,
-                Kind::Valid,
-                root.conditions.clone(),
-                root.aims[0].1,
-            )
-        };
-        // The search may have given up on the operation, which the scenario then reaches.
-        self.suite.classes.splice(index..count.min(index + 1), [class]);
-        index
     }
 }

@@ -1,7 +1,10 @@
 //! Valid steps from an initial state.
 
-use hil_model::{State, Stepper, TraceStep};
+use hil_model::{Outcome, State, Stepper, TraceStep};
 use hil_search::{Expected, Route};
+use itertools::Itertools;
+
+use crate::tuning::SHORTEST_RUN;
 
 #[derive(Clone)]
 pub struct Trace {
@@ -23,6 +26,11 @@ impl Trace {
 
     pub fn state(&self) -> &State {
         self.steps.last().map_or(&self.start, |step| &step.outcome.state)
+    }
+
+    pub fn followed_by(&self, step: &TraceStep) -> Trace {
+        let steps = self.steps.iter().chain([step]).cloned().collect();
+        Trace { start: self.start.clone(), steps }
     }
 
     /// Whether more can be built on it: the controller has no choice, and it ends within the invariant.
@@ -47,4 +55,52 @@ impl Trace {
             expected: Expected::Outcome(body.outcome),
         }
     }
+}
+
+/// With each long run as one step. No step may leave a choice.
+pub fn joined(steps: &[TraceStep]) -> Vec<TraceStep> {
+    let mut joined = Vec::new();
+    for same in steps.chunk_by(|a, b| (a.operation, &a.arguments) == (b.operation, &b.arguments)) {
+        match (TraceStep::count(same), same.last()) {
+            (times @ SHORTEST_RUN.., Some(last)) => {
+                joined.push(TraceStep { times, ..last.clone() })
+            }
+            _ => joined.extend_from_slice(same),
+        }
+    }
+    joined
+}
+
+/// With each run cut wherever what can be observed changes, so that the call just before a limit
+/// and the call at it each end a step.
+pub fn cut_at_changes(
+    stepper: &mut Stepper,
+    hidden: &[usize],
+    start: &State,
+    steps: Vec<TraceStep>,
+) -> Vec<TraceStep> {
+    let looks_alike = |one: &Outcome, other: &Outcome| {
+        let mut differing = one.state.iter().zip(other.state.iter()).positions(|(a, b)| a != b);
+        one.results == other.results && differing.all(|it| hidden.contains(&it))
+    };
+    let mut cut: Vec<TraceStep> = Vec::new();
+    for step in steps {
+        let (first, mut left) = (cut.len(), step.times);
+        while left > 0 {
+            let state = cut.last().map_or(start, |it| &it.outcome.state);
+            let stretch =
+                (left > 1).then(|| stepper.stretch(state, step.operation, &step.arguments));
+            let (times, opening, outcome) = match stretch.flatten() {
+                Some(it) => (it.times.min(left), it.outcome(1), it.outcome(it.times.min(left))),
+                None => (left, step.outcome.clone(), step.outcome.clone()),
+            };
+            let part = TraceStep { outcome, times, ..step.clone() };
+            match cut[first..].last().is_some_and(|it| looks_alike(&it.outcome, &opening)) {
+                true => part.add_to(&mut cut),
+                false => cut.push(part),
+            }
+            left -= times;
+        }
+    }
+    cut
 }

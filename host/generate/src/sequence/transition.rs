@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::tuning::{KNOWN_ARGUMENTS, TRANSITION_BREADTH};
 
+#[derive(Clone)]
 pub struct Transition {
     pub class: usize,
     pub operation: usize,
@@ -14,7 +15,7 @@ pub struct Transition {
     predicate: Expr,
     arguments: Binder,
     /// Arguments of those tests, which are tried first.
-    known: Vec<Vec<Value>>,
+    pub known: Vec<Vec<Value>>,
 }
 
 impl Transition {
@@ -36,8 +37,12 @@ impl Transition {
         Transition { class, operation: index, tests, predicate, arguments, known }
     }
 
+    pub fn is_taken(&self, stepper: &mut Stepper, state: &State, arguments: &[Value]) -> bool {
+        stepper.holds(&self.predicate, state, self.operation, arguments)
+    }
+
     /// Some arguments with which a call in `state` takes it.
-    pub fn arguments(&self, stepper: &mut Stepper, state: &State) -> Vec<Vec<Value>> {
+    fn arguments(&self, stepper: &mut Stepper, state: &State) -> Vec<Vec<Value>> {
         stepper.evaluator.load_state(state);
         let found = stepper.solutions(&self.arguments, TRANSITION_BREADTH);
         let mut found = found.map(|it| it.values).unwrap_or_default();
@@ -48,8 +53,7 @@ impl Transition {
     /// A call in `state` that takes it, with one of its outcomes.
     pub fn member(&self, stepper: &mut Stepper, state: &State) -> Option<TraceStep> {
         let operation = self.operation;
-        let known =
-            self.known.iter().find(|it| stepper.holds(&self.predicate, state, operation, it));
+        let known = self.known.iter().find(|it| self.is_taken(stepper, state, it));
         let candidates =
             known.map_or_else(|| self.arguments(stepper, state), |it| vec![it.clone()]);
         candidates.into_iter().find_map(|arguments| {

@@ -35,7 +35,7 @@ impl Subject<'_> {
     }
 
     /// Each is a number, a limit, and the distance between them at which to test.
-    fn edges<'e>(
+    pub(super) fn edges<'e>(
         &self,
         comparison: Comparison,
         left: &'e Expr,

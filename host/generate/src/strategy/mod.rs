@@ -1,5 +1,6 @@
 //! The strategies that split a template. They propose children; `plan` finds out which have tests.
 
+mod arithmetic;
 mod boundaries;
 mod conditions;
 mod domains;
@@ -113,6 +114,7 @@ impl<'a> Subject<'a> {
             Strategy::Extremes => self.extremes(parent),
             Strategy::ZeroOneMany => self.zero_one_many(parent),
             Strategy::Permutation => self.permutation(parent),
+            Strategy::Arithmetic => self.arithmetic(parent),
             Strategy::Effects => self.effects(),
             Strategy::Chart => self.points(),
             Strategy::Inherited => self.inherited(parent),

@@ -1,9 +1,12 @@
 //! The generator, from a model's text to its suite.
 
+mod arithmetic;
 mod buffers;
 mod classes;
+mod complete;
 mod deep;
 mod faulty;
+mod hidden;
 mod models;
 mod sequences;
 mod statuses;
@@ -16,8 +19,8 @@ use std::path::{Path, PathBuf};
 use hil_model::{Bounds, Effect, Instance};
 use hil_model::{Stepper, TraceStep};
 use hil_search::Route;
-use hil_search::choose_constants;
-use hil_suite::{Kind, Status, Suite, SuiteOptions};
+use hil_search::{Expected, choose_constants};
+use hil_suite::{Guidance, Kind, Status, Suite, SuiteOptions, Test};
 use itertools::Itertools;
 
 struct Generated {
@@ -65,7 +68,57 @@ fn one_by_one(instance: &Instance, route: &Route) -> Vec<TraceStep> {
     steps.iter().zip(befores).flat_map(|(step, before)| stepper.expand(before, step)).collect()
 }
 
+/// With these variables hidden.
+fn generate_hiding(names: &[&str], text: &str, options: SuiteOptions) -> Generated {
+    let instance = from_text(text);
+    let hidden = names.iter().map(|it| instance.model.variable_named(it).unwrap()).collect();
+    Generated::new(
+        instance,
+        &SuiteOptions { guidance: Guidance { hidden, ..Guidance::default() }, ..options },
+    )
+}
+
 impl Generated {
+    /// Whether the suite fails a controller that behaves as another machine with the same
+    /// operations does. It shows the variables that are not hidden, and may have more.
+    fn catches(&self, controller: &str) -> bool {
+        let (model, other) = (&self.instance.model, from_text(controller));
+        let (mut stepper, hidden) =
+            (Stepper::thorough(&other), &self.suite.options.guidance.hidden);
+        let start = stepper.evaluator.initial_states().unwrap().values.remove(0);
+        let shown = (0..model.variables.len()).filter(|it| !hidden.contains(it));
+        let shown = shown
+            .map(|it| (it, other.model.variable_named(&model[model.variables[it]].name).unwrap()));
+        let shown = shown.collect_vec();
+        let mut passes = |test: &Test| {
+            let mut state = start.clone();
+            self.suite.calls(test).all(|call| {
+                let operation = &other.model.operations[call.operation];
+                let got = stepper.after_calls(&state, operation, call.arguments, call.times);
+                got.iter().for_each(|it| state = it.state.clone());
+                match (got, call.outcome) {
+                    (Some(got), Some(planned)) => {
+                        got.results == planned.results
+                            && shown.iter().all(|&(a, b)| planned.state[a] == got.state[b])
+                    }
+                    (got, None) => got.is_none() || test.route.expected == Expected::Unspecified,
+                    (None, Some(_)) => false,
+                }
+            })
+        };
+        !self.suite.tests.iter().all(&mut passes)
+    }
+
+    /// Asserts that it passes `correct`, and fails it after each edit.
+    #[track_caller]
+    fn catches_each(&self, correct: &str, edits: &[(&str, &str)]) {
+        assert!(!self.catches(correct));
+        for (old, new) in edits {
+            assert!(correct.contains(old), "{old}");
+            assert!(self.catches(&correct.replacen(old, new, 1)), "{new} in place of {old}");
+        }
+    }
+
     /// Also replays every test, to see that it ends in its class.
     fn new(instance: Instance, options: &SuiteOptions) -> Generated {
         let suite = hil_generate::generate(&instance, options).unwrap();
@@ -137,7 +190,7 @@ impl Generated {
             (self.suite.classes[it.class].operation, self.suite.classes[it.class].kind)
                 == (index, kind)
         });
-        let calls = |test: &hil_suite::Test| {
+        let calls = |test: &Test| {
             let preamble = one_by_one(&self.instance, &test.route).into_iter();
             let preamble = preamble.map(|step| printer.call(step.operation, &step.arguments));
             preamble.chain([printer.call(index, &test.route.arguments)]).collect()

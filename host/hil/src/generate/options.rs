@@ -22,6 +22,8 @@ pub struct GenerateOptions {
     pub members: Option<NonZeroU16>,
     /// For the further members, and the walks.
     pub seed: Option<u64>,
+    /// Extends the guarantee to controllers with this many more states than the model.
+    pub extra_states: Option<u8>,
     /// The most tests that one strategy adds to one operation.
     pub max_classes: Option<NonZeroU32>,
     /// Multiplies the work spent on a class before it is `unknown`.

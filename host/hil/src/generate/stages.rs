@@ -37,6 +37,7 @@ impl Loaded {
             effort: given.effort.map_or(set.effort, |it| it.get().into()),
             members: given.members.map_or(set.members.max(least_members), |it| it.get().into()),
             seed: given.seed.unwrap_or(set.seed),
+            extra_states: given.extra_states.map(usize::from).or(set.extra_states),
             guidance: set.guidance,
         };
         let GenerateOptions { strategies, splits, purposes, scenarios, .. } = given;
@@ -86,6 +87,7 @@ impl Loaded {
             effort: own.effort.map_or(otherwise.effort, |it| it.get().into()),
             members: own.members.map_or(otherwise.members, |it| it.get().into()),
             seed: own.seed.unwrap_or(otherwise.seed),
+            extra_states: own.extra_states.map(usize::from).or(otherwise.extra_states),
             guidance: otherwise.guidance,
         }
     }

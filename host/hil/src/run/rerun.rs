@@ -60,6 +60,7 @@ fn strategy_flags(options: &GenerateOptions) -> Vec<Flag> {
         ("--level", options.level.map(|level| format!("{level:?}").to_lowercase())),
         ("--members", options.members.map(|it| it.to_string())),
         ("--seed", options.seed.map(|it| it.to_string())),
+        ("--extra-states", options.extra_states.map(|it| it.to_string())),
         ("--max-classes", options.max_classes.map(|it| it.to_string())),
         ("--effort", options.effort.map(|it| it.to_string())),
     ];

@@ -10,7 +10,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 /// The keys that an option of `generate` can override.
-pub const OPTIONS: [&str; 6] = ["level", "strategies", "members", "seed", "max_classes", "effort"];
+pub const OPTIONS: [&str; 7] =
+    ["level", "strategies", "members", "seed", "max_classes", "effort", "extra_states"];
 
 /// A `[models.NAME]` table.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -35,6 +36,7 @@ pub struct ModelSettings {
     pub scenarios: BTreeMap<String, Vec<Spanned<String>>>,
     pub max_classes: Option<NonZeroU32>,
     pub effort: Option<NonZeroU16>,
+    pub extra_states: Option<u8>,
     /// How long one step may take on the target.
     pub deadline_ms: Option<NonZeroU32>,
     /// Whether tests go on from one another.
@@ -155,6 +157,7 @@ impl ModelSettings {
             texts(self.seed),
             texts(self.max_classes),
             texts(self.effort),
+            texts(self.extra_states),
         ];
         OPTIONS.into_iter().zip(options).for_each(|(key, value)| add(key.into(), value));
         add("hidden".into(), texts(self.hidden.iter().sorted().dedup()));

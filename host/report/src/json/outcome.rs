@@ -111,6 +111,7 @@ fn job(job: &JobOutcome, outcome: &Outcome) -> Value {
         "suite_hash": job.head.suite_hash,
         "oracle_hash": job.head.oracle_hash,
     });
+    own["guarantee"] = json!(crate::reasons::guarantee(job));
     own["model_faults"] = json!(job.head.model_faults);
     own["restarts"] = job.boards.iter().find_map(|board| board.restarts.clone()).into();
     let at_rest = job.boards.iter().flat_map(|board| &board.checked_only_at_rest);

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::{Expect, FORMAT, Role, StoredStep, StoredSuite, StoredTest, Values, constants};
-use crate::{Class, Kind, Status, Suite, Test};
+use crate::{Class, Guarantee, Kind, Status, Suite, Test};
 
 pub const REGENERATE: &str = "generate the suite again with `hil gen`, and review it";
 
@@ -101,6 +101,11 @@ impl StoredSuite {
             }
         }
         suite.keep_what_is_carried(instance);
+        suite.guarantee =
+            self.guarantee.as_ref().map(|it| match it.tests == suite.tests_from_reset() {
+                true => it.guarantee.clone(),
+                false => Guarantee::none("tests were removed from the suite"),
+            });
         if self.model.hash != instance.model.fingerprint() {
             let is_proved = |it: &&mut Class| it.status != Status::Tested;
             for class in suite.classes.iter_mut().filter(is_proved) {
@@ -252,6 +257,7 @@ impl Loader<'_> {
             also: also.to_vec(),
             aim: stored.aim.clone(),
             is_injected: stored.injected,
+            is_from_reset: stored.from_reset,
             essential,
             identification: self.valid_steps(&mut state, later)?,
             route: Route { start, preamble, arguments, expected },

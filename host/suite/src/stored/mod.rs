@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 pub use self::load::REGENERATE;
 use self::values::Values;
-use crate::{Call, Kind, Status, Suite, SuiteOptions, Test};
+use crate::{Call, Guarantee, Kind, Status, Suite, SuiteOptions, Test};
 
 /// Format 1 is one in which each test has its `initial`, and each step its whole state and one call.
 const FORMAT: u32 = 2;
@@ -32,6 +32,8 @@ pub struct StoredSuite<Tests = Vec<StoredTest>> {
     /// The elements of each set, the names given to those of deferred sets included.
     sets: IndexMap<String, Vec<String>>,
     left_out: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    guarantee: Option<StoredGuarantee>,
     model_faults: Vec<StoredFault>,
     classes: Vec<StoredClass>,
     /// That of each test that has none of its own.
@@ -46,6 +48,14 @@ struct StoredModel {
     hash: String,
     min_int: i64,
     max_int: i64,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct StoredGuarantee {
+    #[serde(flatten)]
+    guarantee: Guarantee,
+    /// How many it rests on. A reviewer may strike some out.
+    tests: usize,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +89,9 @@ pub struct StoredTest {
     /// Whether `initial` is injected after the reset.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     injected: bool,
+    /// Whether it is never chained.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    from_reset: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     initial: Option<Values>,
     steps: Vec<StoredStep>,
@@ -154,6 +167,8 @@ impl<Tests> StoredSuite<Tests> {
             constants: constants(instance),
             sets: model.sets.iter().map(set).collect(),
             left_out: suite.omissions.clone(),
+            guarantee: (suite.guarantee.clone())
+                .map(|guarantee| StoredGuarantee { guarantee, tests: suite.tests_from_reset() }),
             model_faults: suite.faults.iter().map(fault).collect(),
             classes: suite.classes.iter().map(class).collect(),
             initial: usual_start(suite).map(|start| Values::of_state(model, None, start)),
@@ -260,6 +275,7 @@ impl<'a> Tests<'a> {
             essential: test.essential,
             aim: test.aim.clone(),
             injected: test.is_injected,
+            from_reset: test.is_from_reset,
             initial: has_own_start.then(|| Values::of_state(model, None, &route.start)),
             steps: self.suite.calls(test).enumerate().map(step).collect(),
         }

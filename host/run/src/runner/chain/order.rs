@@ -20,7 +20,7 @@ pub struct PlannedTest {
 impl<'a> Runner<'a> {
     /// Any stretch of this order chains about as well as the whole does.
     pub fn planned_order(self, tests: &[&'a Test]) -> Vec<PlannedTest> {
-        let is_chained = |test: &&Test| self.options.is_chained && !test.is_injected;
+        let is_chained = |test: &&Test| self.options.is_chained && !test.runs_alone();
         let (chained, alone): (Vec<&Test>, Vec<&Test>) =
             tests.iter().copied().partition(is_chained);
         let indices: HashMap<_, _> = tests.iter().map(|test| &test.id).zip(0..).collect();

@@ -80,7 +80,7 @@ impl<'a> Pipeline<'a> {
                 test_run.finding.get_or_insert(not_armed(tests));
             }
             match test_run.finding.clone() {
-                _ if !is_chained || test.is_injected => {
+                _ if !is_chained || test.runs_alone() => {
                     alone.push_back(Queued::alone(test_run, None))
                 }
                 Some(finding) => verdicts.ready.push(test_run.into_result(finding)),

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hil_model::{Constant, Expr, FileId, Model};
 use hil_suite::oracle::{Policy, Ruling};
-use hil_suite::{Kind, Status, Suite};
+use hil_suite::{Guarantee, Kind, Status, Suite};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,9 @@ pub struct Snapshot {
     pub templates: Vec<TemplateEntry>,
     /// What a limit left out, in words.
     pub caveats: Vec<String>,
+    /// Of the whole suite.
+    #[serde(default)]
+    pub guarantee: Option<Guarantee>,
     pub oracles: Vec<OracleEntry>,
     /// By the name of the operation.
     pub policies: BTreeMap<String, Policy>,
@@ -89,6 +92,12 @@ impl Snapshot {
             classes: classes(model, suite),
             templates: templates(model, suite),
             caveats: suite.omissions.iter().map(|it| format!("left out of {it}")).collect(),
+            guarantee: suite.guarantee.clone().map(|it| {
+                match it.is_complete && interface.has_tolerances() {
+                    true => it.and("a fault that stays within the tolerances escapes that"),
+                    false => it,
+                }
+            }),
             oracles: oracles
                 .map(|it| OracleEntry {
                     subject: it.entry.subject.to_string(),

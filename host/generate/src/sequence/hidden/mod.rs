@@ -1,0 +1,50 @@
+//! Tests of hidden variables: calls after which a wrong value of one would show.
+//!
+//! `counters` makes each class of calls in each class of states, and checks each hidden value after
+//! it. `branches` accounts for every branch that changes a hidden variable: a test shows the change,
+//! it is proved to have no effect, or it is a class that is `unknown`. `identify` lengthens the
+//! tests of the classes.
+
+mod branches;
+mod checker;
+mod checks;
+mod component;
+mod counters;
+mod distinguish;
+mod identify;
+mod liveness;
+mod novelty;
+mod rounds;
+mod space;
+
+use hil_search::reach::Reach;
+use hil_suite::Strategy;
+
+use self::checker::Checker;
+use super::Sequencer;
+use super::calls::Calls;
+use super::complete::Covered;
+use crate::strategy::Subject;
+
+impl<'a> Sequencer<'_, 'a> {
+    /// Returns in how many classes of states the strategy `counters` has checked them.
+    pub(super) fn add_hidden(
+        &mut self,
+        calls: &mut Calls<'a>,
+        reach: &mut Reach<'a>,
+        subjects: &[Subject<'a>],
+        covered: &Covered,
+    ) -> Option<usize> {
+        let has_counters = self.suite.options.has(Strategy::Counters);
+        let is_complete = covered.guarantee.is_complete && !covered.states.is_empty();
+        let mut checker = Checker::new(self, calls, reach, subjects)?;
+        if has_counters {
+            checker.check_counters(is_complete);
+        }
+        checker.account_for_branches(reach, subjects, &covered.states);
+        if !is_complete {
+            checker.identify(subjects);
+        }
+        has_counters.then_some(checker.traces.len())
+    }
+}

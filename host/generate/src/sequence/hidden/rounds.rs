@@ -1,0 +1,84 @@
+//! Checks a timer or a counter a second time round. A controller that clears it at another time
+//! than the model does may have something left over from the first.
+
+use hil_model::{State, TraceStep, Value};
+use hil_search::store::PathFinder;
+
+use super::checker::Checker;
+use super::checks::{Account, Case};
+use super::novelty::{Novelty, hash};
+use crate::sequence::trace::{Trace, joined};
+use crate::tuning::{NARROW_SEARCH, STARTS_PER_ROUND};
+
+/// How far a value is in its round.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Stage {
+    Dead,
+    Initial,
+    Running,
+}
+
+impl Checker<'_, '_, '_> {
+    /// After a call that ends a round, or that comes between two, checks each start of the next.
+    pub fn check_next_round(&mut self, account: &mut Account, case: &Case, component: usize) {
+        let before = self.traces[case.trace].state().clone();
+        let [from, to] = [&before, &case.step.outcome.state].map(|it| self.stage(component, it));
+        let own = &self.distinguisher.space.components[component];
+        // An enumeration has no rounds: each of its values is a state like any other.
+        let is_between = (to < from || (to == Stage::Dead && self.may_write(case, component)))
+            && !matches!(own.initial, Value::Element(..));
+        if is_between
+            && account.covered.insert(hash((
+                "round",
+                component,
+                case.class,
+                from,
+                own.is_midway(&before),
+            )))
+        {
+            let trace = self.traces[case.trace].followed_by(&case.step);
+            for steps in self.starts(component, trace.state()) {
+                let trace = Trace {
+                    start: trace.start.clone(),
+                    steps: [&trace.steps[..], &steps].concat(),
+                };
+                self.check(account, &trace, component, "has nothing left over from its last round");
+            }
+        }
+    }
+
+    fn stage(&mut self, component: usize, state: &State) -> Stage {
+        let own = &self.distinguisher.space.components[component];
+        let stage = if *own.value(state) == own.initial { Stage::Initial } else { Stage::Running };
+        if self.is_dead(own.variable, state) { Stage::Dead } else { stage }
+    }
+
+    /// The shortest paths from `state` on whose last step a round begins, one for each kind of call.
+    fn starts(&mut self, component: usize, state: &State) -> Vec<Vec<TraceStep>> {
+        let (mut finder, mut novelty) = (PathFinder::new(state.clone()), Novelty::new(2));
+        let (mut starts, mut paths, stage) = (Vec::new(), Vec::new(), self.stage(component, state));
+        for _ in 0..NARROW_SEARCH {
+            let Some(node) = finder.pop().filter(|_| starts.len() < STARTS_PER_ROUND) else {
+                break;
+            };
+            let state = finder.state(node).clone();
+            for step in self.distinguisher.space.moves(&state).iter() {
+                let after = &step.outcome.state;
+                if self.stage(component, after) > stage {
+                    let path = self.distinguisher.space.calls.path(
+                        &state,
+                        step.operation,
+                        &step.arguments,
+                    );
+                    if !paths.contains(&path) {
+                        paths.push(path);
+                        starts.push(joined(&finder.steps_through(node, step)));
+                    }
+                } else if novelty.admits(0, self.distinguisher.space.features(after).iter()) {
+                    finder.push(node, step.clone(), after.clone());
+                }
+            }
+        }
+        starts
+    }
+}
