@@ -51,7 +51,10 @@ def separating(one: Machine, other: Machine, states: tuple[str, str]) -> Word | 
 
 
 def w_method_steps(machine: Machine, extra_states: int) -> int:
-    """With a shortest word for each pair of states that no earlier word separates, and no test that begins another."""
+    """It has a shortest word for each pair of states that no earlier word separates.
+
+    A test that begins another is not counted.
+    """
     states, symbols = parts(machine)
     cover: dict[str, Word] = {START: ()}
     queue = [START]
@@ -63,11 +66,19 @@ def w_method_steps(machine: Machine, extra_states: int) -> int:
                 queue.append(after)
     words: list[Word] = []
     for left, right in combinations(states, 2):
-        if all(list(outputs(machine, it, left)) == list(outputs(machine, it, right)) for it in words):
+        if all(
+            list(outputs(machine, it, left)) == list(outputs(machine, it, right)) for it in words
+        ):
             words += filter(None, [separating(machine, machine, (left, right))])
     middles = [it for length in range(extra_states + 2) for it in product(symbols, repeat=length)]
-    tests = sorted({start + middle + end for start, middle, end in product(cover.values(), middles, words)})
-    return sum(len(test) for test, following in zip(tests, [*tests[1:], ()], strict=True) if following[: len(test)] != test)
+    tests = sorted(
+        {start + middle + end for start, middle, end in product(cover.values(), middles, words)}
+    )
+    return sum(
+        len(test)
+        for test, following in zip(tests, [*tests[1:], ()], strict=True)
+        if following[: len(test)] != test
+    )
 
 
 def wrong_transitions(machine: Machine) -> Iterator[tuple[tuple[str, str], Machine]]:
@@ -90,7 +101,9 @@ def extra_states(machine: Machine, count: int) -> Iterator[tuple[tuple[str, str]
         yield key, machine | copy | {key: (EXTRA, output)}
 
 
-def rate(machine: Machine, suite: Suite, faulty: Iterator[tuple[tuple[str, str], Machine]]) -> tuple[int, int]:
+def rate(
+    machine: Machine, suite: Suite, faulty: Iterator[tuple[tuple[str, str], Machine]]
+) -> tuple[int, int]:
     """How many are caught, of those that behave otherwise than the machine."""
     # A fault can show only after its transition is taken.
     rests = defaultdict(list)
@@ -104,7 +117,10 @@ def rate(machine: Machine, suite: Suite, faulty: Iterator[tuple[tuple[str, str],
             state = machine[state, symbol][0]
     caught = missed = 0
     for key, other in faulty:
-        if any(list(outputs(machine, it, key[0])) != list(outputs(other, it, key[0])) for it in rests[key]):
+        if any(
+            list(outputs(machine, it, key[0])) != list(outputs(other, it, key[0]))
+            for it in rests[key]
+        ):
             caught += 1
         elif separating(machine, other, (START, START)):
             missed += 1

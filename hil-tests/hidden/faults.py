@@ -31,7 +31,7 @@ SWAPS: dict[type, list[type]] = {
 class Controller:
     def __init__(self, source: str) -> None:
         self.names: dict[str, Any] = {}
-        exec(source, self.names)
+        exec(source, self.names)  # noqa: S102 - a controller is Python that we have edited
         self.reset()
 
     def reset(self) -> None:
@@ -68,7 +68,9 @@ class Controller:
                 operation, choices = draw.choice(list(self.names["CALLS"].items()))
                 arguments = {name: draw.choice(values) for name, values in choices.items()}
                 repeat = int(2 ** (14 * draw.random() ** 4))
-                steps.append(Step(operation, arguments, repeat, *self.call(operation, arguments, repeat)))
+                steps.append(
+                    Step(operation, arguments, repeat, *self.call(operation, arguments, repeat))
+                )
                 calls -= repeat
             tests.append(steps)
         return Suite(tests, 0, 0)
@@ -84,7 +86,7 @@ def with_faults(source: str) -> Iterator[tuple[str, str]]:
 
 
 def mutants(source: str) -> Iterator[tuple[str, str]]:
-    """A description and the text of each. One has a statement less, or another operator or number."""
+    """A description and the text of each. It lacks a statement, or has one other token."""
 
     def changes(node: object) -> list[ast.AST]:
         if isinstance(node, ast.Assign | ast.AugAssign | ast.Return):

@@ -29,10 +29,11 @@ def rate_controller(hil: Path, model: Path, door: float) -> bool:
     survivors = [name for name, text in passing if not Controller(text).passes(walks)]
     killed = len(changed) - len(passing)
     by_walks = sum(not Controller(text).passes(walks) for _, text in faults)
+    caught, rated = f"{len(faults) - len(missed)}/{len(faults)}", killed + len(survivors)
     print(
-        f"{model.stem:<11} {suite.seconds / door:>6.1f} {suite.unknown:>7} {suite.steps():>6} {suite.calls():>9}"
-        f" {f'{len(faults) - len(missed)}/{len(faults)}':>6} {by_walks:>5}"
-        f" {f'{killed}/{killed + len(survivors)}':>8} {len(passing) - len(survivors):>7}"
+        f"{model.stem:<11} {suite.seconds / door:>6.1f} {suite.unknown:>7} {suite.steps():>6}"
+        f" {suite.calls():>9} {caught:>6} {by_walks:>5} {f'{killed}/{rated}':>8}"
+        f" {len(changed) - rated:>7}"
     )
     for name in missed + survivors:
         print(f"  missed: {name}")
@@ -48,8 +49,9 @@ def rate_automaton(hil: Path, model: Path, door: float) -> bool:
         suite = generate(hil, model, "--level", level)
         caught, count = automata.rate(machine, suite, faulty)
         print(
-            f"{model.parent.name:<11} {level:<9} {suite.seconds / door:>6.1f} {f'{caught}/{count}':>13}"
-            f" {suite.calls():>8} {automata.w_method_steps(machine, extra):>9}"
+            f"{model.parent.name:<11} {level:<9} {suite.seconds / door:>6.1f}"
+            f" {f'{caught}/{count}':>13} {suite.calls():>8}"
+            f" {automata.w_method_steps(machine, extra):>9}"
         )
         is_complete &= caught == count
     return is_complete
@@ -66,7 +68,9 @@ def main() -> int:
     results = [rate_controller(hil, it, door) for it in models if not names or it.stem in names]
     print(f"\n{'automaton':<11} level       time        faults    steps  W-method")
     models = sorted(SHARED.glob("automata/*/*.mch"))
-    results += [rate_automaton(hil, it, door) for it in models if not names or it.parent.name in names]
+    results += [
+        rate_automaton(hil, it, door) for it in models if not names or it.parent.name in names
+    ]
     return 0 if all(results) else 1
 
 

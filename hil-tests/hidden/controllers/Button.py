@@ -7,13 +7,28 @@ SHOWN: list[str] = []
 CALLS = {"sample": {"level": [False, True]}, "cancel": {}}
 FAULTS = {
     "the timer has 8 bits": ("s.ticks += 1", "s.ticks = (s.ticks + 1) % 256"),
-    "a press does not restart the timer": ('s.ticks = 0\n        out.event = "down"', 'out.event = "down"'),
-    "a bounce restarts the timer": ("s.ticks += 1", "s.ticks = 0 if level != s.down else s.ticks + 1"),
-    "a long press keeps the last click": ('out.event = "up"\n            s.clicked = False', 'out.event = "up"'),
+    "a press does not restart the timer": (
+        's.ticks = 0\n        out.event = "down"',
+        'out.event = "down"',
+    ),
+    "a bounce restarts the timer": (
+        "s.ticks += 1",
+        "s.ticks = 0 if level != s.down else s.ticks + 1",
+    ),
+    "a long press keeps the last click": (
+        'out.event = "up"\n            s.clicked = False',
+        'out.event = "up"',
+    ),
     "a third click is a double one": ("s.clicked = not s.clicked", "s.clicked = True"),
-    "cancelling restarts the timer": ("def cancel(s: Fields, out: Fields) -> None:\n", "def cancel(s: Fields, out: Fields) -> None:\n    s.ticks = 0\n"),
+    "cancelling restarts the timer": (
+        "def cancel(s: Fields, out: Fields) -> None:\n",
+        "def cancel(s: Fields, out: Fields) -> None:\n    s.ticks = 0\n",
+    ),
     "a long press repeats": ('out.event = "long"', 'out.event = "long"\n            s.ticks = 0'),
-    "the pause runs on during the second press": ("if not s.down and s.ticks == 60", "if s.ticks == 60"),
+    "the pause runs on during the second press": (
+        "if not s.down and s.ticks == 60",
+        "if s.ticks == 60",
+    ),
 }
 
 

@@ -14,11 +14,26 @@ FAULTS = {
     "the bar never ends": ("s.free_at = s.now + 90000", "s.free_at = s.now + 10**12"),
     "the bar is kept in 16 bits": ("s.now + 90000", "s.now + 90000 % 65536"),
     "the code is compared in 16 bits": ("digits == s.secret", "(digits - s.secret) % 65536 == 0"),
-    "shutting forgives the misses": ("def shut(s: Fields, out: Fields) -> None:\n", "def shut(s: Fields, out: Fields) -> None:\n    s.allowed = 3\n"),
-    "a try during the bar prolongs it": ("        return\n", "        s.free_at = s.now + 90000\n        return\n"),
-    "the right code keeps the misses": ("s.shut_at = s.now + 5000\n        s.allowed = 3", "s.shut_at = s.now + 5000"),
-    "only the first bar works": ("s.now + 90000\n        s.allowed = 3", "s.now + 90000\n        s.allowed = 255"),
-    "a second code does not prolong the opening": ("s.open = True\n        s.shut_at = s.now + 5000", "s.shut_at = s.shut_at if s.open else s.now + 5000\n        s.open = True"),
+    "shutting forgives the misses": (
+        "def shut(s: Fields, out: Fields) -> None:\n",
+        "def shut(s: Fields, out: Fields) -> None:\n    s.allowed = 3\n",
+    ),
+    "a try during the bar prolongs it": (
+        "        return\n",
+        "        s.free_at = s.now + 90000\n        return\n",
+    ),
+    "the right code keeps the misses": (
+        "s.shut_at = s.now + 5000\n        s.allowed = 3",
+        "s.shut_at = s.now + 5000",
+    ),
+    "only the first bar works": (
+        "s.now + 90000\n        s.allowed = 3",
+        "s.now + 90000\n        s.allowed = 255",
+    ),
+    "a second code does not prolong the opening": (
+        "s.open = True\n        s.shut_at = s.now + 5000",
+        "s.shut_at = s.shut_at if s.open else s.now + 5000\n        s.open = True",
+    ),
 }
 
 

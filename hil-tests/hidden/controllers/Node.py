@@ -8,11 +8,26 @@ CALLS = {"frame": {"counter": [0, 1, 2, 3, 128, 129, 254, 255]}, "idle": {}, "re
 FAULTS = {
     "the points have 8 bits": ("s.points += 8", "s.points = (s.points + 8) % 256"),
     "the counter wraps to 1": ("counter == (s.last + 1) % 256", "counter == s.last % 255 + 1"),
-    "the counter is compared in 7 bits": ("counter == (s.last + 1) % 256", "counter % 128 == (s.last + 1) % 128"),
-    "a frame does not restart the recovery": ("        s.pauses = 0\n        return", "        return"),
-    "the second recovery is at once": ("s.points = 0\n        s.pauses = 0", "s.points = 0\n        s.pauses = 127"),
-    "idle times count before it is off": ('    if s.status == "off":\n        s.pauses += 1', '    s.pauses += s.status == "off" or s.pauses < 127'),
-    "resyncing forgives the points": ("def resync(s: Fields, out: Fields) -> None:\n", "def resync(s: Fields, out: Fields) -> None:\n    s.points = s.points if s.points > 127 else 0\n"),
+    "the counter is compared in 7 bits": (
+        "counter == (s.last + 1) % 256",
+        "counter % 128 == (s.last + 1) % 128",
+    ),
+    "a frame does not restart the recovery": (
+        "        s.pauses = 0\n        return",
+        "        return",
+    ),
+    "the second recovery is at once": (
+        "s.points = 0\n        s.pauses = 0",
+        "s.points = 0\n        s.pauses = 127",
+    ),
+    "idle times count before it is off": (
+        '    if s.status == "off":\n        s.pauses += 1',
+        '    s.pauses += s.status == "off" or s.pauses < 127',
+    ),
+    "resyncing forgives the points": (
+        "def resync(s: Fields, out: Fields) -> None:\n",
+        "def resync(s: Fields, out: Fields) -> None:\n    s.points = s.points if s.points > 127 else 0\n",
+    ),
     "good frames earn credit below zero": ("max(0, s.points - 1)", "s.points - 1"),
 }
 
