@@ -118,12 +118,11 @@ impl Follower<'_> {
         })
     }
 
-    fn diverged(&self, account: String, is_racing: bool) -> Halt {
-        match (is_racing, self.plan.has_raced) {
-            (true, _) => Halt::Ended(End::Diverged(Divergence::Race(account))),
-            (_, true) => Halt::Ended(End::Diverged(Divergence::Overtaken(account))),
-            // The step was meant to come before a limit that it has missed.
-            _ => Halt::Missed(Divergence::Race(account)),
+    fn diverged(&self, how: Divergence, is_racing: bool) -> Halt {
+        // In real time, a host that was held up may be all that went wrong.
+        match self.watcher.observed.is_real_time || !(is_racing || self.plan.has_raced) {
+            true => Halt::Missed(how),
+            false => Halt::Ended(End::Diverged(how)),
         }
     }
 
@@ -152,7 +151,10 @@ impl Follower<'_> {
             let call = rules.model.printer().call(operation, arguments);
             let account =
                 format!("the controller had gone on by itself before `{call}` could be made");
-            return Err(self.diverged(account, is_racing));
+            // A call that has missed the limit that it was meant to come before has lost a race too.
+            let is_race = is_racing || !self.plan.has_raced;
+            let how = if is_race { Divergence::Race } else { Divergence::Overtaken };
+            return Err(self.diverged(how(account), is_racing));
         }
         if is_on_plan && !is_racing {
             observed.events.clear();
@@ -243,17 +245,17 @@ impl Follower<'_> {
         let has_come = self.watch_for(index)?;
         let is_on_plan = choices.iter().any(|(state, _)| self.is_in(state));
         if has_come || (is_on_plan && !own.is_optional) {
-            self.plan.has_raced |= is_racing || !is_on_plan;
+            // With further events, it has only gone ahead. With none, it has chosen other data.
+            let is_ahead = !self.watcher.observed.events.is_empty();
+            self.plan.has_raced |= is_racing || !(is_on_plan || is_ahead);
             return Ok(());
         }
         let name = &self.watcher.rules.model.operations[own.operation].name;
         let account =
             format!("the controller's choices, all of them allowed, did not lead to this `{name}`");
-        Err(match self.diverged(account, is_racing || own.is_optional) {
-            // It was no race, so the test cannot pass without it.
-            Halt::Missed(how) => Halt::Missed(Divergence::Overtaken(how.account().to_owned())),
-            halt => halt,
-        })
+        let is_racing = is_racing || own.is_optional;
+        let how = if is_racing { Divergence::Race } else { Divergence::Overtaken };
+        Err(self.diverged(how(account), is_racing))
     }
 
     /// Waits until the own operation with this index has happened, or cannot. Returns whether it has.
