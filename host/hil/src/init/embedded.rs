@@ -14,11 +14,12 @@ const FILES: &[(&str, &str)] = embed! {
         "array.rs", "float.rs",
         "binding.rs", "buffer.rs", "harness.rs", "lib.rs", "pins.rs", "port.rs", "readings.rs",
         "recorder.rs", "self_test.rs", "session.rs", "set.rs", "silence.rs", "observations.rs", "stdio.rs",
-        "timed.rs",
+        "timed.rs", "control_loop.rs", "recording.rs", "wire/recording.rs",
         "wire/edits.rs", "wire/frame.rs", "wire/mod.rs", "wire/shared.rs", "wire/tolerance.rs",
     ],
     "firmware-harness/c/": [
         "Cargo.lock", "Cargo.toml", "build.sh", "hil.h", "src/field.rs", "src/glue.rs", "src/lib.rs",
+        "src/events.rs",
     ],
 
     "boards/": ["Cargo.lock", "Cargo.toml", "link.rs"],
