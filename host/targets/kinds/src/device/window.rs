@@ -15,6 +15,8 @@ pub struct Moment {
     pub least: Duration,
     /// From the call's request to the reading's answer.
     pub most: Duration,
+    /// How inexact a time may be, and still count.
+    pub slack: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +32,6 @@ pub enum Progress {
 
 pub struct Window {
     timing: Timing,
-    /// How inexact a time may be, and still count.
-    slack: Duration,
     is_open: bool,
     /// The device showed the outcome before the call, so it has until the deadline to go wrong.
     is_unchanged: bool,
@@ -45,8 +45,8 @@ fn micros(us: u32) -> Duration {
 }
 
 impl Window {
-    pub fn new(timing: Timing, slack: Duration, is_open: bool, is_unchanged: bool) -> Window {
-        Window { timing, slack, is_open, is_unchanged, wrong_at: None, hold_until: None }
+    pub fn new(timing: Timing, is_open: bool, is_unchanged: bool) -> Window {
+        Window { timing, is_open, is_unchanged, wrong_at: None, hold_until: None }
     }
 
     /// The next time at which a reading could end the step.
@@ -54,18 +54,14 @@ impl Window {
         self.hold_until.unwrap_or(micros(self.timing.deadline_us))
     }
 
-    pub fn is_holding(&self) -> bool {
-        self.hold_until.is_some()
-    }
-
-    pub fn judge(&mut self, Moment { least, most }: Moment, is_right: bool) -> Progress {
+    pub fn judge(&mut self, Moment { least, most, slack }: Moment, is_right: bool) -> Progress {
         let Timing { earliest_us, deadline_us, hold_us } = self.timing;
         let [earliest, deadline, hold] = [earliest_us, deadline_us, hold_us].map(micros);
         let broken = |breach, at: Duration| {
             let at_us = u32::try_from(at.as_micros()).unwrap_or(u32::MAX);
             Progress::Broken(Untimely { breach, at_us, timing: self.timing })
         };
-        let is_overdue = most > self.next_limit() + self.slack;
+        let is_overdue = most > self.next_limit() + slack;
         let holds_from = match (self.hold_until, is_right) {
             (Some(until), true) if least >= until => return Progress::Passed,
             (Some(_), true) => return Progress::Open,
@@ -83,7 +79,7 @@ impl Window {
             (None, _) if is_overdue => return Progress::Blurred,
             (None, _) if self.is_open || self.is_unchanged => least,
             (None, _) if most < earliest => return broken(Breach::Early, most),
-            (None, _) if self.wrong_at.unwrap_or_default() + self.slack < earliest => {
+            (None, _) if self.wrong_at.unwrap_or_default() + slack < earliest => {
                 return Progress::Blurred;
             }
             (None, _) => least,
