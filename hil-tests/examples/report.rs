@@ -1,19 +1,19 @@
 //! Stores a run of 100,000 tests, reports it in each form, and uses the HTML report in a browser.
 
+#[path = "report/large.rs"]
+mod large;
+
 use std::process::Stdio;
 use std::time::Instant;
 
-use hil_run::runner::{TestResult, Verdict};
-use hil_run::store::{
-    Attempt, ClassEntry, Ending, JobHead, JobRecord, Link, Origin, Plan, RunHead, Shard, Snapshot,
-    Store, TestRecord,
-};
+use hil_run::store::Store;
 use hil_tests::boards::Board;
 use hil_tests::browser::ask;
 use hil_tests::command::{Folder, command};
 use wait4::Wait4;
 
-const TESTS: usize = 100_000;
+use crate::large::{TESTS, repeat};
+
 const MEGABYTE: f64 = 1e6;
 
 /// In milliseconds: until the page is laid out, to filter the tests, and to unfold the largest tree.
@@ -74,51 +74,4 @@ fn main() {
             times[2]
         );
     }
-}
-
-/// Stores the tests of `real` again and again, under new ids, as further members of their classes.
-fn repeat(real: &JobRecord, mut store: Store) {
-    let rounds = TESTS.div_ceil(real.tests.len());
-    let ids = |id: &str| (0..rounds).map(|round| format!("{id}.{round}")).collect::<Vec<_>>();
-    let copy = |position: usize| {
-        let result = &real.tests[position % real.tests.len()].attempts[0].result;
-        TestResult {
-            id: format!("{}.{}", result.id, position / real.tests.len()),
-            ..result.clone()
-        }
-    };
-    let planned = |position| {
-        let unrun = TestResult {
-            verdict: Verdict::Skipped,
-            calls: Vec::new(),
-            differences: Vec::new(),
-            timeline: None,
-            chain: None,
-            ..copy(position)
-        };
-        TestRecord { position, unrun, attempts: Vec::new() }
-    };
-    let class = |class: &ClassEntry| ClassEntry {
-        tests: class.tests.iter().flat_map(|it| ids(it)).collect(),
-        ..class.clone()
-    };
-    let mut snapshot = Snapshot {
-        classes: real.snapshot.classes.iter().map(class).collect(),
-        ..real.snapshot.clone()
-    };
-    for requirement in &mut snapshot.requirements {
-        let links = |Link { class, test }: Link| {
-            test.into_iter().flat_map(|it| ids(&it)).map(move |it| Link { class, test: Some(it) })
-        };
-        requirement.links =
-            std::mem::take(&mut requirement.links).into_iter().flat_map(links).collect();
-    }
-    let head = JobHead { selected: TESTS, ..real.head.clone() };
-    let plan = Plan::of(head, real.boards.clone(), (0..TESTS).map(planned).collect(), snapshot);
-    let mut run = RunHead::new(Origin::Rig, Shard::WHOLE, None, true);
-    store.begin(&mut run, &[plan]).unwrap();
-    let journal = store.journal(&run, None);
-    (0..TESTS).for_each(|test| journal.attempt(0, test, Attempt { board: 0, result: copy(test) }));
-    real.remarks.iter().for_each(|remark| journal.remark(0, remark.clone()));
-    journal.finish(Ending::Finished).unwrap();
 }

@@ -13,5 +13,7 @@ pub mod prob;
 pub mod recording;
 pub mod script;
 pub mod sim;
+pub mod tab;
 pub mod terminal;
 pub mod train;
+pub mod workbench;

@@ -26,6 +26,7 @@ mod templates;
 mod time;
 mod triage;
 mod verdicts;
+mod workbench;
 mod z;
 
 use serde_json::Value;

@@ -25,6 +25,11 @@ impl Output {
         self.answer(&if self.is_json { format!("{:#}\n", json()) } else { text() });
     }
 
+    /// The same, for a command that goes on: its JSON is one line, which a program can wait for.
+    pub fn result_line(&self, text: &str, json: serde_json::Value) {
+        self.answer(&if self.is_json { format!("{json}\n") } else { format!("{text}\n") });
+    }
+
     /// A part of the answer for people, which `--json` has in its own form.
     pub fn part(&self, text: &str) {
         if !self.is_json {

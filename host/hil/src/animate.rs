@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use hil_link::{LinkOptions, TargetSettings};
-use hil_model::{Diagnostic, Model, Sources};
+use hil_model::{Diagnostic, Instance, Model, Sources};
 use hil_report::inert;
 use hil_run::animate::{Blame, Request, Session, Vocabulary};
 use hil_run::runner::{self, Closed, Lockstep};
@@ -16,6 +16,7 @@ use crate::context::Context;
 use crate::error::{Error, ErrorKind};
 use crate::files::{read_file, write_file};
 use crate::job::Job;
+use crate::load::Loaded;
 use crate::project::Project;
 use crate::target::Target;
 
@@ -49,37 +50,51 @@ enum Commands {
 impl Project {
     /// Steps through the model. The replies come as [`Event::Output`](crate::Event::Output).
     pub fn animate(&self, input: Input, options: &AnimateOptions) -> Result<Answer, Error> {
-        self.with_loaded(|mut loaded| {
+        self.with_loaded(|loaded| {
             let commands = match input {
                 Input::Script(script) => Commands::Script(read_script(script)?),
                 Input::Prompt(prompt) => Commands::Prompt(prompt),
             };
-            if options.target.is_given() {
-                let target = loaded.resolve(&options.target)?;
-                let job = Job::without_suite(loaded)?;
-                return on_target(job, target, commands, options, &self.context);
-            }
-            let instance = self.instance(&loaded)?;
-            let model = &instance.model;
-            let session = Session::new(&instance, None).map_err(|it| model.sources.reject(it))?;
-            Ok(animate(session, model, commands, options, &self.context))
+            // A prompt would not notice the request. There a signal ends `hil`, and the harness takes over.
+            let is_cancellable = matches!(commands, Commands::Script(_));
+            let target = Some(&options.target).filter(|it| it.is_given());
+            self.with_session(loaded, target, is_cancellable, |session, instance| {
+                animate(session, &instance.model, commands, options, &self.context)
+            })
         })
+    }
+
+    /// Does `work` on the model alone, or in step with a target that is made safe afterwards.
+    pub(crate) fn with_session(
+        &self,
+        mut loaded: Loaded,
+        target: Option<&Target>,
+        is_cancellable: bool,
+        work: impl FnOnce(Session, &Instance) -> Answer,
+    ) -> Result<Answer, Error> {
+        if let Some(target) = target {
+            let target = loaded.resolve(target)?;
+            let job = Job::without_suite(loaded)?;
+            return on_target(job, target, is_cancellable, &self.context, work);
+        }
+        let instance = self.instance(&loaded)?;
+        let session = Session::new(&instance, None);
+        Ok(work(session.map_err(|it| instance.model.sources.reject(it))?, &instance))
     }
 }
 
 fn on_target(
     mut job: Job,
     (settings, link): (TargetSettings, LinkOptions),
-    commands: Commands,
-    options: &AnimateOptions,
+    is_cancellable: bool,
     context: &Context,
+    work: impl FnOnce(Session, &Instance) -> Answer,
 ) -> Result<Answer, Error> {
     job.read_oracles(context)?;
     let Job { instance, interface, .. } = &job;
     let model = &instance.model;
     let mut link = job.link(link);
-    // A prompt would not notice the request. There a signal ends `hil`, and the harness takes over.
-    if let Commands::Script(_) = commands {
+    if is_cancellable {
         link.stop = context.connecting();
     }
     context.note(&format!("starting {}\n", inert(&link.name)));
@@ -90,7 +105,7 @@ fn on_target(
             target.run(|target| {
                 let pilot = Lockstep::new(instance, interface, &job.options, target);
                 let session = Session::new(instance, Some(pilot));
-                answer = Some(session.map(|it| animate(it, model, commands, options, context)));
+                answer = Some(session.map(|it| work(it, instance)));
                 Ok(())
             })
         },

@@ -32,6 +32,11 @@ impl Cancel {
             .for_each(|it| it.store(true, Ordering::Relaxed));
     }
 
+    /// Whether [`cancel`](Self::cancel) has been called.
+    pub fn is_cancelled(&self) -> bool {
+        self.state().is_cancelled
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
         match self.state().is_cancelled {
             true => Err(Error::of(ErrorKind::Cancelled, Diagnostic::error("cancelled"))),

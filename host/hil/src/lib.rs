@@ -40,6 +40,7 @@ mod files;
 mod firmware;
 mod generate;
 pub mod init;
+pub mod interactive;
 mod job;
 mod judge;
 mod load;

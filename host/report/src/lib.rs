@@ -24,4 +24,4 @@ mod text;
 pub mod tree;
 
 pub use files::Format;
-pub use text::{counted, inert, shell_word};
+pub use text::{call_list, counted, inert, shell_word};

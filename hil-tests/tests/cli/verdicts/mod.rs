@@ -48,12 +48,12 @@ bool glue_pump(int32_t rate) {
     return true;
 }"#;
 
-fn pump(settings: &str) -> Folder {
+pub fn pump(settings: &str) -> Folder {
     Folder::with_controller(PUMP, settings, GLUE)
 }
 
 /// Puts the controller behind a pseudo-terminal, which makes it a physical target.
-fn on_a_port(folder: &Folder) -> Child {
+pub fn on_a_port(folder: &Folder) -> Child {
     let mut socat = Command::new("socat");
     socat.args(["pty,raw,echo=0,link=port,ignoreeof", "exec:./fw"]).stderr(Stdio::null());
     let board =

@@ -8,6 +8,7 @@ mod oracle;
 mod project;
 mod rig;
 mod suite;
+mod workbench;
 
 use std::path::PathBuf;
 
@@ -35,6 +36,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Show the model, its tests and the board in a browser
+    Workbench(Box<workbench::Arguments>),
     #[command(flatten)]
     Model(Box<model::Command>),
     #[command(flatten)]
@@ -56,6 +59,7 @@ pub enum Command {
 impl Command {
     pub fn execute(self, terminal: &Terminal) -> Status {
         match self {
+            Command::Workbench(arguments) => workbench::serve(*arguments, terminal),
             Command::Model(command) => command.execute(terminal),
             Command::Suite(command) => command.execute(terminal),
             Command::Project(command) => command.execute(terminal, Cli::command),

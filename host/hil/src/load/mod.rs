@@ -10,5 +10,6 @@ mod sizes;
 mod time;
 mod unused;
 
+pub(crate) use notation::Parsed;
 pub use project::Loaded;
 pub use unused::check_unread;

@@ -51,7 +51,7 @@ impl Loaded {
         Ok(loaded)
     }
 
-    fn new(
+    pub(crate) fn new(
         path: &Path,
         parsed: Parsed,
         settings: Settings,

@@ -1,5 +1,7 @@
 //! What the board does in a class: as the last run found, or as it does now.
 
+use std::path::Path;
+
 use hil_link::RigError;
 use hil_model::Diagnostic;
 use hil_run::runner::{RunOptions, Runner, Session};
@@ -20,12 +22,35 @@ pub struct BoardOptions {
     pub target: Target,
 }
 
+/// Invalid calls with what came of them, and where that was seen. The newest come first.
+#[derive(Default)]
+pub struct Sightings(pub Vec<(InvalidCall, String)>);
+
+impl Sightings {
+    /// Those of the stored runs of `machine`, on `board` or on any.
+    pub fn stored(store: &Path, machine: &str, board: Option<&str>) -> Result<Sightings, Error> {
+        let recall = |LastResult { result, board, started, .. }| {
+            Some((
+                result.invalid?,
+                format!("{board}, in the run of {}", hil_report::rig::date(started)),
+            ))
+        };
+        Ok(Sightings(last_results(store, machine, board)?.into_iter().filter_map(recall).collect()))
+    }
+
+    /// What was seen of the same call in the same state.
+    pub fn of(&self, case: &Case) -> Option<Sighting> {
+        self.0.iter().find_map(|(call, source)| {
+            Some(Sighting { behaviour: case.call.seen_in(call)?.clone(), source: source.clone() })
+        })
+    }
+}
+
 pub struct Board<'a> {
     job: &'a Job,
     options: &'a BoardOptions,
     context: &'a Context,
-    /// The invalid calls of stored runs, newest first, and what came of them.
-    recalled: Vec<(InvalidCall, String)>,
+    recalled: Sightings,
     /// Opened when it is first needed.
     target: Option<Result<Session, Diagnostic>>,
 }
@@ -44,29 +69,15 @@ impl<'a> Board<'a> {
         let named =
             options.target.is_given().then(|| options.target.resolve(settings, Some(machine)));
         let board = named.transpose()?.map(|(_, link)| link.name);
-        let stored = last_results(&settings.store(), machine, board.as_deref())?;
-        let recall = |LastResult { result, board, started, .. }| {
-            Some((
-                result.invalid?,
-                format!("{board}, in the run of {}", hil_report::rig::date(started)),
-            ))
-        };
-        let recalled = stored.into_iter().filter_map(recall).collect();
+        let recalled = Sightings::stored(&settings.store(), machine, board.as_deref())?;
         Ok(Board { job, options, context, recalled, target: None })
-    }
-
-    /// What a stored run saw of the same call in the same state.
-    fn recall(&self, case: &Case) -> Option<Sighting> {
-        self.recalled.iter().find_map(|(call, source)| {
-            Some(Sighting { behaviour: case.call.seen_in(call)?.clone(), source: source.clone() })
-        })
     }
 
     /// A physical target makes the call only if that is asked for, and only if it is armed.
     pub fn observe(&mut self, case: &Case, is_asked_for: bool) -> Result<Sighting, Diagnostic> {
         let Board { job, options, context, .. } = *self;
         let now = is_asked_for || options.now;
-        if let Some(sighting) = self.recall(case).filter(|_| !now) {
+        if let Some(sighting) = self.recalled.of(case).filter(|_| !now) {
             return Ok(sighting);
         }
         let (settings, mut link) =

@@ -54,17 +54,26 @@ impl Settings {
         })
     }
 
+    /// The file that [`find`](Self::find) reads, or else the one to make in `folder`.
+    pub(crate) fn file_for(explicit: Option<&Path>, folder: &Path) -> PathBuf {
+        Settings::locate(explicit, folder).unwrap_or_else(|| folder.join(FILE_NAME))
+    }
+
     fn read(path: PathBuf) -> Result<Settings, Error> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: Option<Spanned<u32>>,
-        }
         let bytes = hil_b::from_disk(&path).map_err(|cause| {
             Diagnostic::error(format!("cannot read {}: {cause}", path.display()))
                 .help("give `--config` the path of a hil.toml")
         })?;
+        Settings::parse(path, &bytes)
+    }
+
+    pub(crate) fn parse(path: PathBuf, bytes: &[u8]) -> Result<Settings, Error> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: Option<Spanned<u32>>,
+        }
         let mut settings = Settings::default();
-        settings.file = settings.sources.add(&path, &bytes);
+        settings.file = settings.sources.add(&path, bytes);
         let text = &settings.sources.file(settings.file).text;
         let malformed = |error: toml::de::Error| {
             let help =

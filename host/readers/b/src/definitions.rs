@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use hil_model::{Diagnostic, Name};
+use hil_model::{Diagnostic, FileId, Name, SourceFile, Sources};
 use itertools::Itertools;
 
 use crate::lexer::{self, CLAUSES, Kind, Token};
@@ -89,6 +89,25 @@ pub fn extract(tokens: &mut Vec<Token>) -> Result<Clause, Diagnostic> {
         }
     }
     Ok(clause)
+}
+
+/// The name, the parameters and the text of each definition in those files that are B. Comments
+/// are left out.
+pub fn definitions_as_text(sources: &Sources) -> Vec<(String, (Vec<String>, String))> {
+    let of_file = |file: &SourceFile| {
+        let mut tokens = lexer::tokenize(&file.text, FileId::default()).ok()?;
+        let as_text = |Definition { name, parameters, body }| {
+            let spaced = body.iter().scan(0, |end, Token { span, .. }| {
+                let gap = if std::mem::replace(end, span.end) == span.start { "" } else { " " };
+                Some(gap.to_owned() + &file.text[span.range()])
+            });
+            let parameters = parameters.iter().map(ToString::to_string).collect();
+            (name.text.to_string(), (parameters, spaced.collect()))
+        };
+        Some(extract(&mut tokens).ok()?.definitions.into_iter().map(as_text).collect_vec())
+    };
+    // The top machine's come last, as they override the others.
+    sources.files().iter().rev().filter_map(of_file).flatten().collect()
 }
 
 /// The clause ends at the next clause, or at the `END` of the machine.

@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use check::FormulaReader;
+pub use definitions::definitions_as_text;
 pub use hil_model::Rejected;
 use hil_model::{Bounds, Diagnostic, Model, Operation};
 pub use lexer::is_reserved;

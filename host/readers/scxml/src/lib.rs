@@ -6,6 +6,7 @@
 
 mod body;
 mod chart;
+pub mod drawing;
 mod endless;
 mod events;
 mod feasibility;

@@ -43,12 +43,24 @@ pub fn draw(
     labels: &[String],
     focus: usize,
 ) -> Option<Value> {
+    draw_within(WIDTH, signals, differences, axis, labels, focus)
+}
+
+/// It is wider than `width` only if its columns need that.
+pub fn draw_within(
+    width: usize,
+    signals: &[Signal],
+    differences: &[Difference],
+    axis: &str,
+    labels: &[String],
+    focus: usize,
+) -> Option<Value> {
     let moments = labels.len();
     let longest = signals.iter().map(|signal| signal.name.chars().count()).max()?;
     let left = longest.clamp(9, MAX_NAME) * CHARACTER + 2 * GAP;
     let grid = Grid {
         left,
-        column: ((WIDTH - left) / moments.max(1)).clamp(*COLUMN.start(), *COLUMN.end()),
+        column: (width.saturating_sub(left) / moments.max(1)).clamp(*COLUMN.start(), *COLUMN.end()),
     };
     let mut rows = Vec::new();
     for signal in signals {

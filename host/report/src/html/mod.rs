@@ -6,6 +6,7 @@ mod diagram;
 mod findings;
 mod log;
 mod model;
+pub mod parts;
 
 use hil_run::runner::Verdict;
 use hil_run::store::{JobHistory, JobOutcome, Outcome};
@@ -19,14 +20,17 @@ use crate::reasons::{self, closing_lines, headline, scope};
 use crate::rig::text::{board_notes, kind};
 use crate::rig::{date, history};
 
-const TEMPLATES: [(&str, &str); 8] = [
+const TEMPLATES: &[(&str, &str)] = &[
     ("page.html", include_str!("../../templates/page.html")),
     ("job.html", include_str!("../../templates/job.html")),
     ("finding.html", include_str!("../../templates/finding.html")),
+    ("findings.html", include_str!("../../templates/findings.html")),
     ("diagram.html", include_str!("../../templates/diagram.html")),
+    ("requirements.html", include_str!("../../templates/requirements.html")),
+    ("tag.html", include_str!("../../templates/tag.html")),
     ("log.html", include_str!("../../templates/log.html")),
     ("model.html", include_str!("../../templates/model.html")),
-    ("style.css", include_str!("../../templates/style.css")),
+    ("style.css", parts::STYLE),
     ("tests.js", include_str!("../../templates/tests.js")),
 ];
 /// How many nights the trends show.
@@ -80,7 +84,7 @@ fn render(template: &str, context: Value) -> String {
             }
             _ => minijinja::escape_formatter(out, state, value),
         });
-        TEMPLATES.into_iter().try_for_each(|(name, text)| environment.add_template(name, text))?;
+        TEMPLATES.iter().try_for_each(|&(name, text)| environment.add_template(name, text))?;
         environment.get_template(template)?.render(context)
     };
     render().unwrap_or_else(|error| panic!("the built-in templates fit their facts: {error:#}"))
@@ -179,8 +183,7 @@ fn trends(history: &JobHistory, outcome: &Outcome) -> Value {
     }
 }
 
-/// As JSON, for the page's script to show a few at a time: a browser cannot lay out 100,000 rows.
-fn tests(job: &JobOutcome) -> Value {
+fn test_rows(job: &JobOutcome) -> Vec<[String; 6]> {
     let row = |(result, trail): (&hil_run::runner::TestResult, &hil_run::store::Trail)| {
         let kind = if result.injected.is_some() { "injected" } else { result.kind.name() };
         let board = trail.board.map_or("", |board| &job.boards[board].name);
@@ -191,8 +194,12 @@ fn tests(job: &JobOutcome) -> Value {
     let gravest_first = job
         .tests()
         .sorted_by_key(|(it, _)| (it.verdict != Verdict::Fail, it.verdict == Verdict::Pass));
-    let json =
-        serde_json::to_string(&gravest_first.map(row).collect_vec()).expect("it is lists of text");
+    gravest_first.map(row).collect()
+}
+
+/// As JSON, for the page's script to show a few at a time: a browser cannot lay out 100,000 rows.
+fn tests(job: &JobOutcome) -> Value {
+    let json = serde_json::to_string(&test_rows(job)).expect("it is lists of text");
     // Only a `<` can end a script's element, and JSON has one only inside a string.
     Value::from_safe_string(json.replace('<', "\\u003c"))
 }

@@ -68,7 +68,7 @@ fn source(job: &JobOutcome, SourceText { path, text }: &SourceText) -> Value {
     }
 }
 
-fn miss(Point { kind, text, .. }: &Point) -> String {
+pub fn miss(Point { kind, text, .. }: &Point) -> String {
     let how = match kind {
         PointKind::True => "true",
         PointKind::False => "false",

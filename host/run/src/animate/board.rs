@@ -5,19 +5,27 @@ use hil_model::{Diagnostic, Effect, Instance, Outcome, State, TraceStep, Value};
 use crate::animate::outcomes::Move;
 use crate::animate::path::Path;
 use crate::animate::{Blame, Call, Failure};
-use crate::runner::{Lockstep, StepResult, Verdict};
+use crate::runner::{Difference, Lockstep, StepResult, Verdict};
 
 pub struct Board<'a> {
-    lockstep: Lockstep<'a>,
+    pub lockstep: Lockstep<'a>,
     /// After the reset and after each step, the states that agree with what had been seen by then.
     possible: Vec<Vec<State>>,
     /// What the target printed, until it is shown.
     pub logs: Vec<String>,
+    pub departure: Option<Departure>,
+}
+
+/// The controller's last step, if it has failed that.
+pub struct Departure {
+    /// `None` for a reset.
+    pub call: Option<Call>,
+    pub differences: Vec<Difference>,
 }
 
 impl<'a> Board<'a> {
     pub fn new(lockstep: Lockstep<'a>) -> Self {
-        Board { lockstep, possible: Vec::new(), logs: Vec::new() }
+        Board { lockstep, possible: Vec::new(), logs: Vec::new(), departure: None }
     }
 
     /// Resets the controller, and makes the path's calls again.
@@ -119,13 +127,19 @@ impl<'a> Board<'a> {
     }
 
     fn send(&mut self, call: Option<Call>) -> Result<StepResult, Failure> {
+        let earlier = self.departure.take();
         let (verdict, mut message, differences, span) =
-            match self.lockstep.step(call, &mut self.logs)? {
+            match self.lockstep.step(call.clone(), &mut self.logs)? {
                 StepResult::Ended { verdict, message, differences, span } => {
                     (verdict, message, differences, span)
                 }
                 seen => return Ok(seen),
             };
+        self.departure = match verdict {
+            Verdict::Fail => Some(Departure { call, differences: differences.clone() }),
+            Verdict::Skipped => earlier,
+            _ => None,
+        };
         for it in differences {
             message += &format!("\n{it}");
         }

@@ -11,6 +11,8 @@ mod path;
 mod save;
 mod session;
 mod show;
+mod suggest;
+mod view;
 
 use hil_model::Diagnostic;
 

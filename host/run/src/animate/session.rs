@@ -195,7 +195,7 @@ impl<'a> Session<'a> {
         Reply { text: self.last_step(), fault: self.fault(), request: None }
     }
 
-    fn fault(&self) -> Option<Diagnostic> {
+    pub(crate) fn fault(&self) -> Option<Diagnostic> {
         let broken = |clause: &Expr| {
             let message = format!("the invariant is broken after step {}", self.path.steps.len());
             Diagnostic::error(message).label(clause.span(), "false there")
@@ -280,7 +280,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn alternatives(&self) -> EvalResult<Found<Outcome>> {
+    pub(crate) fn alternatives(&self) -> EvalResult<Found<Outcome>> {
         Ok(match self.path.last_move().effect(self.instance)? {
             Effect::Allowed(outcomes) => outcomes,
             _ => Found { values: Vec::new(), complete: false },

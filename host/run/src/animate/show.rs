@@ -11,7 +11,7 @@ const FEW: usize = 4;
 const MANY: usize = 50;
 
 impl Session<'_> {
-    fn equation(&self, symbol: SymbolId, value: &Value) -> String {
+    pub(crate) fn equation(&self, symbol: SymbolId, value: &Value) -> String {
         format!("{} = {}", self.model[symbol].name, self.model.printer().value_of(symbol, value))
     }
 
@@ -50,7 +50,7 @@ impl Session<'_> {
             .collect()
     }
 
-    fn before_last(&self) -> Option<&State> {
+    pub(crate) fn before_last(&self) -> Option<&State> {
         self.path.steps.len().checked_sub(1).map(|steps| self.path.after(steps))
     }
 

@@ -16,6 +16,8 @@ pub struct Lockstep<'a> {
     session: &'a mut Session,
     /// `None` while the controller needs a reset.
     belief: Option<Belief>,
+    /// The values in its last answer.
+    shown: Vec<(usize, Value)>,
 }
 
 /// What came of a step.
@@ -42,7 +44,17 @@ impl<'a> Lockstep<'a> {
         session: &'a mut Session,
     ) -> Self {
         let tracker = Tracker::new(instance, interface, options, (&*session).into());
-        Lockstep { tracker, session, belief: None }
+        Lockstep { tracker, session, belief: None, shown: Vec::new() }
+    }
+
+    /// What the controller showed after its last step, by the index of the variable.
+    pub fn shown(&self) -> &[(usize, Value)] {
+        &self.shown
+    }
+
+    /// Otherwise it needs a reset.
+    pub fn is_in_step(&self) -> bool {
+        self.belief.is_some()
     }
 
     /// Makes a call, given by the index of its operation, or else a reset. What the target prints
@@ -71,10 +83,18 @@ impl<'a> Lockstep<'a> {
             };
         let (tracker, mut seen) = (&mut self.tracker, None);
         self.belief = None;
+        self.shown.clear();
         self.session.exchange(
             std::slice::from_ref(&step),
             |Ran { end, logs: printed, .. }, _| {
                 logs.extend(printed.into_iter().map(|log| log.text));
+                let observed = match &end {
+                    End::Done => step.expect.clone(),
+                    End::Stopped => None,
+                    end => tracker.response(end).ok().and_then(Result::ok),
+                };
+                let values = observed.iter().flat_map(|it| it.state.iter().cloned());
+                self.shown.extend(tracker.interface.observable().iter().copied().zip(values));
                 let judged = match (end, step.expect.clone().zip(then)) {
                     (End::Stopped, _) => return false,
                     (End::Done, Some((observed, belief))) => Ok((belief, observed.answer)),

@@ -8,7 +8,8 @@ use clap::Subcommand;
 use hil::oracle::Oracles;
 use hil::{Error, SuiteSource};
 
-use self::arguments::{Action, OracleArguments, Scope, author};
+pub use self::arguments::author;
+use self::arguments::{Action, OracleArguments, Scope};
 use crate::arguments::ModelArguments;
 use crate::terminal::{Status, Terminal};
 
