@@ -11,6 +11,7 @@ mod readings;
 mod self_test;
 mod time;
 mod timing;
+mod transfer;
 mod watchdog;
 
 use std::fs;
