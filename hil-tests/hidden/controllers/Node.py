@@ -26,7 +26,8 @@ FAULTS = {
     ),
     "resyncing forgives the points": (
         "def resync(s: Fields, out: Fields) -> None:\n",
-        "def resync(s: Fields, out: Fields) -> None:\n    s.points = s.points if s.points > 127 else 0\n",
+        "def resync(s: Fields, out: Fields) -> None:\n"
+        "    s.points = s.points if s.points > 127 else 0\n",
     ),
     "good frames earn credit below zero": ("max(0, s.points - 1)", "s.points - 1"),
 }
