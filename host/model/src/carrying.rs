@@ -43,7 +43,11 @@ impl Instance {
     }
 
     fn carries_value(&self, symbol: SymbolId, value: &Value) -> bool {
-        fits(value, self.wire_domain(symbol), &self.model) || self.is_hidden(symbol)
+        let is_small =
+            |number: &Integer| number.to_i64().is_some_and(|it| i32::try_from(it).is_ok());
+        matches!(value, Value::Int(number) if is_small(number))
+            || fits(value, self.wire_domain(symbol), &self.model)
+            || self.is_hidden(symbol)
     }
 }
 

@@ -167,26 +167,36 @@ impl Expr {
     }
 
     pub fn children(&self) -> Vec<&Expr> {
+        let mut children = Vec::new();
+        self.for_each_child(|child| children.push(child));
+        children
+    }
+
+    fn for_each_child<'a>(&'a self, visit: impl FnMut(&'a Expr)) {
         use ExprKind::*;
         match self.kind() {
-            Literal(_) | Symbol(_) | Builtin(_) | Given(_) => Vec::new(),
-            Unary(_, only) | Field(only, _) | Bool(only) | Not(only) => vec![only],
+            Literal(_) | Symbol(_) | Builtin(_) | Given(_) => {}
+            Unary(_, only) | Field(only, _) | Bool(only) | Not(only) => {
+                [only].into_iter().for_each(visit)
+            }
             Binary(_, left, right)
             | Relations(_, left, right)
             | Compare(_, left, right)
             | Implies(left, right)
-            | Equivalent(left, right) => vec![left, right],
-            Set(parts) | Sequence(parts) | And(parts) | Or(parts) => parts.iter().collect(),
-            Record(fields) | RecordSet(fields) => fields.iter().map(|(_, field)| field).collect(),
-            If(condition, then, otherwise) => vec![condition, then, otherwise],
-            Quantified(_, binder, body) => binder.conjuncts().iter().chain([body]).collect(),
+            | Equivalent(left, right) => [left, right].into_iter().for_each(visit),
+            Set(parts) | Sequence(parts) | And(parts) | Or(parts) => parts.iter().for_each(visit),
+            Record(fields) | RecordSet(fields) => fields.iter().map(|it| &it.1).for_each(visit),
+            If(condition, then, otherwise) => {
+                [condition, then, otherwise].into_iter().for_each(visit)
+            }
+            Quantified(_, binder, body) => binder.conjuncts().iter().chain([body]).for_each(visit),
         }
     }
 
     /// Calls `visit` on this expression and everything in it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
-        self.children().into_iter().for_each(|child| child.walk(visit));
+        self.for_each_child(|child| child.walk(visit));
     }
 
     pub fn node_count(&self) -> usize {
@@ -196,14 +206,20 @@ impl Expr {
     }
 
     pub fn free_symbols(&self) -> BTreeSet<SymbolId> {
-        let mut free: BTreeSet<SymbolId> = self.as_symbol().into_iter().collect();
-        for child in self.children() {
-            free.extend(child.free_symbols());
-        }
-        if let ExprKind::Quantified(_, binder, _) = self.kind() {
-            free.retain(|symbol| !binder.symbols().contains(symbol));
-        }
+        let mut free = BTreeSet::new();
+        self.add_free_symbols(&mut free);
         free
+    }
+
+    fn add_free_symbols(&self, free: &mut BTreeSet<SymbolId>) {
+        if let ExprKind::Quantified(_, binder, _) = self.kind() {
+            let mut inner = BTreeSet::new();
+            self.for_each_child(|child| child.add_free_symbols(&mut inner));
+            free.extend(inner.into_iter().filter(|symbol| !binder.symbols().contains(symbol)));
+        } else {
+            free.extend(self.as_symbol());
+            self.for_each_child(|child| child.add_free_symbols(free));
+        }
     }
 
     /// This node with the operands that `change` replaces, unless it replaces none. A quantifier

@@ -25,6 +25,9 @@ pub struct Instance {
     /// The variables that the firmware does not show.
     hidden: BTreeSet<SymbolId>,
     domains: OnceLock<Vec<Domain>>,
+    /// What [`Domains`] start from.
+    pub(crate) constant_domains: OnceLock<Arc<[Domain]>>,
+    pub(crate) variable_domains: OnceLock<Arc<[Domain]>>,
     preferred: OnceLock<Option<Arc<Instance>>>,
     unbounded: OnceLock<Option<Arc<Instance>>>,
 }
@@ -37,6 +40,8 @@ impl Instance {
             max_sizes: BTreeMap::new(),
             hidden: BTreeSet::new(),
             domains: OnceLock::new(),
+            constant_domains: OnceLock::new(),
+            variable_domains: OnceLock::new(),
             preferred: OnceLock::new(),
             unbounded: OnceLock::new(),
         }

@@ -20,6 +20,8 @@ pub const MAX_LONG_CALLS: u32 = 8;
 pub const STEPS_PER_WORK: u64 = 24;
 /// The solvers of other operations are dropped when together they are larger, to bound memory.
 pub const MAX_KEPT_SOLVER_SIZE: u64 = 200_000;
+/// Or when there are this many, as even a small one has tables for the whole model.
+pub const MAX_KEPT_SOLVERS: usize = 48;
 /// One that has grown by this much since its first goal starts afresh, as all that it has been asked
 /// slows each answer.
 pub const MAX_SOLVER_GROWTH: u64 = 60_000;
@@ -58,6 +60,10 @@ pub const REGION_TOLERANCE: usize = 8;
 
 /// Exploration before the first goal. It exhausts small slices, and so finds their shortest paths.
 pub const FIRST_EXPLORATION: u64 = 12_000;
+/// A slice with at most this many states is small, even if each call takes long to evaluate.
+pub const FEW_STATES: u64 = 4_096;
+/// So one whose types allow no more gets this much, which saves shortening every path.
+pub const FIRST_EXPLORATION_OF_FEW: u64 = 400_000;
 /// Each method's share in its first turn at a goal. It is small, as any of them may be the quick
 /// one.
 pub const FIRST_SHARE: u64 = 4_000;
@@ -77,7 +83,7 @@ pub const FILLING_PACE: (u64, u64) = (12, 500_000);
 /// The largest buffer, or range of a counter, that is filled before any goal asks for that.
 pub const MAX_FILLED: u64 = 4_096;
 /// Exploration that may list every state ends in a proof, and so gets much.
-pub const EXHAUSTIVE_PACE: (u64, u64) = (8, 10_000_000);
+pub const EXHAUSTIVE_PACE: (u64, u64) = (8, 4_000_000);
 /// Exploration that has to sample calls never does.
 pub const SAMPLING_PACE: (u64, u64) = (2, 500_000);
 /// Exploration of a model that breaks its invariant, before any proof: only it goes past the break.

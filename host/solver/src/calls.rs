@@ -1,10 +1,8 @@
 //! Questions about one call, in one state.
 
-use std::collections::BTreeMap;
-
 use hil_model::{Domain, Domains, Expr, Instance, Role, SymbolId, Value};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::encode::{Choices, Encoder};
 use crate::frame::{Frame, same};
@@ -30,9 +28,9 @@ pub enum Holding {
 pub struct CallSolver<'a> {
     encoder: Encoder<'a>,
     frame: Frame,
-    /// By symbol, the variables that nothing has mentioned yet, each with its index in a state. A
-    /// large model has many that one operation never needs.
-    waiting: BTreeMap<SymbolId, usize>,
+    /// The symbols that have been mentioned, unless the state is given. Only such variables are
+    /// encoded, as a large model has many that one operation never needs.
+    admitted: Option<FxHashSet<SymbolId>>,
     /// Of the variables, unless they are the instance's.
     domains: Option<Domains<'a>>,
     /// Those whose variables are in the frame.
@@ -56,7 +54,7 @@ impl<'a> CallSolver<'a> {
     pub fn within_invariant(instance: &'a Instance) -> Self {
         let variables = &instance.model.variables;
         let solver = CallSolver::in_frame(instance, vec![None; variables.len()]);
-        CallSolver { waiting: variables.iter().copied().zip(0..).collect(), ..solver }
+        CallSolver { admitted: Some(FxHashSet::default()), ..solver }
     }
 
     /// Knows only `state`, which may hold values that have no encoding as a variable.
@@ -68,7 +66,7 @@ impl<'a> CallSolver<'a> {
         CallSolver {
             encoder: Encoder::new(instance),
             frame: Frame::of_terms(state),
-            waiting: BTreeMap::new(),
+            admitted: None,
             domains: None,
             operations: Vec::new(),
             clauses: FxHashMap::default(),
@@ -78,8 +76,10 @@ impl<'a> CallSolver<'a> {
     /// Gives those of `symbols` that are variables their terms, unless they have them.
     fn admit(&mut self, symbols: impl IntoIterator<Item = SymbolId>) {
         for symbol in symbols {
-            if let Some(index) = self.waiting.remove(&symbol) {
-                let instance = self.encoder.instance;
+            let instance = self.encoder.instance;
+            if self.admitted.as_mut().is_some_and(|admitted| admitted.insert(symbol))
+                && let Some(index) = instance.model.variables.iter().position(|&it| it == symbol)
+            {
                 let own = self.domains.as_ref().map(|domains| domains.get(symbol));
                 let domain = own.unwrap_or_else(|| instance.domain(symbol));
                 let room = instance.room(symbol).unwrap_or(Domain::Anything);
@@ -160,9 +160,9 @@ impl<'a> CallSolver<'a> {
         })
     }
 
-    /// Whether the last solution meets `condition`.
-    pub fn met(&self, condition: Condition) -> bool {
-        self.encoder.circuit.value(condition.0)
+    /// Whether the last solution meets each of `conditions`.
+    pub fn met(&self, conditions: impl Iterator<Item = Condition>) -> Vec<bool> {
+        self.encoder.circuit.values(conditions.map(|condition| condition.0))
     }
 
     /// The positions of some of these impossible conditions that are impossible together, none

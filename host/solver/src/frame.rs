@@ -221,7 +221,9 @@ fn is_carried(
     let inputs = inputs.chain(instance.model.variables.iter().zip(state));
     // What is written may break the invariant, and so leave its domain.
     let writes = (!has_product(&instance.model, operation)).then_some(writes).into_iter().flatten();
-    let all = inputs.filter(|(symbol, _)| instance.may_overflow(**symbol)).chain(writes);
+    let all = inputs
+        .filter(|(symbol, term)| term.is_some() && instance.may_overflow(**symbol))
+        .chain(writes);
     let fits = |(symbol, term): (&SymbolId, &Option<Term>)| {
         encoder.circuit.is_within(term.as_ref()?, &instance.words(*symbol)?)
     };

@@ -79,12 +79,12 @@ impl Mutator<'_> {
         if self.inputs.contains(&symbol) {
             let alike =
                 self.inputs.iter().filter(|&&it| it != symbol && self.model[it].ty == own.ty);
-            let likeness = |it: &&SymbolId| {
-                let name = &self.model[**it].name;
-                (Reverse((strsim::sorensen_dice(name, &own.name) * 1e3) as u32), name)
+            let likeness = |&it: &SymbolId| {
+                let name = &self.model[it].name;
+                (Reverse((strsim::sorensen_dice(name, &own.name) * 1e3) as u32), name, it)
             };
             others.extend(
-                alike.k_smallest_by_key(CONFUSED_NAMES, likeness).map(|&it| Expr::symbol(it, span)),
+                alike.map(likeness).k_smallest(CONFUSED_NAMES).map(|it| Expr::symbol(it.2, span)),
             );
         }
         others

@@ -61,10 +61,10 @@ impl<'a> Feasibility<'a> {
         if answer != Answer::Found(()) {
             return answer == Answer::OutOfBudget;
         }
-        for (conditions, met_by) in
-            self.choices.iter().flatten().zip(self.met_by.iter_mut().flatten())
-        {
-            if conditions.iter().all(|&condition| self.solver.met(condition)) {
+        let all = self.choices.iter().flatten();
+        let mut truths = self.solver.met(all.clone().flatten().copied()).into_iter();
+        for (conditions, met_by) in all.zip(self.met_by.iter_mut().flatten()) {
+            if truths.by_ref().take(conditions.len()).filter(|&is_met| !is_met).count() == 0 {
                 met_by.grow_and_insert(self.solutions);
             }
         }

@@ -75,6 +75,9 @@ impl Planner<'_, '_> {
 
     fn search(&mut self, class: &Class, depth: Depth) -> Standing {
         let goal = class.goal();
+        if let Some(route) = self.reach.look_up(&goal) {
+            return Standing::Found(route);
+        }
         // `clash` knows of operations that a faulty model enables only with its invariant broken.
         let is_root = class.conditions == self.validity;
         if if is_root { self.reach.clash(&goal).is_some() } else { self.is_contradictory(&goal) } {

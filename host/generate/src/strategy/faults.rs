@@ -42,13 +42,19 @@ impl Subject<'_> {
 
     pub(super) fn mutation(&self, parent: &Parent) -> Vec<Child> {
         let sites = self.sites(parent).map(|site| (site, Site::parts_of(&site.expr))).collect_vec();
-        let is_wanted = |mutant: &Mutant| {
+        let is_wanted = |mutant: &&Mutant| {
             parent.negated.is_none() || sites.iter().any(|it| mutant.is_in(&it.0.expr))
         };
         let mut children = Vec::new();
-        for mutant in mutants_of(self).into_iter().filter(is_wanted).take(parent.limit * 8) {
+        for mutant in self
+            .mutants
+            .get_or_init(|| mutants_of(self))
+            .iter()
+            .filter(is_wanted)
+            .take(parent.limit * 8)
+        {
             for (site, parts) in &sites {
-                let Some((part, difference)) = infection(site, parts, &mutant) else { continue };
+                let Some((part, difference)) = infection(site, parts, mutant) else { continue };
                 let can_be_stated = |it: &Expr| {
                     it.free_symbols().into_iter().all(|it| self.model[it].role != Role::Bound)
                 };
@@ -60,7 +66,7 @@ impl Subject<'_> {
                     .collect_vec();
                 let local = site.deciding(&part, &fact);
                 let is_masked = !site.is_final && !matches!(site.usage, Usage::Demanded);
-                let overall = is_masked.then(|| self.outcomes_differ(&mutant)).flatten();
+                let overall = is_masked.then(|| self.outcomes_differ(mutant)).flatten();
                 let overall = overall.map(|it| {
                     [site.path.with(&[]), shortest_of(it, &site.expr).conjuncts()].concat()
                 });

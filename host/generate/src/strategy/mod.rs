@@ -11,12 +11,13 @@ mod paths;
 mod points;
 mod quantifiers;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use hil_model::{Domain, Domains, Expr, Instance, Model, Operation, Role, Span, SymbolId};
 use hil_suite::Strategy;
 use itertools::Itertools;
 
+use crate::mutation::Mutant;
 use crate::partition::cases::Oracle;
 use crate::partition::{Body, Part, Site};
 
@@ -65,6 +66,7 @@ pub struct Subject<'a> {
     pub operation: &'a Operation,
     pub body: Body,
     domains: RefCell<Domains<'a>>,
+    mutants: OnceCell<Vec<Mutant>>,
 }
 
 /// The template to split.
@@ -85,8 +87,8 @@ impl<'a> Subject<'a> {
 
     /// `operation` is the one at `index`, or one that it refines.
     fn of(instance: &'a Instance, index: usize, operation: &'a Operation) -> Self {
-        let (model, mut domains) = (&*instance.model, Domains::new(instance));
-        for &symbol in model.variables.iter().chain(&operation.parameters) {
+        let (model, mut domains) = (&*instance.model, Domains::within_invariant(instance));
+        for &symbol in &operation.parameters {
             domains.set(symbol, instance.domain(symbol));
         }
         Subject {
@@ -96,6 +98,7 @@ impl<'a> Subject<'a> {
             operation,
             body: Body::of(operation),
             domains: domains.into(),
+            mutants: OnceCell::new(),
         }
     }
 

@@ -96,7 +96,7 @@ impl<'a> Flowgraph<'a> {
         Some(Edge { step: TraceStep::once(operation, arguments.to_vec(), outcome), is_certain })
     }
 
-    /// Whether it breaks no clause that held before, and even hidden numbers stay within 64 bits.
+    /// Whether it breaks no clause that held before.
     fn is_sound(
         &mut self,
         before: &State,
@@ -104,9 +104,6 @@ impl<'a> Flowgraph<'a> {
         arguments: &[Value],
         outcome: &Outcome,
     ) -> bool {
-        if !outcome.state.iter().chain(outcome.results.iter().flatten()).all(fits_a_word) {
-            return false;
-        }
         let mut is_false = |state: &State, clause: &Expr| {
             self.stepper.evaluator.load_state(state);
             self.stepper.evaluator.refutes(clause)
@@ -238,15 +235,5 @@ impl<'a> Flowgraph<'a> {
         let body = &self.instance.model.operations[step.operation].body;
         let assignments = self.inspect(before, step).assignments(body);
         (step.operation, assignments.into_iter().map(|(_, span)| span).sorted().dedup().collect())
-    }
-}
-
-fn fits_a_word(value: &Value) -> bool {
-    match value {
-        Value::Int(number) => number.to_i64().is_some(),
-        Value::Pair(pair) => fits_a_word(&pair.0) && fits_a_word(&pair.1),
-        Value::Set(set) => set.iter().all(fits_a_word),
-        Value::Record(fields) => fields.iter().all(|(_, field)| fits_a_word(field)),
-        Value::Bool(_) | Value::String(_) | Value::Element(..) => true,
     }
 }

@@ -48,7 +48,7 @@ fn numbered_packets_fill_a_buffer_and_their_numbers_wrap() {
     let generated = generate_by("cause-effect", DOWNLOAD);
     assert_eq!(generated.suite.count(Unknown), 0);
     let calls = &generated.tests("boot", Valid)[0];
-    assert!(calls.len() > 41, "a header and 40 packets come first: {calls:?}");
+    assert_eq!(calls.iter().filter(|call| call.starts_with("packet")).count(), 41);
 }
 
 #[test]
@@ -62,4 +62,17 @@ fn a_size_that_whole_blocks_never_add_up_to_is_unreachable() {
     );
     assert_eq!(generated.classes("odd", Valid, Unreachable).len(), 1);
     assert_eq!(generated.classes("even", Valid, Tested).len(), 1);
+}
+
+#[test]
+fn nothing_is_left_undecided_about_the_keys_of_a_large_array() {
+    let generated = generate_by(
+        "domains",
+        "MACHINE M VARIABLES cells INVARIANT cells : 1..1000 --> 0..9
+        INITIALISATION cells := (1..1000) * {0} OPERATIONS
+        put(k, v) = PRE k : 1..1000 & v : 0..9 THEN cells(k) := v END;
+        wipe(row) = PRE row : 0..9 THEN cells := cells <+ ((row * 100 + 1..row * 100 + 100) * {0}) END END",
+    );
+    assert_eq!(generated.suite.count(Unknown), 0);
+    assert_eq!(generated.suite.omissions, [""; 0]);
 }

@@ -2,6 +2,9 @@
 
 mod operators;
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use self::operators::{
     arithmetic, factors, of_binary, of_unary, plain, sequence, subsets_of, whole,
 };
@@ -19,27 +22,55 @@ pub struct Domains<'a> {
     /// Absent while the constants are still to be found.
     instance: Option<&'a Instance>,
     model: &'a Model,
-    table: Vec<Domain>,
+    /// By symbol. It is shared, as a large model has many symbols and a task learns of few.
+    base: Arc<[Domain]>,
+    learnt: BTreeMap<SymbolId, Domain>,
 }
 
 impl<'a> Domains<'a> {
     /// Knows the constants that `instance` fixes, and the types of all other symbols.
     pub fn new(instance: &'a Instance) -> Self {
-        let model = &*instance.model;
-        let mut domains = Domains { instance: Some(instance), ..Domains::of_types(model) };
-        for (&symbol, constant) in model.constants.iter().zip(&instance.constants) {
-            let domain = match constant {
-                Constant::Value(value) => Domain::of_value(value, model),
-                Constant::Formula(formula) => domains.of(formula),
-            };
-            domains.set(symbol, &domain);
+        let base = instance.constant_domains.get_or_init(|| {
+            let model = &*instance.model;
+            let mut domains = Domains { instance: Some(instance), ..Domains::of_types(model) };
+            for (&symbol, constant) in model.constants.iter().zip(&instance.constants) {
+                let domain = match constant {
+                    Constant::Value(value) => Domain::of_value(value, model),
+                    Constant::Formula(formula) => domains.of(formula),
+                };
+                domains.set(symbol, &domain);
+            }
+            domains.table().into()
+        });
+        Domains::on(instance, base)
+    }
+
+    /// The same, and knows what the invariant allows the variables.
+    pub fn within_invariant(instance: &'a Instance) -> Self {
+        let base = instance.variable_domains.get_or_init(|| {
+            let mut domains = Domains::new(instance);
+            instance.model.variables.iter().for_each(|&it| domains.set(it, instance.domain(it)));
+            domains.table().into()
+        });
+        Domains::on(instance, base)
+    }
+
+    fn on(instance: &'a Instance, base: &Arc<[Domain]>) -> Self {
+        Domains {
+            instance: Some(instance),
+            model: &instance.model,
+            base: base.clone(),
+            learnt: BTreeMap::new(),
         }
-        domains
     }
 
     pub(crate) fn of_types(model: &'a Model) -> Self {
-        let table = model.symbols.iter().map(|symbol| Domain::of_type(&symbol.ty, model)).collect();
-        Domains { instance: None, model, table }
+        let base = model.symbols.iter().map(|symbol| Domain::of_type(&symbol.ty, model)).collect();
+        Domains { instance: None, model, base, learnt: BTreeMap::new() }
+    }
+
+    fn table(&self) -> Vec<Domain> {
+        (0..self.base.len() as u32).map(|it| self.get(SymbolId(it)).clone()).collect()
     }
 
     pub(crate) fn of_model(instance: &'a Instance) -> Vec<Domain> {
@@ -56,7 +87,7 @@ impl<'a> Domains<'a> {
     fn of_interface(mut self) -> Vec<Domain> {
         let model = self.model;
         self.narrow(&model.variables, &model.invariant);
-        let mut all = self.table.clone();
+        let mut all = self.table();
         for operation in &model.operations {
             self.choose(&operation.parameters, operation.inputs.conjuncts());
             for &parameter in &operation.parameters {
@@ -75,13 +106,13 @@ impl<'a> Domains<'a> {
     }
 
     pub fn get(&self, symbol: SymbolId) -> &Domain {
-        &self.table[symbol.index()]
+        self.learnt.get(&symbol).unwrap_or(&self.base[symbol.index()])
     }
 
     pub fn set(&mut self, symbol: SymbolId, domain: &Domain) {
         let typed = || Domain::of_type(&self.model[symbol].ty, self.model);
         let room = self.instance.and_then(|instance| instance.room(symbol));
-        self.table[symbol.index()] = room.unwrap_or_else(typed).meet(domain);
+        self.learnt.insert(symbol, room.unwrap_or_else(typed).meet(domain));
     }
 
     /// Sets the domains of `symbols` to what `conjuncts` allow.
@@ -102,11 +133,11 @@ impl<'a> Domains<'a> {
     pub fn choose(&mut self, symbols: &[SymbolId], conjuncts: &[Expr]) {
         // In `p <= x` that side is not open, however large `x` may be.
         for other in conjuncts.iter().flat_map(Expr::free_symbols) {
-            self.table[other.index()] = self.get(other).closed(self.model.bounds.horizon());
+            self.learnt.insert(other, self.get(other).closed(self.model.bounds.horizon()));
         }
         self.narrow(symbols, conjuncts);
         for &symbol in symbols {
-            self.table[symbol.index()] = self.get(symbol).closed(self.model.bounds.of_choices());
+            self.learnt.insert(symbol, self.get(symbol).closed(self.model.bounds.of_choices()));
             // What depends on this symbol may lie beyond those limits, as in `y = x + 50`.
             conjuncts.iter().for_each(|conjunct| self.assume(symbols, conjunct));
         }
@@ -150,7 +181,7 @@ impl<'a> Domains<'a> {
                 let narrowed = self.get(*symbol).meet(allowed);
                 // A symbol without any value keeps its type, so that it can still be declared.
                 if narrowed != Domain::Nothing {
-                    self.table[symbol.index()] = narrowed;
+                    self.learnt.insert(*symbol, narrowed);
                 }
                 return;
             }

@@ -6,16 +6,17 @@ use std::rc::Rc;
 use fixedbitset::FixedBitSet;
 use hil_model::{
     Diagnostic, Effect, EvalError, EvalResult, Evaluator, Expr, Found, Instance, Outcome, Problem,
-    Severity, Span, Stepper, Value, outcomes_with,
+    Severity, Span, State, Stepper, Value, outcomes_with,
 };
 use hil_solver::{Budget, CallSolver, Goal, Hints, Validity, has_product};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::slice::Dependencies;
 use super::tally::Tally;
 use crate::tuning::{
-    CALL_BREADTH, CALL_WORK, FULL_BREADTH, LONG_CALL_WORK, MAX_KEPT_SOLVER_SIZE, MAX_LONG_CALLS,
-    MAX_SOLVER_GROWTH, STEPS_PER_WORK,
+    CALL_BREADTH, CALL_WORK, FULL_BREADTH, LONG_CALL_WORK, MAX_KEPT_SOLVER_SIZE, MAX_KEPT_SOLVERS,
+    MAX_LONG_CALLS, MAX_SOLVER_GROWTH, STEPS_PER_WORK,
 };
 
 /// One call, and the choices that lead to the outcome that was wanted of it.
@@ -41,6 +42,8 @@ pub struct Context<'a> {
     /// leave few of them, as in `ANY fare WHERE fare : 0..1000 & ...`. Then all are always tried.
     is_narrowed: Vec<Option<bool>>,
     long_calls: u32,
+    /// Those on routes, so that routes share them.
+    states: FxHashSet<State>,
     ill_defined: BTreeMap<Span, Diagnostic>,
 }
 
@@ -58,13 +61,15 @@ impl<'a> Context<'a> {
             solvers: BTreeMap::new(),
             is_narrowed: vec![None; instance.model.operations.len()],
             long_calls: 0,
+            states: FxHashSet::default(),
             ill_defined: BTreeMap::new(),
         }
     }
 
     pub fn solver(&mut self, operation: usize) -> &mut CallSolver<'a> {
         if !self.solvers.contains_key(&operation)
-            && self.solvers.values().map(|it| it.0.size()).sum::<u64>() > MAX_KEPT_SOLVER_SIZE
+            && (self.solvers.len() == MAX_KEPT_SOLVERS
+                || self.solvers.values().map(|it| it.0.size()).sum::<u64>() > MAX_KEPT_SOLVER_SIZE)
         {
             self.solvers.clear();
         }
@@ -182,7 +187,17 @@ impl<'a> Context<'a> {
     ) -> Option<Outcome> {
         self.stepper.evaluator.load_state(state);
         let find = |this: &mut Self| this.outcomes(call).values.into_iter().find(&is_wanted);
-        find(self).or_else(|| self.thoroughly(find))
+        let mut outcome = find(self).or_else(|| self.thoroughly(find))?;
+        self.share(&mut outcome.state);
+        Some(outcome)
+    }
+
+    /// Makes `state` the same in memory as an equal one that has been shared before.
+    pub fn share(&mut self, state: &mut State) {
+        match self.states.get(state) {
+            Some(known) => state.clone_from(known),
+            None => drop(self.states.insert(state.clone())),
+        }
     }
 
     /// The outcomes of a call in the loaded state; none if it is invalid or ill defined.

@@ -198,6 +198,14 @@ impl<'a> Reach<'a> {
         known.flatten().unwrap_or_else(|| self.find(goal, Depth::Glance).route().is_some())
     }
 
+    /// A path to a valid call, where looking through all states is quicker than asking the solver.
+    pub fn look_up(&mut self, goal: &Goal) -> Option<Route> {
+        let is_listed = goal.call == Validity::Valid && !self.starts.are_none();
+        let region = is_listed.then(|| self.nearest(goal))?;
+        let (searcher, context, starts, _) = self.parts(region);
+        searcher.is_small().then(|| searcher.attempt(context, starts, goal).scan()?.route())?
+    }
+
     pub fn find(&mut self, goal: &Goal, depth: Depth) -> Search {
         if self.starts.are_none() {
             return Search::Unreachable(Proof::AllStates(0));

@@ -94,6 +94,14 @@ impl Encoder<'_> {
         left: &Expr,
         right: &Expr,
     ) -> Option<Lit> {
+        if let (Comparison::Equal, ExprKind::Binary(BinaryOp::Intersection, one, other)) =
+            (comparison, left.kind())
+            && let (Some(one), Some(other)) = (self.table_of_keys(one), self.table_of_keys(other))
+            && self.set(right).is_some_and(|it| it.is_empty())
+        {
+            let both = [self.share_a_key(&one, &other)?, self.share_a_key(&other, &one)?];
+            return Some(!self.circuit.any(both));
+        }
         let mut is_large = |set| self.table_of_keys(set).is_some_and(|it| it.span() > MAX_LISTED);
         if !is_large(left) && !is_large(right) {
             return None;
@@ -104,6 +112,15 @@ impl Encoder<'_> {
         }
         let is_all = self.keys_within(right, left)?;
         Some(self.circuit.and(is_within, is_all.is(comparison == Comparison::Equal)))
+    }
+
+    fn share_a_key(&mut self, sampled: &Table, other: &Table) -> Option<Lit> {
+        let mut each = Vec::new();
+        for (guard, pair) in self.circuit.samples(sampled)?.iter() {
+            let is_shared = self.circuit.has_key(other, pair.left().word())?;
+            each.push(self.circuit.and(*guard, is_shared));
+        }
+        Some(self.circuit.any(each))
     }
 
     fn keys_within(&mut self, inner: &Expr, outer: &Expr) -> Option<Lit> {

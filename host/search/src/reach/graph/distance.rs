@@ -10,7 +10,7 @@ pub type Arguments = (Vec<SymbolId>, Vec<Vec<Value>>);
 /// 0 if `predicate` may hold in the loaded state. With `arguments`, the least distance for any of them.
 pub fn gap(evaluator: &mut Evaluator, predicate: &Expr, arguments: Option<&Arguments>) -> u32 {
     let Some((parameters, tuples)) = arguments else {
-        let holds = evaluator.holds(predicate).unwrap_or_else(|error| error.is_limit());
+        let holds = !evaluator.refutes(predicate);
         return if holds { 0 } else { distance(evaluator, predicate, true).clamp(1, FAR) };
     };
     let with = |tuple: &Vec<Value>| {

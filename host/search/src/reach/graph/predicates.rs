@@ -80,7 +80,9 @@ impl Graph {
                 predicate.truths.resize(value as usize + 1, None);
             }
             let holds = predicate.truths[value as usize].unwrap_or_else(|| {
-                predicate.read(context, &self.table, self.nodes.state(node)) == 0
+                let evaluator = &mut context.stepper.evaluator;
+                self.table.load(evaluator, self.nodes.state(node), &[column]);
+                !evaluator.refutes(&predicate.expr)
             });
             predicate.truths[value as usize] = Some(holds);
             predicate.satisfying.set(node, holds);

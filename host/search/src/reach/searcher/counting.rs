@@ -124,10 +124,12 @@ impl Attempt<'_, '_> {
     /// Moves as far as last time, or else as far as the fewest steps can.
     fn advance(&mut self, count: &mut Count, budget: &mut Budget) -> Option<()> {
         let before = self.reading(count, count.node)?;
-        let again = count.stride.and_then(|(depth, distance)| {
-            let goal = self.further(count, before, distance);
-            Some((depth, self.path_from(count.node, &goal, depth, budget).found()?))
-        });
+        // Several steps may have begun with one that only opens the way, and so moved too little.
+        let again =
+            count.stride.filter(|it| it.0 == DETOUR_DEPTHS[0]).and_then(|(depth, distance)| {
+                let goal = self.further(count, before, distance);
+                Some((depth, self.path_from(count.node, &goal, depth, budget).found()?))
+            });
         let (depth, path) = again.or_else(|| {
             let goal = self.further(count, before, 1);
             let mut depths = DETOUR_DEPTHS.into_iter();

@@ -23,7 +23,8 @@ use super::tally::Method;
 use super::{Depth, Search};
 use crate::tuning::{
     COUNTER_PACE, DIAGRAM_PACE, DIAGRAM_QUERY_WORK, DIAGRAM_WORK_PER_OPERATION, EXHAUSTIVE_PACE,
-    FILLING_PACE, FIRST_EXPLORATION, FIRST_SHARE, HEAD_START, SAMPLING_PACE, SHARE_GROWTH,
+    FEW_STATES, FILLING_PACE, FIRST_EXPLORATION, FIRST_EXPLORATION_OF_FEW, FIRST_SHARE, HEAD_START,
+    SAMPLING_PACE, SHARE_GROWTH,
 };
 
 /// A method whose results serve all goals of a slice.
@@ -51,6 +52,13 @@ impl<'a> Searcher<'a> {
         let mut graph = Graph::new(context, &region.slice, &starts.states, Measure::Preamble);
         graph.is_listable &= region.boundary.is_empty();
         graph.explore(context, &mut Budget(FIRST_EXPLORATION));
+        let (instance, mut variables) = (context.instance, region.slice.variables.iter());
+        let count = |it: usize| instance.domain(instance.model.variables[it]).count();
+        let states = variables.try_fold(1_u64, |all, &it| all.checked_mul(count(it)?));
+        if states.is_some_and(|it| it <= FEW_STATES) && graph.sampled_operations().next().is_none()
+        {
+            graph.explore(context, &mut Budget(FIRST_EXPLORATION_OF_FEW));
+        }
         Searcher {
             solvers: Solvers::new(context.instance, region, starts.given().cloned()),
             counters: CounterSearch::new(context, &graph),
@@ -69,6 +77,13 @@ impl<'a> Searcher<'a> {
             Answer::Impossible => Some(false),
             Answer::OutOfBudget => None,
         }
+    }
+
+    /// Whether its states are few, and all known with all their calls.
+    pub fn is_small(&self) -> bool {
+        self.graph.is_exhausted()
+            && self.graph.len() as u64 <= FEW_STATES
+            && self.graph.sampled_operations().next().is_none()
     }
 
     /// Goes on until exploration has had `total` work in all.

@@ -15,7 +15,7 @@ use crate::store::Row;
 use crate::tuning::{
     MAX_SHORTENED, QUERY_WORK, SHORTCUT_DEPTHS, SHORTCUT_WORK, SHORTENED_END, SUSPICIOUS_REPEATS,
 };
-use crate::{Route, is_carried};
+use crate::{Expected, Route, is_carried};
 
 impl Attempt<'_, '_> {
     pub(super) fn path_from_start(
@@ -161,7 +161,11 @@ impl Attempt<'_, '_> {
             return None;
         }
         let state = preamble.last().map_or(&start, |step| &step.outcome.state);
-        let Member { call, expected } = self.target.confirm(self.context, state, call).found()?;
+        let Member { call, mut expected } =
+            self.target.confirm(self.context, state, call).found()?;
+        if let Expected::Outcome(outcome) = &mut expected {
+            self.context.share(&mut outcome.state);
+        }
         // It took a search to make this call, and later goals may need its effect.
         if self.graph.slice.operations.contains(&call.operation) && !self.graph.is_exhausted() {
             self.graph.repeat(self.context, node, &[Rc::new(call.clone())]);

@@ -31,7 +31,11 @@ impl Table {
     fn written_keys(&self) -> Vec<Word> {
         let own = self.few_pairs().into_iter().flat_map(|pairs| pairs.iter());
         let own = own.map(|(_, pair)| pair.left().word().clone());
-        own.chain(self.source.tables().iter().flat_map(|it| it.written_keys())).collect()
+        let first =
+            if let Source::Filled(min, ..) = &self.source { Some(min.clone()) } else { None };
+        own.chain(first)
+            .chain(self.source.tables().iter().flat_map(|it| it.written_keys()))
+            .collect()
     }
 }
 
