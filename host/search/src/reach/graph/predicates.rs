@@ -1,13 +1,14 @@
 //! Predicates as a graph knows them: each is evaluated once for each value of what it mentions.
 
 use fixedbitset::FixedBitSet;
-use hil_model::Expr;
+use hil_model::{Expr, ExprKind};
 
 use super::Graph;
 use super::distance::{Arguments, gap};
 use super::memo::Memo;
 use crate::reach::context::Context;
 use crate::store::Table;
+use crate::tuning::FEW_STATES;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PredicateId(usize);
@@ -15,6 +16,7 @@ pub struct PredicateId(usize);
 pub struct CachedPredicate {
     expr: Expr,
     arguments: Option<Arguments>,
+    has_quantifier: bool,
     gaps: Memo<u32>,
     /// The nodes in which it may hold, as far as they have been looked at.
     satisfying: FixedBitSet,
@@ -35,6 +37,7 @@ impl Graph {
         entry.or_insert_with(|| CachedPredicate {
             expr: predicate.clone(),
             arguments,
+            has_quantifier: has_quantifier(predicate),
             gaps: Memo::new(self.table.columns_of(&context.uses.variables_in(predicate))),
             satisfying: FixedBitSet::new(),
             truths: Vec::new(),
@@ -63,7 +66,8 @@ impl Graph {
         predicate: PredicateId,
     ) -> Option<&FixedBitSet> {
         let predicate = &mut self.predicates[predicate.0];
-        if predicate.gaps.columns.len() > 1 || predicate.arguments.is_some() {
+        let is_costly = predicate.has_quantifier && self.nodes.size() as u64 > FEW_STATES;
+        if predicate.gaps.columns.len() > 1 || predicate.arguments.is_some() || is_costly {
             return None;
         }
         let known = predicate.satisfying.len();
@@ -98,4 +102,9 @@ impl CachedPredicate {
             gap(&mut context.stepper.evaluator, &self.expr, self.arguments.as_ref())
         })
     }
+}
+
+fn has_quantifier(expr: &Expr) -> bool {
+    matches!(expr.kind(), ExprKind::Quantified(..))
+        || expr.children().into_iter().any(has_quantifier)
 }

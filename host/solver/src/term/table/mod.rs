@@ -26,6 +26,9 @@ use crate::word::Word;
 const MAX_WHOLE: i128 = 32;
 /// Of a longer one it holds these first items, where a header would be.
 const LEADING: i128 = 4;
+/// Comparing wider keys takes more gates than proofs gain by it. A variable that nothing bounds is
+/// better served once [`Scope`](crate::Scope) has proved a range for it.
+const MAX_SPAN: i128 = 1 << 33;
 /// An override with up to this many pairs is followed key by key.
 const MAX_WRITTEN: usize = 8;
 /// The most tables that one is made of, with each use counted.
@@ -170,8 +173,8 @@ impl Circuit {
             return None;
         }
         let (min, max) = range.closed((i64::MIN.into(), i64::MAX.into()));
-        let most = set.max_len.map_or(i128::MAX, i128::from).min(span(&(min..=max)));
-        let size = self.word_input(0, most.min(i64::MAX.into()))?;
+        let span = Some(span(&(min..=max))).filter(|&it| it <= MAX_SPAN)?;
+        let size = self.word_input(0, set.max_len.map_or(span, i128::from).min(span))?;
         if set.shape == Shape::Function {
             let source = Source::Free { image, is_sequence: false, held: 0 };
             return Table::new(size, min..=max, source);
