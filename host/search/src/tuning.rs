@@ -228,3 +228,14 @@ pub const BATCH_PER_THREAD: usize = 2048;
 pub const RUNS_PER_THREAD: u32 = 8;
 /// Fewer states than this take less time than starting a thread does.
 pub const MIN_STATES_PER_THREAD: usize = 24;
+
+/// A leap ends within this many calls from the start, which take a board about half an hour.
+pub const MAX_PATH_CALLS: u64 = 1 << 24;
+/// Fewer calls are made one by one.
+pub const MIN_LEAP: usize = 32;
+/// The comparisons of a counter at which one leap stops.
+pub const MAX_THRESHOLDS: usize = 64;
+/// The nodes that are kept as starts of a count: for one call, and for all.
+pub const MAX_COUNTS: (usize, usize) = (8, 64);
+/// What it takes to prove a stretch, besides the evaluator's own calls.
+pub const STRETCH_WORK: u64 = 8;

@@ -6,7 +6,7 @@ use hil_model::Value;
 use hil_search::find_route;
 use hil_suite::Kind::{BrokenInvariant, Valid};
 use hil_suite::Status::{Tested, Unknown, Unreachable};
-use hil_suite::SuiteOptions;
+use hil_suite::{StoredSuite, SuiteOptions};
 use itertools::Itertools;
 
 use crate::{Generated, from_text, generate, generate_by, using};
@@ -39,6 +39,62 @@ fn a_queue_fills_and_overflows_a_thousand_times() {
 #[test]
 fn a_countdown_ends_in_the_mode_that_was_set_before_it() {
     check(include_str!("deep/Countdown.mch"), "finish", 1 + 2 * 1_000);
+}
+
+/// No class is unknown, no test has more than a few steps, and `operation` is first tested after
+/// exactly so many calls.
+#[track_caller]
+fn check_leaps(text: &str, operation: &str, calls: usize) {
+    let instance = from_text(text);
+    let suite = hil_generate::generate(&instance, &using("boundaries")).unwrap();
+    assert_eq!(suite.count(Unknown), 0);
+    assert!(suite.tests.iter().all(|test| test.route.preamble.len() < 30));
+    // Loading makes every step again.
+    StoredSuite::new(&instance, &suite).load("suite", &instance).unwrap();
+    let wanted = (instance.model.operation_named(operation).unwrap(), Valid);
+    let own = suite.tests.iter().filter(|test| {
+        (suite.classes[test.class].operation, suite.classes[test.class].kind) == wanted
+    });
+    assert_eq!(own.map(|test| test.route.preamble_calls()).min(), Some(calls));
+}
+
+#[test]
+fn a_counter_at_a_million_takes_one_step() {
+    let text = "MACHINE M VARIABLES n, armed INVARIANT n : 0..1000000 & armed : BOOL
+        INITIALISATION n, armed := 0, FALSE OPERATIONS
+        tick = PRE n < 1000000 THEN n := n + 1 END;
+        arm = PRE n = 654321 THEN armed := TRUE END;
+        fire = PRE armed = TRUE & n = 999998 THEN skip END END";
+    check_leaps(text, "arm", 654_321);
+    check_leaps(text, "fire", 999_999);
+}
+
+#[test]
+fn two_counters_in_a_function_each_reach_their_own_value() {
+    let text = "MACHINE M VARIABLES hours INVARIANT hours : BOOL --> 0..900000
+        INITIALISATION hours := BOOL * {0} OPERATIONS
+        run(pump) = PRE pump : BOOL & hours(pump) < 900000 THEN hours(pump) := hours(pump) + 1 END;
+        swap = PRE hours(TRUE) = 500000 & hours(FALSE) = 300000 THEN skip END END";
+    check_leaps(text, "swap", 800_000);
+}
+
+#[test]
+fn a_long_timer_runs_out_a_third_time() {
+    let text = "MACHINE M VARIABLES left, trips INVARIANT left : 0..1000000 & trips : 0..3
+        INITIALISATION left, trips := 0, 0 OPERATIONS
+        tick = left := max({0, left - 1});
+        trip = PRE left = 0 & trips < 3 THEN left, trips := 1000000, trips + 1 END;
+        lock = PRE trips = 3 & left = 0 THEN skip END END";
+    check_leaps(text, "lock", 3_000_003);
+}
+
+#[test]
+fn milliseconds_add_up_to_a_quarter_of_an_hour() {
+    let text = "MACHINE M VARIABLES ms, s INVARIANT ms : 0..999 & s : 0..900
+        INITIALISATION ms, s := 0, 0 OPERATIONS
+        tick = PRE s < 900 THEN IF ms = 999 THEN ms, s := 0, s + 1 ELSE ms := ms + 1 END END;
+        wake = PRE s = 900 THEN skip END END";
+    check_leaps(text, "wake", 900_000);
 }
 
 #[test]

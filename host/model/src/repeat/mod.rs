@@ -17,6 +17,8 @@ use crate::{Effect, Expr, Operation, Outcome, State, Stepper, TraceStep, Value};
 
 /// The most calls that one step of a suite or of a scenario may stand for.
 pub const MAX_REPEAT: usize = 100_000_000;
+/// Fewer calls in a row are easier to review one by one.
+const MIN_FOLDED: usize = 8;
 
 /// Valid calls in a row, all the same, of which none leaves a choice of the next state.
 #[derive(Clone, Debug)]
@@ -136,6 +138,31 @@ impl Stepper<'_> {
         }
         let operation = &self.instance.model.operations[step.operation];
         Some(self.after_calls(before, operation, &step.arguments, step.times - 1)?.state)
+    }
+
+    /// Makes one step of each long run of the same call in `steps`, which lead on from `start`.
+    pub fn fold(&mut self, start: &State, steps: Vec<TraceStep>) -> Vec<TraceStep> {
+        let is_same = |a: &TraceStep, b: &TraceStep| {
+            (a.operation, &a.arguments) == (b.operation, &b.arguments)
+        };
+        if steps.chunk_by(is_same).all(|run| TraceStep::count(run) < MIN_FOLDED) {
+            return steps;
+        }
+        let mut folded: Vec<TraceStep> = Vec::new();
+        for run in steps.chunk_by(is_same) {
+            let (last, times) = (&run[run.len() - 1], TraceStep::count(run));
+            let operation = &self.instance.model.operations[last.operation];
+            let before = folded.last().map_or(start, |it| &it.outcome.state);
+            let is_one_step = times >= MIN_FOLDED
+                && (!operation.body.may_choose()
+                    || self.after_calls(before, operation, &last.arguments, times).as_ref()
+                        == Some(&last.outcome));
+            match is_one_step {
+                true => folded.push(TraceStep { times, ..last.clone() }),
+                false => folded.extend_from_slice(run),
+            }
+        }
+        folded
     }
 
     /// Each call of `step` as a step of its own, if the first is made in `before`.

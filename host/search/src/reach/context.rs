@@ -25,11 +25,25 @@ pub struct Move {
     pub operation: usize,
     pub arguments: Vec<Value>,
     pub hints: Option<Rc<Hints>>,
+    /// How often it is made in a row. If more than once, it leaves no choice.
+    pub times: usize,
+}
+
+impl Move {
+    pub fn is_same_call(&self, other: &Move) -> bool {
+        self.operation == other.operation && self.arguments == other.arguments
+    }
+
+    pub fn repeated(&self, times: usize) -> Rc<Move> {
+        Rc::new(Move { hints: None, times, ..self.clone() })
+    }
 }
 
 pub struct Context<'a> {
     pub instance: &'a Instance,
     pub stepper: Stepper<'a>,
+    /// Work that the stepper has not counted, and that has yet to be charged.
+    pub extra_work: u64,
     pub uses: Dependencies,
     /// The operations that are enabled only where the model has broken its invariant.
     pub only_when_broken: FixedBitSet,
@@ -52,6 +66,7 @@ impl<'a> Context<'a> {
         Context {
             instance,
             stepper: Stepper::new(instance, CALL_BREADTH).with_work_limit(CALL_WORK),
+            extra_work: 0,
             uses: Dependencies::of(&instance.model),
             only_when_broken: FixedBitSet::new(),
             has_product: (instance.model.operations.iter())
@@ -115,6 +130,7 @@ impl<'a> Context<'a> {
 
     /// Charges what has been evaluated, and `extra`. Returns whether any budget is left.
     pub fn charge(&mut self, extra: u64, budget: &mut Budget) -> bool {
+        let extra = extra + std::mem::take(&mut self.extra_work);
         budget.spend(extra + self.stepper.evaluator.take_steps() / STEPS_PER_WORK)
     }
 
@@ -185,6 +201,11 @@ impl<'a> Context<'a> {
         call: &Move,
         is_wanted: impl Fn(&Outcome) -> bool,
     ) -> Option<Outcome> {
+        if let Move { operation, arguments, times: times @ 2.., .. } = call {
+            let state = state.iter().cloned().collect();
+            let step = self.stepper.repeat(&state, *operation, arguments, *times);
+            return step.map(|it| it.outcome).filter(is_wanted);
+        }
         self.stepper.evaluator.load_state(state);
         let find = |this: &mut Self| this.outcomes(call).values.into_iter().find(&is_wanted);
         let mut outcome = find(self).or_else(|| self.thoroughly(find))?;

@@ -203,7 +203,7 @@ impl<'g> Target<'g> {
             match self.confirm(
                 context,
                 state,
-                Move { operation: self.goal.operation, arguments, hints: None },
+                Move { operation: self.goal.operation, arguments, hints: None, times: 1 },
             ) {
                 Answer::Found(member)
                     if members.len() == MEMBERS_COMPARED || self.is_sound(context, &member) =>
@@ -367,5 +367,5 @@ pub fn hinted_call(
         };
         all.ok()?.values.into_iter().find(agrees)
     })?;
-    Some(Move { operation, arguments, hints: Some(Rc::new(hints.clone())) })
+    Some(Move { operation, arguments, hints: Some(Rc::new(hints.clone())), times: 1 })
 }

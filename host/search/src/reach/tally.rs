@@ -10,6 +10,7 @@ pub enum Method {
     Scan,
     /// Asks the diagrams and lemmas that are there already.
     Recall,
+    Leap,
     Descent,
     Exploration,
     Diagrams,

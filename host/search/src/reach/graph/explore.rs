@@ -81,6 +81,7 @@ impl Graph {
                 }
             }
         }
+        steps.extend(self.leaps(context, node));
         self.record(context, node, steps, is_complete, budget)
     }
 

@@ -2,6 +2,7 @@
 
 mod distance;
 mod explore;
+mod leaps;
 mod memo;
 mod predicates;
 mod steps;
@@ -18,13 +19,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::distance::Arguments;
 use self::explore::Visit;
+use self::leaps::Leaps;
 use self::predicates::CachedPredicate;
 pub use self::predicates::PredicateId;
 use self::steps::Caller;
 pub use self::steps::Step;
 use super::context::{Context, Move};
 use crate::store::{Row, Table, Tree};
-use crate::tuning::{BROKEN_COST, CHOICE_COST, FIRST_LOOK_BREADTH, SURVEY_BREADTH};
+use crate::tuning::{BROKEN_COST, CHOICE_COST, FIRST_LOOK_BREADTH, MAX_PATH_CALLS, SURVEY_BREADTH};
 
 /// What makes one path better than another.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,6 +73,7 @@ pub struct Graph {
     frontier: BinaryHeap<Reverse<Visit>>,
     /// Whether all starts are known, and all steps could be, so that exploration could finish.
     pub is_listable: bool,
+    pub leaps: Leaps,
 }
 
 impl Graph {
@@ -103,6 +106,7 @@ impl Graph {
             dead: FixedBitSet::new(),
             frontier: BinaryHeap::new(),
             is_listable: starts.complete,
+            leaps: Leaps::default(),
         };
         for &clause in &slice.invariant {
             let predicate = graph.cache_predicate(context, &model.invariant[clause], None);
@@ -178,7 +182,11 @@ impl Graph {
 
     fn relax(&mut self, from: usize, edge: &Edge) {
         let is_plain = edge.is_certain || self.measure == Measure::Length;
-        let cost = self.costs[from].saturating_add(if is_plain { 1 } else { CHOICE_COST });
+        let cost = self.costs[from].saturating_add(if is_plain {
+            edge.call.times as u64
+        } else {
+            CHOICE_COST
+        });
         self.offer(edge.to as usize, cost, Some((from, &edge.call)));
     }
 
@@ -222,6 +230,10 @@ impl Graph {
         calls: &[Rc<Move>],
     ) -> Option<usize> {
         calls.iter().try_fold(node, |node, call| {
+            if call.times > 1 && self.cost(node).saturating_add(call.times as u64) > MAX_PATH_CALLS
+            {
+                return None;
+            }
             let step = self.steps(context, &self.row(node).clone(), call).pop()?;
             let next = step.is_certain.then(|| self.add_step(context, node, step))?;
             self.sound[next].then_some(next)
@@ -246,8 +258,8 @@ impl Graph {
                 }
             };
             state = outcome.state.clone();
-            let Move { operation, arguments, .. } = Move::clone(call);
-            trace.push(TraceStep::once(operation, arguments, outcome));
+            let Move { operation, arguments, times, .. } = Move::clone(call);
+            trace.push(TraceStep { operation, arguments, outcome, times });
         }
         Some((start, trace))
     }

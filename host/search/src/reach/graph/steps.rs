@@ -59,7 +59,7 @@ fn calls(context: &mut Context, operation: usize, breadth: usize) -> Found<Rc<Mo
     if found.values.len() > breadth && breadth < SAMPLE_SPREAD {
         found.values = spread(context.arguments(operation, SAMPLE_SPREAD).values, breadth);
     }
-    let call = |arguments| Rc::new(Move { operation, arguments, hints: None });
+    let call = |arguments| Rc::new(Move { operation, arguments, hints: None, times: 1 });
     Found { values: found.values.into_iter().map(call).collect(), complete: found.complete }
 }
 
@@ -85,6 +85,9 @@ impl Graph {
 
     /// The steps of one call.
     pub fn steps(&mut self, context: &mut Context, row: &[u32], call: &Rc<Move>) -> Vec<Step> {
+        if call.times > 1 {
+            return Vec::from_iter(self.repeated_step(context, row, call));
+        }
         let (caller, mut steps) = (self.caller(call.operation), Vec::new());
         self.table.load(&mut context.stepper.evaluator, row, &self.callers[caller].used);
         self.follow(context, row, caller, call, &mut steps);

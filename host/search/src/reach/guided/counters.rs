@@ -2,7 +2,8 @@
 //!
 //! A counter is a number that some operation computes from itself, the size of such a set, or the
 //! sum of the numbers in it. From the state with its latest new value, the search first repeats the
-//! calls that led there, and otherwise looks round by [`Novelty`] for the next new value.
+//! calls that led there, and otherwise looks round by [`Novelty`] for the next new value. Where one
+//! call counts evenly, it leaps.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -100,7 +101,16 @@ impl Counter {
         }
         self.catch_up(graph);
         if let Some(cycle) = self.cycle.take() {
+            // Nothing new lies a second leap along the same line.
+            let times = cycle.iter().map(|call| call.times).sum();
+            let is_one_line = times > cycle.len()
+                && cycle.iter().all(|call| call.is_same_call(&cycle[0]))
+                && graph.counts_on(context, self.latest, &cycle[0], times);
+            let cycle = if is_one_line { vec![cycle[0].repeated(1)] } else { cycle };
             graph.repeat(context, self.latest, &cycle);
+            for leap in graph.leaps(context, self.latest) {
+                graph.add_step(context, self.latest, leap);
+            }
             context.charge(2 * cycle.len() as u64, budget);
         } else if let Some(node) = self.nearby.pop_front() {
             if node == self.latest {

@@ -62,6 +62,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
     pub(super) fn glance(&mut self, budget: &mut Budget) -> Option<Search> {
         self.run(Method::Scan, budget, |this, _| this.scan())
             .or_else(|| self.run(Method::Recall, budget, Self::recall_proof))
+            .or_else(|| budget.lend(budget.0 / 2, |it| self.run(Method::Leap, it, Self::leap)))
             .or_else(|| {
                 budget.lend(budget.0 / 2, |it| self.run(Method::Descent, it, Self::descend))
             })
@@ -109,7 +110,9 @@ impl<'s, 'a> Attempt<'s, 'a> {
             return None;
         }
         self.guides.clear();
-        self.scan().or_else(|| self.descend(&mut Budget(SCAN_WORK)))
+        self.scan()
+            .or_else(|| self.leap(&mut Budget(SCAN_WORK)))
+            .or_else(|| self.descend(&mut Budget(SCAN_WORK)))
     }
 
     pub(super) fn advance_diagrams(&mut self, budget: &mut Budget) -> Option<Search> {

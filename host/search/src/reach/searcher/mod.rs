@@ -1,6 +1,7 @@
 //! The searches of one slice, taking turns at one goal.
 
 mod counting;
+mod leaping;
 mod methods;
 mod replay;
 mod solvers;

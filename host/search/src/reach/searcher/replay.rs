@@ -89,7 +89,8 @@ impl Attempt<'_, '_> {
     /// A cheaper member than that at `node`, if the path there repeats an operation.
     fn shortcut(&mut self, node: usize) -> Option<(usize, Member)> {
         let path = Some(self.graph.path_to(node)).filter(|_| !self.graph.is_exhausted())?;
-        let repeats = path.iter().counts_by(|(_, call)| call.operation).into_values().max();
+        let repeats = path.iter().map(|(_, call)| (call.operation, call.times));
+        let repeats = repeats.into_grouping_map().sum().into_values().max();
         if repeats? < SUSPICIOUS_REPEATS {
             return None;
         }
@@ -97,13 +98,13 @@ impl Attempt<'_, '_> {
         let downhill =
             heuristic.descend(self.context, self.graph, path[0].0, &mut Budget(SHORTCUT_WORK / 8));
         let mut best = self.cheaper(downhill, node);
-        let steps = best.as_ref().map_or(path.len(), |best| self.graph.path_to(best.0).len());
+        let to_beat = best.as_ref().map_or(node, |best| best.0);
+        let steps: usize = self.graph.path_to(to_beat).iter().map(|(_, call)| call.times).sum();
         if self.graph.sampled_operations().next().is_some() {
             let budget = &mut Budget(SHORTCUT_WORK);
             let mut depths = SHORTCUT_DEPTHS.into_iter().filter(|depth| depth * 2 <= steps);
             let jump = depths.find_map(|depth| self.path_from_start(depth, budget).found());
             let end = jump.and_then(|jump| self.replay_from_start(&jump));
-            let to_beat = best.as_ref().map_or(node, |best| best.0);
             best = end.and_then(|end| self.cheaper(end, to_beat)).or(best);
         }
         best
@@ -114,14 +115,15 @@ impl Attempt<'_, '_> {
             .then(|| Some((node, self.member_at(node)?)))?
     }
 
-    /// Leaves out each step without which `last` is still a member at the end.
+    /// Leaves out each step, and each part of a leap, without which `last` is still a member at the end.
     fn drop_steps(&mut self, mut node: usize, last: &Move) -> usize {
         let mut path = self.graph.path_to(node);
         let first = if path.len() > MAX_SHORTENED { path.len() - SHORTENED_END } else { 0 };
         for dropped in (first..path.len()).rev() {
             let cost = self.graph.cost(node);
             if dropped < path.len()
-                && let Some(end) = self.redo(&path[dropped..], node, last)
+                && let Some(end) = (self.redo(&path[dropped..], 0, node, last))
+                    .or_else(|| self.shorten_leap(&path[dropped..], node, last))
                 && self.graph.cost(end) < cost
             {
                 (node, path) = (end, self.graph.path_to(end));
@@ -130,11 +132,50 @@ impl Attempt<'_, '_> {
         node
     }
 
-    /// Follows `path` to `end` without its first step, if that still leads to a member.
-    fn redo(&mut self, path: &[(usize, Rc<Move>)], end: usize, last: &Move) -> Option<usize> {
+    /// Bisects for the fewest calls that will do in place of the first step of `path`.
+    fn shorten_leap(
+        &mut self,
+        path: &[(usize, Rc<Move>)],
+        end: usize,
+        last: &Move,
+    ) -> Option<usize> {
+        let (mut too_few, mut enough) = (0, Some(path[0].1.times - 1).filter(|&it| it > 0)?);
+        self.retrace(path, enough, end, last)?;
+        while too_few + 1 < enough {
+            let middle = too_few.midpoint(enough);
+            match self.retrace(path, middle, end, last) {
+                Some(_) => enough = middle,
+                None => too_few = middle,
+            }
+        }
+        self.redo(path, enough, end, last)
+    }
+
+    /// As [`retrace`](Self::retrace), and adds the steps to the graph.
+    fn redo(
+        &mut self,
+        path: &[(usize, Rc<Move>)],
+        times: usize,
+        end: usize,
+        last: &Move,
+    ) -> Option<usize> {
+        let steps = self.retrace(path, times, end, last)?.into_iter();
+        Some(steps.fold(path[0].0, |node, it| self.graph.add_step(self.context, node, it)))
+    }
+
+    /// Follows `path` to `end` with its first call made so many `times`, if that still leads to a member.
+    fn retrace(
+        &mut self,
+        path: &[(usize, Rc<Move>)],
+        times: usize,
+        end: usize,
+        last: &Move,
+    ) -> Option<Vec<Step>> {
         let (mut row, mut steps): (Row, _) = (self.graph.row(path[0].0).clone(), Vec::new());
-        let planned = path.iter().skip(2).map(|(from, _)| *from).chain([end]);
-        for ((_, call), planned) in path[1..].iter().zip(planned) {
+        let first = (times > 0).then(|| path[0].1.repeated(times));
+        let calls = first.iter().chain(path[1..].iter().map(|(_, call)| call));
+        let planned = path.iter().skip(if times > 0 { 1 } else { 2 }).map(|it| it.0).chain([end]);
+        for (call, planned) in calls.zip(planned) {
             let outcomes = self.graph.steps(self.context, &row, call).into_iter();
             let planned = self.graph.row(planned);
             let misses = |step: &Step| step.row.iter().zip(planned).filter(|(a, b)| a != b).count();
@@ -146,11 +187,7 @@ impl Attempt<'_, '_> {
             return None;
         }
         self.target.confirm(self.context, &self.graph.table.state(&row), last.clone()).found()?;
-        Some(
-            steps
-                .into_iter()
-                .fold(path[0].0, |node, it| self.graph.add_step(self.context, node, it)),
-        )
+        Some(steps)
     }
 
     /// The evaluator's own account of the path to `node` and of `call` there.
@@ -160,6 +197,7 @@ impl Attempt<'_, '_> {
         if is_for_a_test && !preamble.iter().all(|step| is_carried(self.context.instance, step)) {
             return None;
         }
+        let preamble = self.context.stepper.fold(&start, preamble);
         let state = preamble.last().map_or(&start, |step| &step.outcome.state);
         let Member { call, mut expected } =
             self.target.confirm(self.context, state, call).found()?;

@@ -1,0 +1,161 @@
+//! Steps that repeat a call many times, so that a counter at a million is as near as one at ten.
+//!
+//! A leap only adds states that the calls do reach, so no proof rests on one.
+
+use std::rc::Rc;
+
+use hil_model::{Expr, ExprKind, Role, Stretch};
+use itertools::Itertools;
+
+use super::{Graph, Step};
+use crate::reach::context::{Context, Move};
+use crate::tuning::{MAX_COUNTS, MAX_PATH_CALLS, MAX_THRESHOLDS, MIN_LEAP, STRETCH_WORK};
+
+/// How often a comparison is followed from one truth to the other along a stretch.
+const CHANGES_FOLLOWED: usize = 4;
+
+/// A comparison that some operation makes of the slice's variables, with those that it mentions.
+type Threshold = (Expr, Vec<usize>);
+
+#[derive(Default)]
+pub struct Leaps {
+    thresholds: Option<Rc<[Threshold]>>,
+    /// Nodes from which a call counts far.
+    pub counts: Vec<(usize, Rc<Move>)>,
+}
+
+/// One call from a node, and the stretch that follows it. A row has only the variables of its
+/// slice, so the others are right only once the operation has written them.
+struct Count {
+    call: Rc<Move>,
+    stretch: Stretch,
+    /// As many calls of the stretch as a path may have.
+    most: usize,
+}
+
+impl Graph {
+    /// If the path to `node` has begun to repeat a call: the steps to where that stops counting,
+    /// and to either side of each threshold on the way.
+    pub fn leaps(&mut self, context: &mut Context, node: usize) -> Vec<Step> {
+        let Some(count) = self.repeated_call(node).and_then(|it| self.count(context, node, it))
+        else {
+            return Vec::new();
+        };
+        let Count { stretch, call, most } = &count;
+        let is_known = |(_, known): &&(usize, Rc<Move>)| known.is_same_call(call);
+        if self.leaps.counts.iter().filter(is_known).count() < MAX_COUNTS.0
+            && self.leaps.counts.len() < MAX_COUNTS.1
+        {
+            self.leaps.counts.push((node, call.clone()));
+        }
+        let (first, second) = (stretch.outcome(1).state, stretch.outcome(2).state);
+        let (thresholds, mut stops) = (self.thresholds(context), vec![stretch.times]);
+        let moves = |it: &&Threshold| it.1.iter().any(|&it| first[it] != second[it]);
+        for (threshold, _) in thresholds.iter().filter(moves).take(MAX_THRESHOLDS) {
+            let mut calls = 1;
+            for _ in 0..CHANGES_FOLLOWED {
+                calls = context.stepper.settled_for(stretch, threshold, calls) + 1;
+                if calls > *most {
+                    break;
+                }
+                stops.extend([calls - 1, calls]);
+            }
+        }
+        let stops = stops.into_iter().filter(|it| (MIN_LEAP..=*most).contains(it));
+        stops.sorted().dedup().map(|calls| self.leap(&count, calls)).collect()
+    }
+
+    /// Repeats `call` from `node` on until `predicate` holds, if it counts that far.
+    pub fn leap_until(
+        &mut self,
+        context: &mut Context,
+        node: usize,
+        call: &Rc<Move>,
+        predicate: &Expr,
+    ) -> Option<usize> {
+        let (count, mut calls) = (self.count(context, node, call.clone())?, 1);
+        for _ in 0..=CHANGES_FOLLOWED * predicate.conjuncts().len() {
+            if calls > count.most {
+                break;
+            }
+            if context.truth(&count.stretch.outcome(calls).state, predicate) == Some(true) {
+                let step = self.leap(&count, calls);
+                return Some(self.add_step(context, node, step));
+            }
+            calls = context.stepper.settled_for(&count.stretch, predicate, calls) + 1;
+        }
+        None
+    }
+
+    /// Whether `call` takes one path through its operation so many more `times` from `node` on.
+    pub fn counts_on(&self, context: &mut Context, node: usize, call: &Move, times: usize) -> bool {
+        self.count(context, node, call.repeated(1)).is_some_and(|it| it.stretch.times >= times)
+    }
+
+    /// The step of a call that is made several times.
+    pub(super) fn repeated_step(
+        &mut self,
+        context: &mut Context,
+        row: &[u32],
+        call: &Rc<Move>,
+    ) -> Option<Step> {
+        let Move { operation, arguments, times, .. } = &**call;
+        context.extra_work += STRETCH_WORK;
+        let step = context.stepper.repeat(&self.table.state(row), *operation, arguments, *times)?;
+        Some(Step {
+            call: call.clone(),
+            row: self.table.row(&step.outcome.state),
+            is_certain: true,
+        })
+    }
+
+    /// The call that the path ends with, if it has been made 2, 4, 8… times. A short stretch may
+    /// have to pass before a long one starts.
+    fn repeated_call(&self, node: usize) -> Option<Rc<Move>> {
+        let last = &self.nodes.path_back(node).next()?.1;
+        let run = self.nodes.path_back(node).take(2 * MIN_LEAP + 1);
+        let times = run.take_while(|(_, it)| it.times == 1 && it.is_same_call(last)).count();
+        (times > 1 && times.is_power_of_two()).then(|| last.repeated(1))
+    }
+
+    fn count(&self, context: &mut Context, node: usize, call: Rc<Move>) -> Option<Count> {
+        let room = MAX_PATH_CALLS.checked_sub(self.cost(node).saturating_add(1))? as usize;
+        let (stepper, Move { operation, arguments, .. }) = (&mut context.stepper, &*call);
+        let first = stepper.step(&self.state(node), *operation, arguments)?;
+        context.extra_work += STRETCH_WORK;
+        let stretch = stepper.stretch(&first.outcome.state, *operation, arguments)?;
+        let most = stretch.times.min(room);
+        (most >= MIN_LEAP && !stretch.is_idle()).then_some(Count { call, stretch, most })
+    }
+
+    fn leap(&mut self, Count { call, stretch, .. }: &Count, calls: usize) -> Step {
+        let row = self.table.row(&stretch.outcome(calls).state);
+        Step { call: call.repeated(1 + calls), row, is_certain: true }
+    }
+
+    fn thresholds(&mut self, context: &Context) -> Rc<[Threshold]> {
+        let (model, slice) = (&context.instance.model, &self.slice);
+        let all = || {
+            let mut comparisons = Vec::new();
+            for operation in &model.operations {
+                operation.body.walk(&mut |action| {
+                    for expr in action.expressions() {
+                        expr.walk(&mut |it| {
+                            comparisons
+                                .extend(matches!(it.kind(), ExprKind::Compare(..)).then_some(it))
+                        });
+                    }
+                });
+            }
+            let is_about_state = |it: &&Expr| {
+                let mut roles = it.free_symbols().into_iter().map(|symbol| model[symbol].role);
+                roles.all(|role| matches!(role, Role::Variable | Role::Constant))
+            };
+            let own = comparisons.into_iter().unique().filter(is_about_state);
+            own.map(|it| (it.clone(), context.uses.variables_in(it)))
+                .filter(|(_, variables)| variables.iter().all(|it| slice.variables.contains(it)))
+                .collect()
+        };
+        self.leaps.thresholds.get_or_insert_with(all).clone()
+    }
+}
