@@ -15,5 +15,6 @@ pub mod script;
 pub mod sim;
 pub mod tab;
 pub mod terminal;
+pub mod timer;
 pub mod train;
 pub mod workbench;

@@ -236,3 +236,25 @@ fn mistakes_in_a_mapping_are_placed() {
     }
     assert!(!folder.path().join("script.c").exists());
 }
+
+#[test]
+fn a_repeated_step_is_a_loop_in_c_and_a_row_for_each_call_in_a_table() {
+    let folder = Folder::with_machine(&hil_tests::timer::model(3_000), "hidden = ['left']");
+    let export = "export m.mch --strategy boundaries --json --format";
+    let steps =
+        folder.hil(&format!("{export} csv --out steps.csv")).exits(0).json()["steps"].clone();
+    assert_eq!(folder.read("steps.csv").lines().count() - 1, steps);
+    assert!(folder.read("steps.csv").contains(",3001,1,"));
+
+    folder.hil(&format!("{export} cunit --out script.c")).exits(0);
+    assert!(folder.read("script.c").len() < 30_000);
+    let timer = "static long left; static int ringing;
+        void bench_reset(void) { left = ringing = 0; }
+        int bench_do_start(void) { left = 3000; ringing = 0; return 1; }
+        int bench_do_tick(void) { if (left) ringing = !--left; return 1; }
+        long long bench_get_ringing(void) { return ringing; }";
+    let framework = compile(&folder, "cunit");
+    link_and_run(&folder, timer, &framework).exits(0);
+    let flickering = timer.replace("!--left", "--left % 2500 == 0");
+    link_and_run(&folder, &flickering, &framework).exits(1).says("after tick, call 500 of");
+}

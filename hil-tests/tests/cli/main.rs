@@ -17,6 +17,7 @@ mod needs_shared;
 mod nightly;
 mod oracles;
 mod prob;
+mod repeats;
 mod report;
 mod restarts;
 mod rig;

@@ -1,6 +1,6 @@
 //! Standard output and standard error.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::{Mutex, MutexGuard};
 
 use hil::{Diagnostics, Error};
@@ -38,8 +38,14 @@ impl Output {
     }
 
     fn answer(&self, text: &str) {
-        let mut failure = self.failure();
-        *failure = failure.take().or_else(|| write(io::stdout(), text).err());
+        self.stream(|out| out.write_all(text.as_bytes()));
+    }
+
+    /// An answer that may be too long to hold whole.
+    pub fn stream(&self, answer: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) {
+        let (mut failure, mut out) =
+            (self.failure(), BufWriter::with_capacity(1 << 16, io::stdout()));
+        *failure = failure.take().or_else(|| answer(&mut out).and_then(|()| out.flush()).err());
     }
 
     pub fn take_failure(&self) -> Result<(), Error> {

@@ -98,7 +98,10 @@ impl Observer for Progress {
 
     fn present(&self, outcome: &Outcome) -> Result<(), Error> {
         self.state().bar = None;
-        self.output.result(|| outcome.summary(self.style.is_verbose), || outcome.json());
+        match self.output.is_json {
+            true => self.output.stream(|out| outcome.write_json(out)),
+            false => self.output.part(&outcome.summary(self.style.is_verbose)),
+        }
         self.output.take_failure()
     }
 }

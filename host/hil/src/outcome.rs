@@ -1,7 +1,7 @@
 //! What a run has found.
 
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use hil_model::Model;
 use hil_report::{json, rig, run, soak};
@@ -66,6 +66,16 @@ impl Outcome {
 
     /// As `--json` prints it.
     pub fn json(&self) -> serde_json::Value {
+        serde_json::to_value(self.report()).expect("maps have text keys")
+    }
+
+    /// Writes that as text. It holds one test at a time, and so needs far less memory.
+    pub fn write_json(&self, mut out: impl io::Write) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut out, &self.report())?;
+        writeln!(out)
+    }
+
+    fn report(&self) -> json::Report<'_> {
         match &self.layout {
             Layout::Run | Layout::Replay => json::run(&self.facts),
             Layout::Rig => json::rig(&self.facts),

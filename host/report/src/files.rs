@@ -1,5 +1,7 @@
 //! The files that an outcome can be written as.
 
+use std::io::{self, Write};
+
 use hil_run::store::{JobHistory, Outcome};
 
 use crate::{html, junit, matrix};
@@ -13,11 +15,16 @@ pub enum Format {
 
 impl Format {
     /// Only the HTML page asks for the `histories` of the jobs.
-    pub fn render(self, outcome: &Outcome, histories: impl FnOnce() -> Vec<JobHistory>) -> String {
+    pub fn write(
+        self,
+        outcome: &Outcome,
+        histories: impl FnOnce() -> Vec<JobHistory>,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
         match self {
-            Format::Junit => junit::xml(outcome),
-            Format::Html => html::page(outcome, &histories()),
-            Format::Matrix => matrix::csv(outcome),
+            Format::Junit => junit::write(outcome, out),
+            Format::Html => html::write(outcome, &histories(), out),
+            Format::Matrix => matrix::write(outcome, out),
         }
     }
 

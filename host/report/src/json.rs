@@ -6,7 +6,7 @@ use hil_model::{Diagnostic, Model};
 use hil_suite::{Status, Suite};
 use serde_json::{Map, Value, json};
 
-pub use self::outcome::{rig, run, run_head};
+pub use self::outcome::{Report, rig, run, run_head};
 
 pub(crate) const FORMAT: u32 = 1;
 

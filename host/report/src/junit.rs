@@ -3,6 +3,7 @@
 //! A CI system may read nothing but this file. So whatever keeps a run from passing is a failure or
 //! an error here too, in a `testcase` of its own if it is no test's.
 
+use std::io::{self, Write};
 use std::time::Duration;
 
 use hil_run::runner::{TestResult, Verdict};
@@ -15,7 +16,36 @@ use crate::rig::attempt_lines;
 use crate::rig::text::{board_notes, kind};
 use crate::text::inert;
 
-pub fn xml(outcome: &Outcome) -> String {
+/// The `testcase`s that are held at once.
+const CASES_AT_ONCE: usize = 1_024;
+/// The end of the element that a job's tests follow. No text can hold it, as that is escaped.
+const BEFORE_TESTS: &str = "</properties>";
+
+/// quick-junit writes only whole reports. So it writes one with the right counts and no tests, and
+/// the tests are put in a few at a time.
+pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
+    let frame = frame(outcome);
+    let mut parts = frame.split_inclusive(BEFORE_TESTS);
+    for (job, part) in outcome.jobs.iter().zip(&mut parts) {
+        out.write_all(part.as_bytes())?;
+        let cases =
+            job.tests().map(|(result, trail)| test_case(job, result, trail, outcome.is_strict));
+        for cases in &cases.chunks(CASES_AT_ONCE) {
+            out.write_all(elements(cases).as_bytes())?;
+        }
+    }
+    parts.try_for_each(|rest| out.write_all(rest.as_bytes()))
+}
+
+fn elements(cases: impl Iterator<Item = TestCase>) -> String {
+    let (mut report, mut suite) = (Report::new(""), TestSuite::new(""));
+    suite.add_property(("", "")).add_test_cases(cases);
+    let text = report.add_test_suite(suite).to_string().expect("writing to a string cannot fail");
+    let inside = text.split_once(BEFORE_TESTS).and_then(|it| it.1.rsplit_once("</testsuite>"));
+    inside.expect("it has a suite with properties").0.trim_end().to_owned()
+}
+
+fn frame(outcome: &Outcome) -> String {
     let mut report = Report::new("hil");
     report.set_time(outcome.runs.iter().map(|run| run.duration).max().unwrap_or_default());
     report.add_test_suites(outcome.jobs.iter().map(|job| suite(outcome, job)));
@@ -48,9 +78,10 @@ fn suite(outcome: &Outcome, job: &JobOutcome) -> TestSuite {
         suite.add_property(("board", &*inert(&text)));
     }
     let is_strict = outcome.is_strict;
-    suite.add_test_cases(
-        job.tests().map(|(result, trail)| test_case(job, result, trail, is_strict)),
-    );
+    for (result, trail) in job.tests() {
+        suite.add_test_case(TestCase::new("", status(job, result, trail, is_strict).0));
+        suite.test_cases.clear();
+    }
     let has_errors = suite.errors > 0;
     let is_in_no_test = |reason: &Reason| match reason {
         Reason::FailedTests(_) | Reason::Errors(_) | Reason::OpenTests { .. } => false,
@@ -90,10 +121,16 @@ fn reason_cases<'r>(
     })
 }
 
-fn test_case(job: &JobOutcome, result: &TestResult, trail: &Trail, is_strict: bool) -> TestCase {
+/// With the words that its message starts with.
+fn status(
+    job: &JobOutcome,
+    result: &TestResult,
+    trail: &Trail,
+    is_strict: bool,
+) -> (TestCaseStatus, String) {
     let (failure, error) = (NonSuccessKind::Failure, NonSuccessKind::Error);
     let name = result.verdict.name().to_owned();
-    let (mut status, label) = match (result.verdict, trail.board) {
+    match (result.verdict, trail.board) {
         (Verdict::Pass, _) => (TestCaseStatus::success(), name),
         (Verdict::Fail, Some(board)) => {
             let verdict = if trail.is_flaky { "flaky" } else { "fail" };
@@ -107,7 +144,11 @@ fn test_case(job: &JobOutcome, result: &TestResult, trail: &Trail, is_strict: bo
         (Verdict::Waived, _) => (TestCaseStatus::skipped(), name),
         _ if is_strict && job.unfinished.is_none() => (TestCaseStatus::non_success(failure), name),
         _ => (TestCaseStatus::skipped(), name),
-    };
+    }
+}
+
+fn test_case(job: &JobOutcome, result: &TestResult, trail: &Trail, is_strict: bool) -> TestCase {
+    let (mut status, label) = status(job, result, trail, is_strict);
     if let Some(message) = &result.message {
         status.set_message(inert(&format!("{label}: {message}")));
         status.set_description(crate::result::details(result, job.rerun(trail)));

@@ -1,6 +1,7 @@
 //! From each requirement to its classes, their tests and their verdicts.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 
 use hil_run::runner::{ModelFault, TestResult, Verdict};
 use hil_run::store::{ClassEntry, JobOutcome, Outcome, Requirement};
@@ -111,8 +112,8 @@ impl Traced<'_> {
 }
 
 /// A requirement that no class bears on has one row all the same.
-pub fn csv(outcome: &Outcome) -> String {
-    let mut text = line(COLUMNS.into_iter());
+pub fn write(outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
+    write_line(COLUMNS.into_iter(), out)?;
     let of_run = headline(outcome.conclusion(), scope(outcome, &outcome.jobs));
     for job in &outcome.jobs {
         for traced in trace(job) {
@@ -127,13 +128,13 @@ pub fn csv(outcome: &Outcome) -> String {
                 [&*class.operation, &class.id, kind, status, test.unwrap_or(""), row.outcome()]
             });
             for row in faults.chain(rows).pad_using(1, |_| ["", "", "", "", "", NO_TEST]) {
-                text += &line(about.into_iter().chain(row).chain([&*of_run]));
+                write_line(about.into_iter().chain(row).chain([&*of_run]), out)?;
             }
         }
     }
-    text
+    Ok(())
 }
 
-fn line<'c>(cells: impl Iterator<Item = &'c str>) -> String {
-    cells.map(|cell| csv_cell(&hil_link::escaped(cell))).join(",") + "\r\n"
+fn write_line<'c>(cells: impl Iterator<Item = &'c str>, out: &mut impl Write) -> io::Result<()> {
+    write!(out, "{}\r\n", cells.map(|cell| csv_cell(&hil_link::escaped(cell))).format(","))
 }

@@ -5,5 +5,6 @@ pub mod log;
 pub mod rig;
 pub mod runner;
 pub mod soak;
+mod steering;
 pub mod store;
 pub mod triage;

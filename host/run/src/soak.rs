@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use hil_bind::Interface;
 use hil_generate::walk::{Flowgraph, Random, RandomWalk};
 use hil_link::RigError;
 use hil_model::{Instance, Model, State};
@@ -14,8 +13,10 @@ use hil_suite::{Class, Kind};
 use itertools::Itertools;
 
 use crate::runner::{
-    ModelFault, ResetCheck, RunOptions, Session, TestResult, Verdict, Walk, Walker,
+    Coverage, CoverageCounter, ModelFault, ResetCheck, RunOptions, Runner, Session, TestResult,
+    Verdict, Walk, Walker,
 };
+use crate::steering::Steering;
 
 /// After this many walks in a row that make no call or end in a rig's error, more would not help.
 const FUTILE_WALKS: usize = 5;
@@ -27,8 +28,10 @@ pub struct Plan {
     pub seed: u64,
     pub time: Option<Duration>,
     pub steps: Option<u64>,
-    /// The most steps between two resets.
+    /// The most random steps between two resets.
     pub length: usize,
+    /// The most steps between two resets, with those that lead to a point that is to be covered.
+    pub steered_length: usize,
 }
 
 /// What a soak has found so far.
@@ -61,7 +64,9 @@ pub struct Soak<'a> {
     plan: Plan,
     pub tally: Tally,
     instance: &'a Instance,
-    interface: &'a Interface,
+    runner: Runner<'a>,
+    /// Of the steps that have passed.
+    pub coverage: Option<Coverage>,
     graph: Flowgraph<'a>,
     /// The first walk that had each verdict but `pass`.
     examples: BTreeMap<Verdict, TestResult>,
@@ -69,12 +74,14 @@ pub struct Soak<'a> {
 }
 
 impl<'a> Soak<'a> {
-    pub fn new(instance: &'a Instance, interface: &'a Interface, plan: Plan) -> Self {
+    pub fn new(runner: Runner<'a>, plan: Plan) -> Self {
+        let instance = runner.instance;
         Soak {
             plan,
             tally: Tally { calls: vec![0; instance.model.operations.len()], ..Tally::default() },
             instance,
-            interface,
+            runner,
+            coverage: None,
             graph: Flowgraph::new(instance, Random::new(plan.seed)),
             examples: BTreeMap::new(),
             passed_steps: 0,
@@ -92,17 +99,35 @@ impl<'a> Soak<'a> {
         stop: &AtomicBool,
         progress: &mut dyn FnMut(u64),
     ) -> Result<(), RigError> {
+        // A walk makes no call that an oracle would judge.
+        let options = RunOptions::default();
+        let mut walker = Walker::new(self.instance, self.runner.interface, &options, session);
+        walker.counter = Some(CoverageCounter::new(self.runner));
+        let outcome = self.walk(&mut walker, session, stop, progress);
+        self.coverage = walker.counter.map(|counter| counter.coverage());
+        outcome
+    }
+
+    fn walk(
+        &mut self,
+        walker: &mut Walker,
+        session: &mut Session,
+        stop: &AtomicBool,
+        progress: &mut dyn FnMut(u64),
+    ) -> Result<(), RigError> {
         let (plan, started) = (self.plan, Instant::now());
         let is_over = |steps: u64| {
             plan.steps.is_some_and(|limit| steps >= limit)
                 || plan.time.is_some_and(|limit| started.elapsed() >= limit)
         };
-        // A walk makes no call that an oracle would judge.
-        let (options, mut futile) = (RunOptions::default(), 0);
-        let mut walker = Walker::new(self.instance, self.interface, &options, session);
+        let (mut steering, mut futile) = (Steering::new(self.runner, plan.steered_length), 0);
         while !is_over(self.tally.steps()) && futile < FUTILE_WALKS {
             let (graph, mut steps) = (&mut self.graph, self.tally.steps());
-            let mut random_walk = RandomWalk::new(graph, steps, plan.length);
+            let path = walker.counter.as_ref().map(|it| steering.start_of_walk(it, steps));
+            let path = path.unwrap_or_default();
+            let most = plan.length.min(plan.steered_length - path.len());
+            let (mut random_walk, mut path) =
+                (RandomWalk::new(graph, steps, most), Some(path.iter()));
             let mut guide = |states: &[State]| {
                 if is_over(steps) || stop.load(Ordering::Relaxed) {
                     return None;
@@ -110,9 +135,12 @@ impl<'a> Soak<'a> {
                 progress(steps);
                 steps += 1;
                 let state = graph.random.pick(states)?;
-                random_walk
-                    .step(graph, state)
-                    .map(|edge| (edge.step.operation, edge.step.arguments))
+                let planned = path.as_mut().and_then(Iterator::next);
+                let edge = planned.and_then(|call| graph.edge(state, call.0, &call.1));
+                // Where the controller's choices lead off the path, it is given up.
+                path.take_if(|_| edge.is_none());
+                let edge = edge.or_else(|| random_walk.step(graph, state))?;
+                Some((edge.step.operation, edge.step.arguments))
             };
             let mut walk = Walk::empty();
             let mut outcome = walker.follow(session, &mut guide, &mut walk);

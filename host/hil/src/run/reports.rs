@@ -9,7 +9,7 @@ use hil_report::{Format, html};
 use hil_run::store::{Outcome, Problem, RunHead, RunRecord, Store};
 
 use crate::context::Context;
-use crate::files::write_file;
+use crate::files::write_file_with;
 use crate::outcome;
 
 /// Enough of a file to tell whether it is a report.
@@ -58,7 +58,7 @@ impl Reports {
         let files = Vec::from_iter(self.files().into_iter().filter(|(_, path)| !is_pipe(path)));
         files.iter().for_each(|(_, path)| discard(path));
         let write = |&(format, path): &(Format, &Path)| {
-            write_file(path, &format.render(&outcome, Vec::new))
+            write_file_with(path, |out| format.write(&outcome, Vec::new, out))
         };
         files.iter().map(write).fold(Ok(()), Result::and)
     }
@@ -92,7 +92,7 @@ fn write_all(
                 .and_then(|store| store.history(&jobs, html::NIGHTS))
                 .unwrap_or_default()
         };
-        match write_file(path, &format.render(outcome, histories)) {
+        match write_file_with(path, |out| format.write(outcome, histories, out)) {
             Ok(()) => next += 1,
             Err(error) => {
                 discard(path);

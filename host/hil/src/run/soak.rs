@@ -55,6 +55,7 @@ impl Project {
             time: options.time.or(options.steps.is_none().then_some(DEFAULT_TIME)),
             steps: options.steps.map(NonZeroU64::get),
             length: length as usize,
+            steered_length: options.walk_steps.map_or(usize::MAX, |_| length as usize),
         };
         let unarmed = Target { allow_invalid: false, ..options.target.clone() };
         let (context, store) = (&self.context, StoreOptions::default());
@@ -78,7 +79,7 @@ impl Project {
                 let numbers = [
                     ("--seed", Some(plan.seed)),
                     ("--steps", Some(steps_to_repeat)),
-                    ("--walk-steps", (length != SoakOptions::WALK_STEPS).then_some(length.into())),
+                    ("--walk-steps", options.walk_steps.map(|_| length.into())),
                 ];
                 let flags = numbers.map(|(flag, number)| (flag, number.map(|it| it.to_string())));
                 let again = self.command_line("soak", &flags, &unarmed);

@@ -59,7 +59,7 @@ pub fn export(
         };
         return Err(Diagnostic::error("no test can be written as a script").help(help).into());
     }
-    let steps = tests.iter().map(|(_, steps)| steps.len()).sum();
+    let steps = tests.iter().flat_map(|(_, steps)| steps).map(|step| step.times).sum();
     let text = template.render(script::describe(runner, mapping, &tests, &left_out), steps)?;
     Ok(Export { text, tests: tests.len(), steps, left_out })
 }

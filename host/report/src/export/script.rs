@@ -1,12 +1,14 @@
 //! What a template is given. docs/reference/export.md describes each field.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use hil_bind::{Field, Signature};
 use hil_model::{Model, Name};
 use hil_run::runner::{Allowed, FixedStep, Runner};
 use hil_suite::Test;
 use itertools::Itertools;
+use minijinja::value::{Enumerator, Object, ObjectRepr};
 use minijinja::{Value, context};
 
 use crate::export::code::{Coder, Probe, Row};
@@ -23,6 +25,35 @@ struct Describer<'a> {
     known: HashMap<(Option<Name>, Name, hil_model::Value), Value>,
     /// What the steps so far have left expected.
     row: Row,
+}
+
+/// A list with an item for each call, which holds a repeated step only once.
+#[derive(Debug)]
+struct Steps {
+    /// Each with the number of calls up to its end.
+    runs: Vec<(Value, usize)>,
+}
+
+impl Steps {
+    fn new(mut runs: Vec<(Value, usize)>) -> Steps {
+        (1..runs.len()).for_each(|index| runs[index].1 += runs[index - 1].1);
+        Steps { runs }
+    }
+}
+
+impl Object for Steps {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        ObjectRepr::Seq
+    }
+
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        let place = key.as_usize()?;
+        Some(self.runs.get(self.runs.partition_point(|run| run.1 <= place))?.0.clone())
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Seq(self.runs.last().map_or(0, |run| run.1))
+    }
 }
 
 pub fn describe(
@@ -84,11 +115,18 @@ impl<'a> Describer<'a> {
             _ if place == body => "body",
             _ => "identification",
         };
-        let steps: Value =
-            steps.iter().enumerate().map(|(at, it)| self.step(role(at), it)).collect();
+        let (mut made, mut runs) = (0, Vec::new());
+        for step in steps {
+            runs.push((self.step(role(made), step), step.times));
+            made += step.times;
+        }
+        let run =
+            |(step, times): &(Value, usize)| context! { step => step.clone(), times => *times };
+        let (runs, steps): (Value, _) = (runs.iter().map(run).collect(), Steps::new(runs));
+        let steps = Value::from_object(steps);
         let class = &classes[test.class];
         let operation = &self.model.operations[class.operation].name;
-        context! { id => &test.id, operation, kind => class.kind.name(), classes => own, steps }
+        context! { id => &test.id, operation, kind => class.kind.name(), classes => own, steps, runs }
     }
 
     fn signature(&self, operation: usize) -> &'a Signature {

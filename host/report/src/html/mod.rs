@@ -8,6 +8,8 @@ mod log;
 mod model;
 pub mod parts;
 
+use std::io::{self, Write};
+
 use hil_run::runner::Verdict;
 use hil_run::store::{JobHistory, JobOutcome, Outcome};
 use itertools::Itertools;
@@ -40,7 +42,7 @@ const MAX_ROWS: usize = 500;
 const MAX_NAMED: usize = 5;
 
 /// `histories` are those of the store that the outcome comes from.
-pub fn page(outcome: &Outcome, histories: &[JobHistory]) -> String {
+pub fn write(outcome: &Outcome, histories: &[JobHistory], out: &mut impl Write) -> io::Result<()> {
     let run = |run: &hil_run::store::RunHead| {
         context! {
             id => run.id, host => &*run.host, tool => &*run.tool, started => date(run.started),
@@ -51,19 +53,22 @@ pub fn page(outcome: &Outcome, histories: &[JobHistory]) -> String {
     let job = |job: &JobOutcome| {
         self::job(job, outcome, histories.iter().find(|it| it.name == job.head.name))
     };
-    render(
-        "page.html",
-        context! {
-            verdict => outcome.conclusion().headline(),
-            headline => headline(outcome.conclusion(), scope(outcome, &outcome.jobs)),
-            subject => outcome.jobs.iter().map(|job| &job.head.name).join(", "),
-            counts => counts(|verdict| outcome.count(verdict)),
-            is_strict => outcome.is_strict,
-            closing => paragraphs(&closing_lines(outcome)).collect_vec(),
-            runs => outcome.runs.iter().map(run).collect_vec(),
-            jobs => outcome.jobs.iter().map(job).collect_vec(),
-        },
-    )
+    let context = context! {
+        verdict => outcome.conclusion().headline(),
+        headline => headline(outcome.conclusion(), scope(outcome, &outcome.jobs)),
+        subject => outcome.jobs.iter().map(|job| &job.head.name).join(", "),
+        counts => counts(|verdict| outcome.count(verdict)),
+        is_strict => outcome.is_strict,
+        closing => paragraphs(&closing_lines(outcome)).collect_vec(),
+        runs => outcome.runs.iter().map(run).collect_vec(),
+        jobs => outcome.jobs.iter().map(job).collect_vec(),
+    };
+    render_to("page.html", context, out).map_err(|error| {
+        let cause = std::error::Error::source(&error).and_then(|it| it.downcast_ref::<io::Error>());
+        let cause =
+            cause.unwrap_or_else(|| panic!("the built-in templates fit their facts: {error:#}"));
+        io::Error::new(cause.kind(), cause.to_string())
+    })
 }
 
 /// The check of a log.
@@ -72,22 +77,25 @@ pub fn log(report: &crate::log::Report) -> String {
 }
 
 fn render(template: &str, context: Value) -> String {
-    let render = || -> Result<String, Error> {
-        let mut environment = Environment::new();
-        environment
-            .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
-        environment.set_auto_escape_callback(|_| AutoEscape::Html);
-        environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        environment.set_formatter(|out, state, value| match value.as_str() {
-            Some(text) if !value.is_safe() && !text.bytes().all(|it| matches!(it, b' '..=b'~')) => {
-                minijinja::escape_formatter(out, state, &crate::text::inert(text).into())
-            }
-            _ => minijinja::escape_formatter(out, state, value),
-        });
-        TEMPLATES.iter().try_for_each(|&(name, text)| environment.add_template(name, text))?;
-        environment.get_template(template)?.render(context)
-    };
-    render().unwrap_or_else(|error| panic!("the built-in templates fit their facts: {error:#}"))
+    let mut page = Vec::new();
+    render_to(template, context, &mut page)
+        .unwrap_or_else(|error| panic!("the built-in templates fit their facts: {error:#}"));
+    String::from_utf8(page).expect("a template gives text")
+}
+
+fn render_to(template: &str, context: Value, out: &mut impl Write) -> Result<(), Error> {
+    let mut environment = Environment::new();
+    environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+    environment.set_auto_escape_callback(|_| AutoEscape::Html);
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_formatter(|out, state, value| match value.as_str() {
+        Some(text) if !value.is_safe() && !text.bytes().all(|it| matches!(it, b' '..=b'~')) => {
+            minijinja::escape_formatter(out, state, &crate::text::inert(text).into())
+        }
+        _ => minijinja::escape_formatter(out, state, value),
+    });
+    TEMPLATES.iter().try_for_each(|&(name, text)| environment.add_template(name, text))?;
+    environment.get_template(template)?.render_captured_to(context, out).map(drop)
 }
 
 fn counts(count: impl Fn(Verdict) -> usize) -> Vec<Value> {

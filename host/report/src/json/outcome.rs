@@ -1,8 +1,11 @@
 //! An outcome, for programs.
 
-use hil_run::runner::Verdict;
-use hil_run::store::{JobOutcome, Outcome, Reason, RunHead, Trail};
+use std::ops::{Index, IndexMut};
+
+use hil_run::runner::{TestResult, Verdict};
+use hil_run::store::{JobOutcome, Outcome, Reason, RunHead, Try};
 use itertools::Itertools;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::FORMAT;
@@ -25,23 +28,52 @@ const COUNTS: [&str; 11] = [
     "not_run",
 ];
 
+/// A JSON object whose tests take that form only as they are written. Its other fields are at hand
+/// by their names.
+#[derive(Serialize)]
+pub struct Report<'o> {
+    #[serde(flatten)]
+    fields: Value,
+    #[serde(flatten)]
+    bulk: Bulk<'o>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Bulk<'o> {
+    Tests(#[serde(serialize_with = "tests")] &'o JobOutcome),
+    Jobs(Vec<Report<'o>>),
+}
+
+impl Index<&str> for Report<'_> {
+    type Output = Value;
+
+    fn index(&self, name: &str) -> &Value {
+        &self.fields[name]
+    }
+}
+
+impl IndexMut<&str> for Report<'_> {
+    fn index_mut(&mut self, name: &str) -> &mut Value {
+        &mut self.fields[name]
+    }
+}
+
 /// For a run with one job, whose fields stand at the top.
-pub fn run(outcome: &Outcome) -> Value {
+pub fn run(outcome: &Outcome) -> Report<'_> {
     concluded(job(&outcome.jobs[0], outcome), outcome)
 }
 
-pub fn rig(outcome: &Outcome) -> Value {
+pub fn rig(outcome: &Outcome) -> Report<'_> {
     let jobs = outcome.jobs.iter().map(|it| job(it, outcome)).collect_vec();
-    let mut all = json!({ "format": FORMAT });
+    let mut fields = json!({ "format": FORMAT });
     for count in COUNTS {
-        all[count] = jobs.iter().filter_map(|job| job[count].as_u64()).sum::<u64>().into();
+        fields[count] = jobs.iter().filter_map(|job| job[count].as_u64()).sum::<u64>().into();
     }
-    all = concluded(all, outcome);
-    all["jobs"] = jobs.into();
-    all
+    concluded(Report { fields, bulk: Bulk::Jobs(jobs) }, outcome)
 }
 
-fn concluded(mut object: Value, outcome: &Outcome) -> Value {
+fn concluded<'o>(mut object: Report<'o>, outcome: &Outcome) -> Report<'o> {
     let conclusion = outcome.conclusion();
     object["verdict"] = conclusion.headline().into();
     object["scope"] = scope(outcome, &outcome.jobs).into();
@@ -74,7 +106,7 @@ pub fn run_head(run: &RunHead) -> Value {
     })
 }
 
-fn job(job: &JobOutcome, outcome: &Outcome) -> Value {
+fn job<'o>(job: &'o JobOutcome, outcome: &Outcome) -> Report<'o> {
     let target = job.target();
     let mut own = json!({
         "format": FORMAT,
@@ -119,20 +151,27 @@ fn job(job: &JobOutcome, outcome: &Outcome) -> Value {
     own["boards"] = (0..job.boards.len()).map(|index| board(job, index)).collect();
     own["coverage"] = json!(job.coverage);
     own["findings"] = crate::findings::json(job);
-    own["tests"] =
-        job.tests().map(|(result, trail)| with_trail(json!(result), trail, job)).collect();
-    own
+    Report { fields: own, bulk: Bulk::Tests(job) }
 }
 
-fn with_trail(mut test: Value, trail: &Trail, job: &JobOutcome) -> Value {
+fn tests<S: Serializer>(job: &&JobOutcome, serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Test<'o> {
+        #[serde(flatten)]
+        result: &'o TestResult,
+        board: Option<&'o String>,
+        flaky: bool,
+        attempts: Value,
+    }
     let name = |board: usize| &job.boards[board].name;
-    let attempts = trail.tries.iter().map(|attempt| {
-        json!({ "board": name(attempt.board), "verdict": attempt.verdict, "message": attempt.message })
-    });
-    test["board"] = json!(trail.board.map(name));
-    test["flaky"] = trail.is_flaky.into();
-    test["attempts"] = attempts.collect();
-    test
+    let attempt =
+        |it: &Try| json!({ "board": name(it.board), "verdict": it.verdict, "message": it.message });
+    serializer.collect_seq(job.tests().map(|(result, trail)| Test {
+        result,
+        board: trail.board.map(name),
+        flaky: trail.is_flaky,
+        attempts: trail.tries.iter().map(attempt).collect(),
+    }))
 }
 
 fn board(job: &JobOutcome, index: usize) -> Value {

@@ -35,8 +35,7 @@ pub struct Replay {
 impl Job {
     /// Streams random walks at the first board. `progress` is told the number of steps so far.
     pub fn soak(&self, head: RunHead, plan: Plan, progress: &mut dyn FnMut(u64)) -> Soaked {
-        let (mut soak, mut remarks) =
-            (Soak::new(&self.instance, &self.interface, plan), Vec::new());
+        let (mut soak, mut remarks) = (Soak::new(self.runner(), plan), Vec::new());
         let (mut record, closed) = self.on_first_board(head, "soak", |session| {
             soak.run(session, &self.link.stop, progress)?;
             let mut remark = |shrunk| remarks.push(Remark::Shrunk(Box::new(shrunk)));
@@ -56,6 +55,7 @@ impl Job {
         }
         job.head.missing_operations.clone_from(&self.missing_operations);
         job.head.model_faults.extend(soak.model_fault());
+        remarks.extend(soak.coverage.take().map(|it| Remark::Coverage(Box::new(it))));
         job.remarks = remarks;
         enter(job, soak.results());
         Soaked { record, steps_to_repeat: soak.steps_to_repeat(), tally: soak.tally }

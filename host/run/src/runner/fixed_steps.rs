@@ -10,11 +10,16 @@ use crate::runner::{Runner, Verdict};
 /// The most observations that one step may be compared with.
 const MAX_ALLOWED: usize = 32;
 
+/// The most steps of one test. A counter that is seen has a step for each of its values.
+const MAX_STEPS: usize = 100_000;
+
 /// A reset or a call, and all that the model allows to be seen after it.
 pub struct FixedStep {
     /// The index of the operation, and its arguments. A reset has none.
     pub call: Option<(usize, Vec<Value>)>,
     pub allowed: Vec<Allowed>,
+    /// How often it is made in a row, with the same to be seen after each.
+    pub times: usize,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -37,6 +42,7 @@ pub enum Obstacle {
     OtherOracle,
     OpenPath,
     ManyOutcomes,
+    TooLong,
     Undefined,
     TakesTime,
 }
@@ -53,6 +59,7 @@ impl Obstacle {
             Obstacle::OtherOracle => "a script checks no oracle or policy but `refuse`",
             Obstacle::OpenPath => "the controller may choose a path that misses the test's class",
             Obstacle::ManyOutcomes => "a step has too many outcomes to list",
+            Obstacle::TooLong => "it has over 100,000 steps that each expect something else",
             Obstacle::Undefined => "the model does not say what a step must do",
             Obstacle::TakesTime => "a script cannot judge time and events",
         }
@@ -87,20 +94,26 @@ impl Runner<'_> {
             .chain([Some((class.operation, test.route.arguments.clone()))])
             .chain(test.identification.iter().flat_map(call));
         let mut tracker = self.tracker(Abilities { can_refuse, is_armed });
-        let (mut belief, mut steps) = (before_reset(), Vec::new());
-        for stimulus in stimuli {
-            let is_past_body = steps.len() > before_body + 1;
+        let (mut belief, mut steps) = (before_reset(), Vec::<FixedStep>::new());
+        for (made, stimulus) in stimuli.enumerate() {
+            let is_past_body = made > before_body + 1;
             let prediction = match self.foresee(&mut tracker, &belief, &stimulus) {
                 Err(_) if is_past_body => break,
                 prediction => prediction?,
             };
             let allowed = observations(&tracker, &stimulus, &prediction);
             let is_open = allowed.len() > 1;
+            // The body is a step of its own.
+            let may_join = !is_open && !(before_body + 1..=before_body + 2).contains(&made);
+            let is_same =
+                |it: &mut FixedStep| may_join && it.call == stimulus && it.allowed == allowed;
+            let times = 1 + steps.pop_if(is_same).map_or(0, |last| last.times);
             match allowed.len() {
-                _ if is_open && steps.len() <= before_body => {
+                _ if steps.len() == MAX_STEPS => return Err(Obstacle::TooLong),
+                _ if is_open && made <= before_body => {
                     return Err(Obstacle::OpenPath);
                 }
-                1..=MAX_ALLOWED => steps.push(FixedStep { call: stimulus, allowed }),
+                1..=MAX_ALLOWED => steps.push(FixedStep { call: stimulus, allowed, times }),
                 _ if is_past_body => break,
                 _ => return Err(Obstacle::ManyOutcomes),
             }

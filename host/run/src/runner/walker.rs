@@ -14,7 +14,7 @@ use crate::runner::judge::Finding;
 use crate::runner::oracle_check::OracleCheck;
 use crate::runner::step::Prepared;
 use crate::runner::timeline::MOMENTS;
-use crate::runner::{RunOptions, Session, TestResult, Verdict};
+use crate::runner::{Confirmed, CoverageCounter, RunOptions, Session, TestResult, Verdict};
 
 /// The most steps that are sent at once.
 const MAX_WINDOW: usize = 1_024;
@@ -139,6 +139,8 @@ impl Walk<'_> {
 pub struct Walker<'a> {
     tracker: Tracker<'a>,
     window: usize,
+    /// It is shown every step that passes.
+    pub counter: Option<CoverageCounter<'a>>,
 }
 
 /// Steps that have yet to be sent.
@@ -153,7 +155,11 @@ impl<'a> Walker<'a> {
     ) -> Self {
         // How long a wait is depends on the step after it.
         let window = if interface.demands.time.is_some() { MAX_WINDOW } else { 1 };
-        Walker { tracker: Tracker::new(instance, interface, options, session.into()), window }
+        Walker {
+            tracker: Tracker::new(instance, interface, options, session.into()),
+            window,
+            counter: None,
+        }
     }
 
     /// Resets the controller, and makes calls until `guide` has no more or one does not pass. They
@@ -276,6 +282,7 @@ impl<'a> Walker<'a> {
         let mut batch = batch.into_iter();
         for (stimulus, prepared) in batch.by_ref().take(passed) {
             let belief = prepared.then.expect("a step that has passed had an expectation");
+            self.count(walk, &stimulus, &belief);
             walk.advance(stimulus, &prepared.prediction, belief);
         }
         walk.logs.extend(logs.into_iter().map(|log| log.text));
@@ -291,11 +298,25 @@ impl<'a> Walker<'a> {
             .iter_mut()
             .try_for_each(|it| it.hear(tracker, belief, &prediction, &end));
         match heard.and_then(|()| tracker.conclude(belief, &stimulus, &prediction, &end)) {
-            Ok(belief) => walk.advance(stimulus, &prediction, belief),
+            Ok(belief) => {
+                self.count(walk, &stimulus, &belief);
+                walk.advance(stimulus, &prediction, belief);
+            }
             Err(finding) => {
                 walk.finding = tracker.illustrate(finding, walk.recent.iter(), &end);
                 stimulus.into_iter().for_each(|call| walk.calls.push(call, 1));
             }
+        }
+    }
+
+    fn count(&mut self, walk: &Walk, stimulus: &Stimulus, after: &Belief) {
+        if let Some(counter) = &mut self.counter {
+            let before = walk.belief().cloned().unwrap_or_else(before_reset);
+            counter.count(&Confirmed {
+                stimulus: stimulus.clone(),
+                before,
+                after: Some(after.clone()),
+            });
         }
     }
 

@@ -114,9 +114,10 @@ fn join(mut all: Outcome, more: Outcome) -> Outcome {
 }
 
 fn put_in_order(job: &mut JobOutcome) -> Result<(), Diagnostic> {
-    let tests = job.results.drain(..).zip(job.trails.drain(..));
-    let sorted = tests.sorted_by_key(|(_, trail)| trail.position);
-    (job.results, job.trails) = sorted.unzip();
+    if !job.trails.is_sorted_by_key(|trail| trail.position) {
+        let tests = job.results.drain(..).zip(job.trails.drain(..));
+        (job.results, job.trails) = tests.sorted_by_key(|(_, trail)| trail.position).unzip();
+    }
     if job.trails.iter().map(|trail| trail.position).eq(0..job.head.selected) {
         return Ok(());
     }

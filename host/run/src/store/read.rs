@@ -1,7 +1,7 @@
 //! Reads runs back.
 
 use std::collections::HashSet;
-use std::io::Read;
+use std::io::{self, BufReader, Cursor, Read};
 use std::path::Path;
 
 use flate2::read::GzDecoder;
@@ -46,7 +46,8 @@ pub fn last_results(
             .rev()
             .filter(|it| it.job.head.model == model && it.run.origin.runs_a_suite());
         for Outline { run, number, job } in jobs.take(JOBS_RECALLED) {
-            for (_, attempt) in attempts(connection, run.id, number, &job)?.into_iter().rev() {
+            let all = attempts(connection, run.id, number, &job, |_, attempt| Ok(attempt))?;
+            for attempt in all.into_iter().rev() {
                 let (result, name) = (attempt.result, &job.boards[attempt.board].name);
                 if board.is_none_or(|wanted| wanted == name)
                     && !matches!(result.verdict, Verdict::Error | Verdict::Skipped)
@@ -75,20 +76,22 @@ impl Store {
             let head = head.ok_or(Cause::NoSuchRun(id))?;
             let mut jobs = bare_jobs(connection, id)?;
             for (number, job) in jobs.iter_mut().enumerate() {
-                let text = |name| {
-                    document(connection, job.head.documents.get(name).map_or("", String::as_str))
-                };
-                job.tests = serde_json::from_str(&text(Document::TESTS)?)?;
-                job.snapshot = serde_json::from_str(&text(Document::SNAPSHOT)?)?;
+                let hash = |name| job.head.documents.get(name).map_or("", String::as_str);
+                job.tests = parsed_document(connection, hash(Document::TESTS))?;
+                job.tests.shrink_to_fit();
+                job.snapshot = parsed_document(connection, hash(Document::SNAPSHOT))?;
                 let query = "SELECT remark FROM remarks WHERE run = ? AND job = ? ORDER BY rowid";
                 job.remarks = rows(connection, query, [id, number as i64], |row| parsed(row, 0))?;
-                for (test, attempt) in attempts(connection, id, number, job)? {
+                let mut tests = std::mem::take(&mut job.tests);
+                attempts(connection, id, number, job, |test, attempt| {
                     let TestRecord { attempts, .. } =
-                        job.tests.get_mut(test).ok_or_else(|| missing("a test"))?;
+                        tests.get_mut(test).ok_or_else(|| missing("a test"))?;
                     // Nearly every test has one, and a `Vec` would make room for four.
                     attempts.reserve_exact(1);
                     attempts.push(attempt);
-                }
+                    Ok(())
+                })?;
+                job.tests = tests;
             }
             Ok(RunRecord { head, jobs })
         })
@@ -161,27 +164,32 @@ fn bare_jobs(connection: &Connection, run: i64) -> Result<Vec<JobRecord>, Cause>
     })
 }
 
-/// Oldest first, each with the index of its test.
-fn attempts(
+/// Hands each to `take` with the index of its test, oldest first.
+fn attempts<T>(
     connection: &Connection,
     run: i64,
     number: usize,
     job: &JobRecord,
-) -> Result<Vec<(usize, Attempt)>, Cause> {
+    mut take: impl FnMut(usize, Attempt) -> Result<T, Cause>,
+) -> Result<Vec<T>, Cause> {
     let query = "SELECT number, board, result FROM attempts LEFT JOIN results ON attempt = id \
                  WHERE run = ? AND job = ? ORDER BY id";
     rows(connection, query, params![run, number as i64], |row| {
         let attempt = Attempt { board: board_at(row, 1, job)?, result: parsed(row, 2)? };
-        Ok((row.get::<_, u32>(0)? as usize, attempt))
+        take(row.get::<_, u32>(0)? as usize, attempt)
     })
 }
 
-fn document(connection: &Connection, hash: &str) -> Result<String, Cause> {
+fn unzipped(connection: &Connection, hash: &str) -> Result<impl Read, Cause> {
     let query = "SELECT gzip FROM documents WHERE hash = ?";
     let gzip: Option<Vec<u8>> = connection.query_row(query, [hash], |row| row.get(0)).optional()?;
-    let mut text = String::new();
-    GzDecoder::new(&*gzip.ok_or_else(|| missing("a document"))?)
-        .read_to_string(&mut text)
-        .map_err(|error| Cause::Damaged(error.to_string()))?;
-    Ok(text)
+    Ok(GzDecoder::new(Cursor::new(gzip.ok_or_else(|| missing("a document"))?)))
+}
+
+fn document(connection: &Connection, hash: &str) -> Result<String, Cause> {
+    io::read_to_string(unzipped(connection, hash)?).map_err(|it| Cause::Damaged(it.to_string()))
+}
+
+fn parsed_document<T: DeserializeOwned>(connection: &Connection, hash: &str) -> Result<T, Cause> {
+    Ok(serde_json::from_reader(BufReader::new(unzipped(connection, hash)?))?)
 }

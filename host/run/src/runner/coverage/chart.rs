@@ -55,6 +55,10 @@ impl<'a> Chart<'a> {
         self.tour = Tour::default();
     }
 
+    pub fn hits(&self) -> impl Iterator<Item = usize> {
+        self.hits.iter().chain(self.pairs.values()).copied()
+    }
+
     pub fn points(&self) -> Vec<Point> {
         let (model, all) = (&self.instance.model, &self.instance.model.points.all);
         let single = all.iter().zip(&self.hits).map(|(point, &hits)| {

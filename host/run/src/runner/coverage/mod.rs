@@ -168,6 +168,22 @@ impl<'a> CoverageCounter<'a> {
         }
     }
 
+    /// How often each point was passed, in an order that is the same for the same model.
+    pub(crate) fn hits(&self) -> Vec<usize> {
+        match &self.gauge {
+            Gauge::Probes(probes) => probes.hits().collect(),
+            Gauge::Chart(chart) => chart.hits().collect(),
+        }
+    }
+
+    /// Whether a point is left that a valid call might pass.
+    pub(crate) fn has_more_for_valid_calls(&self) -> bool {
+        match &self.gauge {
+            Gauge::Probes(probes) => probes.has_more_for_valid_calls(),
+            Gauge::Chart(chart) => chart.hits().contains(&0),
+        }
+    }
+
     pub(crate) fn count_pass(&mut self, test: &Test) {
         self.classes.count_pass(test);
     }

@@ -130,6 +130,15 @@ impl Probes {
         probes.map(|((span, ..), _)| *span).collect()
     }
 
+    pub(crate) fn hits(&self) -> impl Iterator<Item = usize> {
+        self.probes.values().map(|probe| probe.hits)
+    }
+
+    pub(crate) fn has_more_for_valid_calls(&self) -> bool {
+        let mut missed = self.probes.iter().filter(|(_, probe)| probe.hits == 0);
+        missed.any(|((_, kind, _), probe)| !probe.is_demand || *kind != PointKind::False)
+    }
+
     /// In the order of the text.
     pub(crate) fn points(&self) -> Vec<Point> {
         let point = |((span, kind, text), probe): (&(Span, PointKind, String), &Probe)| {
