@@ -41,7 +41,7 @@ pub fn findings(job: &JobOutcome) -> Vec<Finding<'_>> {
         let test = &job.results[index];
         let example = match shrunk.filter(|it| it.result.calls != test.calls) {
             Some(shrunk) => TestResult { chain: test.chain.clone(), ..shrunk.result.clone() },
-            None if test.is_blocked => TestResult { predicate: String::new(), ..test.clone() },
+            None if test.is_blocked => TestResult { predicate: "".into(), ..test.clone() },
             None => test.clone(),
         };
         Finding { title: cause.title(&example), cause, index, example, shrunk }

@@ -24,7 +24,7 @@ pub fn details(result: &TestResult, rerun: &str) -> String {
         .chain(injection)
         .chain(call_list(&result.calls));
     let mut rerun = (!rerun.is_empty()).then(|| format!("{rerun} {}", shell_word(&result.id)));
-    let chain = result.chain.iter().map(|ChainFailure { message, calls, alone, .. }| {
+    let chain = result.chain.as_deref().into_iter().map(|ChainFailure { message, calls, alone, .. }| {
         if *alone != Verdict::Fail && result.verdict == Verdict::Fail {
             rerun = Some("the same command, as the test alone does not show it".to_owned());
             return format!(

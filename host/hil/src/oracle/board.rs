@@ -31,7 +31,7 @@ impl Sightings {
     pub fn stored(store: &Path, machine: &str, board: Option<&str>) -> Result<Sightings, Error> {
         let recall = |LastResult { result, board, started, .. }| {
             Some((
-                result.invalid?,
+                *result.invalid?,
                 format!("{board}, in the run of {}", hil_report::rig::date(started)),
             ))
         };

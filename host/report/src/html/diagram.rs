@@ -23,7 +23,7 @@ struct Grid {
 }
 
 pub fn of(result: &TestResult) -> Option<Value> {
-    let signals = &result.timeline.as_ref()?.signals;
+    let signals = &result.timeline.as_ref()?.signals();
     let moments = signals.first()?.values.len();
     let label = |moment: usize| match (result.calls_made().len() + 1 + moment).checked_sub(moments)
     {

@@ -108,7 +108,7 @@ impl Finding {
             id,
             operation: operation.to_owned(),
             kind: Kind::Valid,
-            predicate: String::new(),
+            predicate: "".into(),
             verdict: self.verdict,
             message: self.message,
             help: self.help.map(str::to_owned),

@@ -114,7 +114,7 @@ impl<'a> OracleCheck<'a> {
     /// Adds the call, and what it was judged by, to a result.
     pub fn enter_in(&self, result: &mut TestResult) {
         result.oracles = self.applicable.oracles.iter().map(|oracle| oracle.ruling()).collect();
-        (result.policy, result.invalid) = (self.policy, Some(self.call.clone()));
+        (result.policy, result.invalid) = (self.policy, Some(self.call.clone().into()));
     }
 
     /// `observed` is there if the controller answered with values of the right types.

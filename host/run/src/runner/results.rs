@@ -1,5 +1,7 @@
 //! What a run has found, in words that need no model to read.
 
+use std::sync::Arc;
+
 use hil_model::{Place, Runs};
 use hil_suite::Kind;
 use hil_suite::oracle::{InvalidCall, Policy, Ruling, Values};
@@ -108,8 +110,9 @@ pub struct TestResult {
     pub id: String,
     pub operation: String,
     pub kind: Kind,
-    /// The class, in B.
-    pub predicate: String,
+    /// The class, in B. The tests of one class may share the text.
+    #[serde(with = "shared_text")]
+    pub predicate: Arc<str>,
     pub verdict: Verdict,
     /// Why the verdict is not `pass`.
     pub message: Option<String>,
@@ -127,7 +130,7 @@ pub struct TestResult {
     pub injected: Option<Values>,
     /// If the test has failed in a chain, and was then run alone.
     #[serde(default)]
-    pub chain: Option<ChainFailure>,
+    pub chain: Option<Box<ChainFailure>>,
     pub differences: Vec<Difference>,
     /// The labels of the invariant's clauses that a control loop broke in one of its steps.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -158,13 +161,27 @@ pub struct TestResult {
     pub micros: u64,
     /// For a call outside its precondition: what it breaks, and what the controller did.
     #[serde(default)]
-    pub invalid: Option<InvalidCall>,
+    pub invalid: Option<Box<InvalidCall>>,
     /// The entries that speak about that call.
     #[serde(default)]
     pub oracles: Vec<Ruling>,
     /// The policy of the settings that judged it, as no entry did.
     #[serde(default)]
     pub policy: Option<Policy>,
+}
+
+mod shared_text {
+    use std::sync::Arc;
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(text: &str, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(text)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<str>, D::Error> {
+        String::deserialize(from).map(Arc::from)
+    }
 }
 
 impl TestResult {

@@ -322,7 +322,7 @@ impl<'a> TestRun<'a> {
         let operation = &model.operations[self.class.operation].name;
         let mut result = TestResult {
             kind: self.class.kind,
-            predicate: model.printer().expr(&self.class.predicate()),
+            predicate: model.printer().expr(&self.class.predicate()).into(),
             calls: self.calls().listed(),
             is_chained: self.is_chained,
             is_blocked: finding.verdict == Verdict::Fail && self.last_role < Role::Body,

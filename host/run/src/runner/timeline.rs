@@ -13,9 +13,43 @@ pub const MOMENTS: usize = 16;
 
 /// Each signal has a value for each moment. The last moment is after the step that failed, and each
 /// earlier one is a step before. Variables that keep their right value throughout have no signal.
+///
+/// Each failure of a run has one, so it is kept small: a line for each signal, with tabs between
+/// the name and the values. B text has neither.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Timeline {
-    pub signals: Vec<Signal>,
+#[serde(from = "Signals", into = "Signals")]
+pub struct Timeline(Box<str>);
+
+#[derive(Serialize, Deserialize)]
+struct Signals {
+    signals: Vec<Signal>,
+}
+
+impl Timeline {
+    pub fn signals(&self) -> Vec<Signal> {
+        let signal = |line: &str| {
+            let mut parts = line.split('\t');
+            let name = parts.next().unwrap_or_default().to_owned();
+            Signal { name, values: parts.map(|it| (!it.is_empty()).then(|| it.into())).collect() }
+        };
+        self.0.split_terminator('\n').map(signal).collect()
+    }
+}
+
+impl From<Signals> for Timeline {
+    fn from(Signals { signals }: Signals) -> Timeline {
+        let line = |Signal { name, values }: &Signal| {
+            let values = values.iter().map(|it| it.as_deref().unwrap_or_default());
+            [name.as_str()].into_iter().chain(values).join("\t")
+        };
+        Timeline(signals.iter().map(line).join("\n").into())
+    }
+}
+
+impl From<Timeline> for Signals {
+    fn from(timeline: Timeline) -> Signals {
+        Signals { signals: timeline.signals() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +82,6 @@ impl Tracker<'_> {
             })
         };
         let variables = self.interface.observable().iter().enumerate();
-        Timeline { signals: variables.filter_map(signal).collect() }
+        Signals { signals: variables.filter_map(signal).collect() }.into()
     }
 }

@@ -33,14 +33,14 @@ impl Choice {
                 named => named.to_vec(),
             };
             for id in ids {
-                found.push((format!("run {id} of {}", path.display()), store.run(id)?));
+                found.push((format!("run {id} of {}", path.display()), store.outcome(id)?));
             }
         }
-        found.retain(|(_, run)| self.shard.is_none_or(|shard| run.head.shard == shard));
+        found.retain(|(_, run)| self.shard.is_none_or(|shard| run.runs[0].shard == shard));
         match found.len() {
             0 => Err(Diagnostic::error("no stored run has that label or is that shard")
                 .help("`hil history` lists the runs")),
-            1 if self.shard.is_some() => Ok(Outcome::of(found.remove(0).1)),
+            1 if self.shard.is_some() => Ok(found.remove(0).1),
             _ => merge(found),
         }
     }

@@ -6,30 +6,30 @@ use hil_model::Diagnostic;
 use itertools::Itertools;
 
 use crate::runner::Coverage;
-use crate::store::{Firmware, JobOutcome, JobRecord, Origin, Outcome, RunRecord};
+use crate::store::{Firmware, JobOutcome, Origin, Outcome};
 
-/// `shards`, of which there is at least one, each come with the place where they were found.
-pub fn merge(mut shards: Vec<(String, RunRecord)>) -> Result<Outcome, Diagnostic> {
-    shards.sort_by_key(|(_, run)| run.head.shard.index);
+/// `shards`, of which there is at least one, are each of one run, and come with the place where they were found.
+pub fn merge(mut shards: Vec<(String, Outcome)>) -> Result<Outcome, Diagnostic> {
+    shards.sort_by_key(|(_, run)| run.runs[0].shard.index);
     // A shard that never came to its jobs has nothing to merge, and decides for all.
     if let Some(index) = shards.iter().position(|(_, run)| run.jobs.is_empty()) {
-        return Ok(Outcome::of(shards.swap_remove(index).1));
+        return Ok(shards.swap_remove(index).1);
     }
     check(&shards)?;
     let is_sharded = shards.len() > 1;
     let results = shards.into_iter().map(|(_, mut run)| {
         for board in run.jobs.iter_mut().flat_map(|job| &mut job.boards).filter(|_| is_sharded) {
-            board.name = format!("{} (shard {})", board.name, run.head.shard.index);
+            board.name = format!("{} (shard {})", board.name, run.runs[0].shard.index);
         }
-        Outcome::of(run)
+        run
     });
     let mut merged = results.reduce(join).expect("there is at least one shard");
     merged.jobs.iter_mut().try_for_each(put_in_order)?;
     Ok(merged)
 }
 
-fn check(shards: &[(String, RunRecord)]) -> Result<(), Diagnostic> {
-    let name = |(place, run): &(String, RunRecord)| format!("{place} (shard {})", run.head.shard);
+fn check(shards: &[(String, Outcome)]) -> Result<(), Diagnostic> {
+    let name = |(place, run): &(String, Outcome)| format!("{place} (shard {})", run.runs[0].shard);
     for (a, b) in shards.iter().tuple_combinations() {
         if let Some(difference) = difference(&a.1, &b.1) {
             return Err(Diagnostic::error(format!(
@@ -39,7 +39,7 @@ fn check(shards: &[(String, RunRecord)]) -> Result<(), Diagnostic> {
             ))
             .help("run all shards from one checkout and one build of the firmware"));
         }
-        if a.1.head.shard == b.1.head.shard {
+        if a.1.runs[0].shard == b.1.runs[0].shard {
             return Err(Diagnostic::error(format!(
                 "a shard is there twice: {} and {}",
                 name(a),
@@ -48,8 +48,8 @@ fn check(shards: &[(String, RunRecord)]) -> Result<(), Diagnostic> {
             .help("give each shard once"));
         }
     }
-    let count = shards[0].1.head.shard.count;
-    let present: BTreeSet<_> = shards.iter().map(|(_, run)| run.head.shard.index).collect();
+    let count = shards[0].1.runs[0].shard.count;
+    let present: BTreeSet<_> = shards.iter().map(|(_, run)| run.runs[0].shard.index).collect();
     let absent = (1..=count).filter(|index| !present.contains(index)).collect_vec();
     let message = match absent.as_slice() {
         [] => return Ok(()),
@@ -60,17 +60,17 @@ fn check(shards: &[(String, RunRecord)]) -> Result<(), Diagnostic> {
     Err(Diagnostic::error(message).help(help))
 }
 
-fn difference(a: &RunRecord, b: &RunRecord) -> Option<String> {
-    fn names(run: &RunRecord) -> Vec<&str> {
+fn difference(a: &Outcome, b: &Outcome) -> Option<String> {
+    fn names(run: &Outcome) -> Vec<&str> {
         run.jobs.iter().map(|job| &*job.head.name).collect()
     }
     let differences = [
-        (a.head.shard.count != b.head.shard.count, "their numbers of shards differ"),
-        (a.head.label != b.head.label, "their labels differ"),
-        (a.head.tool != b.head.tool, "different releases of hil ran them"),
-        (a.head.origin != b.head.origin, "one is of `hil run`, and one of `hil rig`"),
+        (a.runs[0].shard.count != b.runs[0].shard.count, "their numbers of shards differ"),
+        (a.runs[0].label != b.runs[0].label, "their labels differ"),
+        (a.runs[0].tool != b.runs[0].tool, "different releases of hil ran them"),
+        (a.runs[0].origin != b.runs[0].origin, "one is of `hil run`, and one of `hil rig`"),
         // The job of a `hil run` is named after its target, which each host may call its own way.
-        (a.head.origin == Origin::Rig && names(a) != names(b), "their jobs differ"),
+        (a.runs[0].origin == Origin::Rig && names(a) != names(b), "their jobs differ"),
     ];
     let of_runs =
         differences.into_iter().find_map(|(differs, how)| differs.then(|| how.to_owned()));
@@ -85,7 +85,7 @@ fn difference(a: &RunRecord, b: &RunRecord) -> Option<String> {
 }
 
 /// What a job's boards ran, and whether they were real. It is empty where none was reached.
-fn firmware(job: &JobRecord) -> BTreeSet<(&str, &[String], bool)> {
+fn firmware(job: &JobOutcome) -> BTreeSet<(&str, &[String], bool)> {
     let setups = job.boards.iter().filter_map(|board| board.setup.as_ref());
     let built = setups.filter(|setup| setup.firmware != Firmware::Unbuilt);
     built.map(|it| (it.firmware.id(), it.firmware.args(), it.is_physical)).collect()

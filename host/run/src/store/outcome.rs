@@ -75,12 +75,23 @@ impl Outcome {
 
 impl JobOutcome {
     fn of(mut job: JobRecord, head: &RunHead) -> JobOutcome {
+        let tests = std::mem::take(&mut job.tests);
+        JobOutcome::of_each(job, head, |settle| tests.into_iter().for_each(settle))
+    }
+
+    /// For a `job` whose tests `for_each` hands over one at a time, so that they are never all held.
+    pub(crate) fn of_each(
+        job: JobRecord,
+        head: &RunHead,
+        for_each: impl FnOnce(&mut dyn FnMut(TestRecord)),
+    ) -> JobOutcome {
         let pools = job.pools();
         let lost = pools.iter().map(|pool| loss(&job.boards, pool)).collect_vec();
         let absences = lost.iter().map(|loss| absence(*loss, &head.ending)).collect_vec();
         let loss = lost.into_iter().flatten().next().cloned();
-        let tests = std::mem::take(&mut job.tests).into_iter();
-        let (results, trails) = tests.map(|test| settle(test, &job, &pools, &absences)).unzip();
+        let mut settled = (Vec::new(), Vec::new());
+        for_each(&mut |test| settled.extend([settle(test, &job, &pools, &absences)]));
+        let (results, trails) = settled;
         let (coverages, shrunk): (Vec<_>, _) =
             job.remarks.into_iter().partition_map(|it| match it {
                 Remark::Coverage(coverage) => Either::Left(*coverage),

@@ -1,17 +1,21 @@
 //! Reads runs back.
 
 use std::collections::HashSet;
-use std::io::{self, BufReader, Cursor, Read};
+use std::fmt;
+use std::io::{self, BufReader, Cursor};
 use std::path::Path;
+use std::sync::Arc;
 
 use flate2::read::GzDecoder;
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
-use serde::de::DeserializeOwned;
+use rusqlite::{Connection, OptionalExtension, Params, Row, Statement};
+use serde::Deserializer;
+use serde::de::{DeserializeOwned, SeqAccess, Visitor};
 
 use crate::runner::{TestResult, Verdict};
 use crate::store::database::Cause;
 use crate::store::{
-    Attempt, Board, Document, JobHead, JobRecord, RunHead, RunRecord, Store, StoreError, TestRecord,
+    Attempt, Board, Document, JobHead, JobOutcome, JobRecord, Outcome, RunHead, RunRecord, Store,
+    StoreError, TestRecord,
 };
 
 /// How many of a model's latest jobs [`last_results`] looks through.
@@ -46,8 +50,11 @@ pub fn last_results(
             .rev()
             .filter(|it| it.job.head.model == model && it.run.origin.runs_a_suite());
         for Outline { run, number, job } in jobs.take(JOBS_RECALLED) {
-            let all = attempts(connection, run.id, number, &job, |_, attempt| Ok(attempt))?;
-            for attempt in all.into_iter().rev() {
+            let query = "SELECT board, result FROM attempts LEFT JOIN results ON attempt = id \
+                         WHERE run = ? AND job = ? ORDER BY id DESC";
+            let attempt =
+                |row: &Row| Ok(Attempt { board: board_at(row, 0, &job)?, result: parsed(row, 1)? });
+            for attempt in rows(connection, query, [run.id, number as i64], attempt)? {
                 let (result, name) = (attempt.result, &job.boards[attempt.board].name);
                 if board.is_none_or(|wanted| wanted == name)
                     && !matches!(result.verdict, Verdict::Error | Verdict::Skipped)
@@ -72,28 +79,26 @@ impl Store {
 
     pub fn run(&self, id: i64) -> Result<RunRecord, StoreError> {
         self.read(|connection| {
-            let head = heads(connection)?.into_iter().find(|head| head.id == id);
-            let head = head.ok_or(Cause::NoSuchRun(id))?;
-            let mut jobs = bare_jobs(connection, id)?;
-            for (number, job) in jobs.iter_mut().enumerate() {
-                let hash = |name| job.head.documents.get(name).map_or("", String::as_str);
-                job.tests = parsed_document(connection, hash(Document::TESTS))?;
-                job.tests.shrink_to_fit();
-                job.snapshot = parsed_document(connection, hash(Document::SNAPSHOT))?;
-                let query = "SELECT remark FROM remarks WHERE run = ? AND job = ? ORDER BY rowid";
-                job.remarks = rows(connection, query, [id, number as i64], |row| parsed(row, 0))?;
-                let mut tests = std::mem::take(&mut job.tests);
-                attempts(connection, id, number, job, |test, attempt| {
-                    let TestRecord { attempts, .. } =
-                        tests.get_mut(test).ok_or_else(|| missing("a test"))?;
-                    // Nearly every test has one, and a `Vec` would make room for four.
-                    attempts.reserve_exact(1);
-                    attempts.push(attempt);
-                    Ok(())
-                })?;
-                job.tests = tests;
+            let mut run = without_tests(connection, id)?;
+            for (number, job) in run.jobs.iter_mut().enumerate() {
+                let tests = StoredTests::new(connection, id, number, job)?;
+                tests.for_each(&mut |test| job.tests.push(test))?;
             }
-            Ok(RunRecord { head, jobs })
+            Ok(run)
+        })
+    }
+
+    /// That of [`run`](Self::run), in far less memory.
+    pub fn outcome(&self, id: i64) -> Result<Outcome, StoreError> {
+        self.read(|connection| {
+            let RunRecord { head, jobs } = without_tests(connection, id)?;
+            let settled = |(number, job): (usize, JobRecord)| {
+                let (tests, mut read) = (StoredTests::new(connection, id, number, &job)?, Ok(()));
+                let job = JobOutcome::of_each(job, &head, |settle| read = tests.for_each(settle));
+                read.map(|()| job)
+            };
+            let jobs = jobs.into_iter().enumerate().map(settled).collect::<Result<_, Cause>>()?;
+            Ok(Outcome { jobs, is_strict: head.is_strict, runs: vec![head] })
         })
     }
 
@@ -164,32 +169,103 @@ fn bare_jobs(connection: &Connection, run: i64) -> Result<Vec<JobRecord>, Cause>
     })
 }
 
-/// Hands each to `take` with the index of its test, oldest first.
-fn attempts<T>(
-    connection: &Connection,
-    run: i64,
-    number: usize,
-    job: &JobRecord,
-    mut take: impl FnMut(usize, Attempt) -> Result<T, Cause>,
-) -> Result<Vec<T>, Cause> {
-    let query = "SELECT number, board, result FROM attempts LEFT JOIN results ON attempt = id \
-                 WHERE run = ? AND job = ? ORDER BY id";
-    rows(connection, query, params![run, number as i64], |row| {
-        let attempt = Attempt { board: board_at(row, 1, job)?, result: parsed(row, 2)? };
-        take(row.get::<_, u32>(0)? as usize, attempt)
-    })
+fn without_tests(connection: &Connection, id: i64) -> Result<RunRecord, Cause> {
+    let head = heads(connection)?.into_iter().find(|head| head.id == id);
+    let (head, mut jobs) = (head.ok_or(Cause::NoSuchRun(id))?, bare_jobs(connection, id)?);
+    for (number, job) in jobs.iter_mut().enumerate() {
+        job.snapshot = serde_json::from_reader(document_of(connection, job, Document::SNAPSHOT)?)?;
+        let query = "SELECT remark FROM remarks WHERE run = ? AND job = ? ORDER BY rowid";
+        job.remarks = rows(connection, query, [id, number as i64], |row| parsed(row, 0))?;
+    }
+    Ok(RunRecord { head, jobs })
 }
 
-fn unzipped(connection: &Connection, hash: &str) -> Result<impl Read, Cause> {
+fn document_of(connection: &Connection, job: &JobRecord, name: &str) -> Result<Unzipped, Cause> {
+    unzipped(connection, job.head.documents.get(name).map_or("", String::as_str))
+}
+
+type Unzipped = BufReader<GzDecoder<Cursor<Vec<u8>>>>;
+
+fn unzipped(connection: &Connection, hash: &str) -> Result<Unzipped, Cause> {
     let query = "SELECT gzip FROM documents WHERE hash = ?";
     let gzip: Option<Vec<u8>> = connection.query_row(query, [hash], |row| row.get(0)).optional()?;
-    Ok(GzDecoder::new(Cursor::new(gzip.ok_or_else(|| missing("a document"))?)))
+    Ok(BufReader::new(GzDecoder::new(Cursor::new(gzip.ok_or_else(|| missing("a document"))?))))
 }
 
 fn document(connection: &Connection, hash: &str) -> Result<String, Cause> {
     io::read_to_string(unzipped(connection, hash)?).map_err(|it| Cause::Damaged(it.to_string()))
 }
 
-fn parsed_document<T: DeserializeOwned>(connection: &Connection, hash: &str) -> Result<T, Cause> {
-    Ok(serde_json::from_reader(BufReader::new(unzipped(connection, hash)?))?)
+/// The tests of a job, which are read one at a time.
+struct StoredTests<'c> {
+    planned: Unzipped,
+    /// The index of the test, the id and the board of each attempt, in that order.
+    attempts: Vec<(usize, i64, usize)>,
+    result: Statement<'c>,
+}
+
+impl<'c> StoredTests<'c> {
+    fn new(
+        connection: &'c Connection,
+        run: i64,
+        number: usize,
+        job: &JobRecord,
+    ) -> Result<Self, Cause> {
+        let query =
+            "SELECT number, id, board FROM attempts WHERE run = ? AND job = ? ORDER BY number, id";
+        let attempt =
+            |row: &Row| Ok((row.get::<_, u32>(0)? as usize, row.get(1)?, board_at(row, 2, job)?));
+        Ok(StoredTests {
+            planned: document_of(connection, job, Document::TESTS)?,
+            attempts: rows(connection, query, [run, number as i64], attempt)?,
+            result: connection.prepare("SELECT result FROM results WHERE attempt = ?")?,
+        })
+    }
+
+    fn for_each(mut self, take: &mut dyn FnMut(TestRecord)) -> Result<(), Cause> {
+        let (mut attempts, mut predicates) =
+            (self.attempts.into_iter().peekable(), HashSet::<Arc<str>>::new());
+        let mut complete = |index: usize, mut test: TestRecord| -> Result<(), Cause> {
+            while let Some((_, id, board)) = attempts.next_if(|it| it.0 == index) {
+                let mut found = self.result.query([id])?;
+                let result: TestResult =
+                    parsed(found.next()?.ok_or_else(|| missing("a text"))?, 0)?;
+                predicates.insert(result.predicate.clone());
+                // Parsing leaves spare room in each list, and a clone has none.
+                let predicate = predicates.get(&result.predicate).expect("it is there").clone();
+                test.attempts.reserve_exact(1);
+                test.attempts
+                    .push(Attempt { board, result: TestResult { predicate, ..result.clone() } });
+            }
+            take(test);
+            Ok(())
+        };
+        let (mut count, mut read) = (0, Ok(()));
+        serde_json::Deserializer::from_reader(self.planned).deserialize_seq(EachTest(
+            &mut |test| {
+                if read.is_ok() {
+                    read = complete(count, test);
+                }
+                count += 1;
+            },
+        ))?;
+        read.and(attempts.next().map_or(Ok(()), |_| Err(missing("a test"))))
+    }
+}
+
+struct EachTest<'f>(&'f mut dyn FnMut(TestRecord));
+
+impl<'de> Visitor<'de> for EachTest<'_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a list of tests")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut tests: A) -> Result<(), A::Error> {
+        while let Some(test) = tests.next_element()? {
+            self.0(test);
+        }
+        Ok(())
+    }
 }

@@ -93,12 +93,12 @@ impl<'a> Verdicts<'a> {
             return self.ready.push(result);
         }
         let TestResult { message, calls, differences, .. } = first.result.clone();
-        result.chain = Some(ChainFailure {
+        result.chain = Some(Box::new(ChainFailure {
             message: message.unwrap_or_default(),
             calls,
             differences,
             alone: result.verdict,
-        });
+        }));
         (first.result.steps, first.result.resets, first.result.micros) =
             (result.steps, result.resets, result.micros);
         first.result.chain.clone_from(&result.chain);
