@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use hil_model::{Expr, ExprKind, Role, Stretch};
+use hil_model::{Expr, ExprKind, Instance, Role, Stretch, SymbolId, Value};
 use itertools::Itertools;
 
 use super::{Graph, Step};
@@ -13,6 +13,8 @@ use crate::tuning::{MAX_COUNTS, MAX_PATH_CALLS, MAX_THRESHOLDS, MIN_LEAP, STRETC
 
 /// How often a comparison is followed from one truth to the other along a stretch.
 const CHANGES_FOLLOWED: usize = 4;
+/// The most arguments for which a condition is written out, as in `hours(pump) > 5000`.
+const MAX_ARGUMENTS: u64 = 16;
 
 /// A comparison that some operation makes of the slice's variables, with those that it mentions.
 type Threshold = (Expr, Vec<usize>);
@@ -49,7 +51,8 @@ impl Graph {
             self.leaps.counts.push((node, call.clone()));
         }
         let (first, second) = (stretch.outcome(1).state, stretch.outcome(2).state);
-        let (thresholds, mut stops) = (self.thresholds(context), vec![stretch.times]);
+        let (thresholds, mut stops) =
+            (self.thresholds(context), vec![stretch.times - 1, stretch.times]);
         let moves = |it: &&Threshold| it.1.iter().any(|&it| first[it] != second[it]);
         for (threshold, _) in thresholds.iter().filter(moves).take(MAX_THRESHOLDS) {
             let mut calls = 1;
@@ -147,15 +150,36 @@ impl Graph {
                     }
                 });
             }
-            let is_about_state = |it: &&Expr| {
-                let mut roles = it.free_symbols().into_iter().map(|symbol| model[symbol].role);
-                roles.all(|role| matches!(role, Role::Variable | Role::Constant))
-            };
-            let own = comparisons.into_iter().unique().filter(is_about_state);
-            own.map(|it| (it.clone(), context.uses.variables_in(it)))
+            let own = comparisons
+                .into_iter()
+                .unique()
+                .flat_map(|it| for_each_argument(context.instance, it));
+            own.map(|it| (it.clone(), context.uses.variables_in(&it)))
                 .filter(|(_, variables)| variables.iter().all(|it| slice.variables.contains(it)))
                 .collect()
         };
         self.leaps.thresholds.get_or_insert_with(all).clone()
     }
+}
+
+/// `condition` as predicates over the state alone, one for each value of its parameters. There are
+/// none if those are many.
+pub fn for_each_argument(instance: &Instance, condition: &Expr) -> Vec<Expr> {
+    let role = |symbol: SymbolId| instance.model[symbol].role;
+    let mut open = condition.free_symbols();
+    open.retain(|&it| !matches!(role(it), Role::Variable | Role::Constant));
+    let mut all = vec![condition.clone()];
+    for symbol in open {
+        let most = MAX_ARGUMENTS / all.len().max(1) as u64;
+        let values =
+            (role(symbol) == Role::Parameter).then(|| instance.domain(symbol).values(most));
+        let with = |(condition, value): (&Expr, &Value)| {
+            condition.substitute(&|it| {
+                (it == symbol).then(|| Expr::literal(value.clone(), condition.span()))
+            })
+        };
+        all =
+            all.iter().cartesian_product(&values.flatten().unwrap_or_default()).map(with).collect();
+    }
+    all
 }

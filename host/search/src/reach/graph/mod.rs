@@ -20,6 +20,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 pub use self::distance::Arguments;
 use self::explore::Visit;
 use self::leaps::Leaps;
+pub use self::leaps::for_each_argument;
 use self::predicates::CachedPredicate;
 pub use self::predicates::PredicateId;
 use self::steps::Caller;
