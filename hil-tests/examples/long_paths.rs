@@ -12,7 +12,7 @@ const MEGABYTE: f64 = 1e6;
 fn main() {
     for (label, ticks) in [("baseline", 10), ("long", 1_000_000)] {
         let folder = timer::folder(ticks, "");
-        for arguments in ["gen m.mch", "run m.mch --suite suite/suite.json"] {
+        for arguments in ["gen m.mch --out suite", "run m.mch --suite suite/suite.json"] {
             let (mut hil, started) = (command(folder.path(), arguments), Instant::now());
             let hil = hil.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
             let used = hil.and_then(|mut hil| hil.wait4()).expect("hil runs");

@@ -11,7 +11,7 @@ const FEW: &str = "--strategy boundaries";
 #[test]
 fn a_long_timer_passes_with_a_suite_of_a_few_lines() {
     let folder = timer::folder(30_000, "");
-    let totals = folder.hil(&format!("gen m.mch {FEW} --json")).exits(0).json();
+    let totals = folder.hil(&format!("gen m.mch --out suite {FEW} --json")).exits(0).json();
     assert_eq!(totals["classes"]["unknown"], 0);
     assert!(folder.read("suite/suite.json").len() < 30_000);
     let run = folder.hil("run m.mch --suite suite/suite.json --json").exits(0).json();
@@ -53,7 +53,7 @@ fn a_long_failure_shrinks_to_the_calls_that_it_needs() {
 fn a_scenario_takes_a_count() {
     let folder = Folder::with_machine(&timer::model(1_000_000), "");
     let scenario = "--scenario 'start; tick, 999999 times; start; tick,3 times'";
-    folder.hil(&format!("gen m.mch --strategy cause-effect {scenario}")).exits(0);
+    folder.hil(&format!("gen m.mch --out suite --strategy cause-effect {scenario}")).exits(0);
     let suite: Value = serde_json::from_str(&folder.read("suite/suite.json")).unwrap();
     let is_scenario =
         |test: &&Value| test["aim"].as_str().is_some_and(|it| it.contains("scenario"));
@@ -76,7 +76,7 @@ fn a_count_that_cannot_be_made_is_refused_with_its_place() {
         ("is_low, 99999999999999999999999 times", "from 1 to 100000000"),
     ] {
         folder
-            .hil(&format!("gen tank.mch --level quick --scenario '{scenario}'"))
+            .hil(&format!("gen tank.mch --out suite --level quick --scenario '{scenario}'"))
             .exits(2)
             .says(words);
     }

@@ -147,8 +147,8 @@ impl<'a> Soak<'a> {
             if outcome.is_ok() && walk.verdict() == Verdict::Fail {
                 let check = ResetCheck {
                     instance: self.instance,
-                    interface: self.interface,
-                    options: &options,
+                    interface: self.runner.interface,
+                    options: &RunOptions::default(),
                 };
                 match check.blames_reset(session) {
                     Ok(true) => continue,

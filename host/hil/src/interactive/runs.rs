@@ -90,7 +90,10 @@ impl Project {
     pub fn report_text(&self, run: &Outcome, format: Format) -> String {
         let jobs = run.facts.jobs.iter().map(|job| job.head.name.clone()).collect_vec();
         let histories = || Store::open(&self.store())?.history(&jobs, html::NIGHTS);
-        format.render(&run.facts, || histories().unwrap_or_default())
+        let mut text = Vec::new();
+        let written = format.write(&run.facts, || histories().unwrap_or_default(), &mut text);
+        written.expect("writing to memory cannot fail");
+        String::from_utf8(text).expect("a report is text")
     }
 }
 
