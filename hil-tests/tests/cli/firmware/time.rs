@@ -75,7 +75,7 @@ fn bell() -> (String, Project) {
 fn glue_in_rust_reports_events_and_is_told_where_its_clock_starts() {
     let (flag, _theirs) = bell();
     let project = Project::in_rust(&flag);
-    project.hil("run bell.mch").exits(1).says("`ring` is due");
+    project.hil("run bell.mch").exits(1).says("wind is refused");
     project.write("glue/src/bell.rs", RUST);
     check_passes(project.hil("run bell.mch --json"), 5);
     project.edit(
