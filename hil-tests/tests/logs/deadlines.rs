@@ -34,6 +34,16 @@ fn an_outcome_may_show_until_its_deadline_and_must_then_stay() {
 }
 
 #[test]
+fn a_wrong_value_is_no_pass_because_the_log_ends_before_the_deadline() {
+    let bench = Bench::tank().with_settings("models.tank.binding.timing.deadline_ms = 50");
+    bench
+        .check("time,operation,level / 0,fill(5),0 / 0.01,,4", "")
+        .exits(3)
+        .says("before the deadline");
+    bench.explains("time,operation,level / 0,fill(5),0 / 0.01,,4 / 0.02,,5");
+}
+
+#[test]
 fn an_outcome_may_not_come_before_its_time() {
     let bench = brake("operations.press.earliest_ms = 30");
     bench.explains(&log("20,,1,0,0 / 40,,1,1,0"));
@@ -69,6 +79,20 @@ fn without_times_an_outcome_must_show_before_the_next_call() {
     let log = |rows: &str| format!("operation,pedal,brake,motor / press,1,0,1 / ,1,0,0 / {rows}");
     brake("").check(&log(",1,1,0 / lift,0,0,1"), "").exits(0).says("deadlines: not checked");
     brake("").stops_at(1, &log("lift,0,0,1"));
+}
+
+#[test]
+fn the_operation_that_stands_for_time_need_not_be_logged() {
+    let bench = Bench::of(
+        "VARIABLES lit, left INVARIANT lit : BOOL & left : 0..30 INITIALISATION lit, left := FALSE, 0
+         OPERATIONS press = lit, left := TRUE, 30;
+                    tick = lit, left := bool(left > 1), max({left - 1, 0})",
+    );
+    let settings = "[models.M.binding.timing]\ntime = { operation = 'tick', unit_ms = 100 }\ntolerance_ms = 100";
+    let (bench, log) =
+        (bench.with_settings(settings), "time,operation,lit / 1,press,1 / 2,,1 / 4,,0");
+    bench.check(log, "").exits(0).says("not checked: when the controller acts by itself");
+    bench.stops_at(4, &format!("{log} / 5,,1"));
 }
 
 #[test]

@@ -23,6 +23,7 @@ fn every_way_of_saving_gives_the_same_row() {
         CLEAN.replace("\n2.5", "\ntime,operation,litres,level\n2.5"),
         CLEAN.replace('\n', ",\n") + "\0\0\x1a",
         CLEAN.replace(",20,20", ",+20,20.00").replace(",5,15", ",'5,1.5E+01"),
+        CLEAN.replace("level\n", "level\n-,,-,-\n"),
         CLEAN.trim_end().to_owned(),
     ];
     let windows =

@@ -19,8 +19,14 @@ pub enum Command {
 pub struct LogArguments {
     #[command(flatten)]
     model: ModelArguments,
-    /// A CSV file
+    /// A CSV file or, with a mapping, the output of candump, a Vector ASC file or a console's transcript
     log: PathBuf,
+    /// The device's words for the model's names and values
+    #[arg(long, value_name = "FILE")]
+    mapping: Option<PathBuf>,
+    /// The only interface or channel to read, in a recording of several buses
+    #[arg(long, value_name = "NAME", requires = "mapping")]
+    channel: Option<String>,
     /// The state that the log starts from
     #[arg(long, default_value = "initial")]
     start: Start,
@@ -57,10 +63,16 @@ fn column(text: &str) -> Result<(String, String), &'static str> {
 impl Command {
     pub fn execute(self, terminal: &Terminal) -> Status {
         let Command::CheckLog(arguments) = self;
-        let LogArguments { model, log, start, calls_per_row, columns, ignored, suite, html } =
-            arguments;
-        let starts_anywhere = start == Start::Anywhere;
-        let options = LogOptions { starts_anywhere, calls_per_row, columns, ignored, suite, html };
-        terminal.answer(terminal.project(model).check_log(&log, &options)?)
+        let options = LogOptions {
+            mapping: arguments.mapping,
+            channel: arguments.channel,
+            starts_anywhere: arguments.start == Start::Anywhere,
+            calls_per_row: arguments.calls_per_row,
+            columns: arguments.columns,
+            ignored: arguments.ignored,
+            suite: arguments.suite,
+            html: arguments.html,
+        };
+        terminal.answer(terminal.project(arguments.model).check_log(&arguments.log, &options)?)
     }
 }

@@ -86,6 +86,9 @@ pub struct InitArguments {
     /// The folder has firmware in C with its own build: write only hil/, for that build to include
     #[arg(long, requires = "model", conflicts_with_all = ["board", "protocol", "elf"])]
     existing: bool,
+    /// Write a mapping for `can`, with the names of this file's signals
+    #[arg(long, value_name = "FILE", requires = "model", conflicts_with_all = ["lang", "board", "elf", "existing"])]
+    dbc: Option<PathBuf>,
 }
 
 fn one_of<T: Sync>(
@@ -97,11 +100,13 @@ fn one_of<T: Sync>(
 }
 
 fn init(arguments: InitArguments, terminal: &Terminal) -> Status {
-    let InitArguments { folder, example, model, lang, board, protocol, elf, existing } = arguments;
+    let InitArguments { folder, example, model, lang, board, protocol, elf, existing, dbc } =
+        arguments;
+    let protocol = protocol.or(dbc.as_ref().map(|_| "can".into()));
     if let Some((model, protocol)) =
         model.clone().zip(protocol.or(elf.as_ref().map(|_| "memory".into())))
     {
-        return init_mapping(&NewMapping { folder, protocol, elf }, model, terminal);
+        return init_mapping(&NewMapping { folder, protocol, elf, dbc }, model, terminal);
     }
     let new = NewProject { folder, language: lang.into(), board, libraries: libraries() };
     let (written, remark) = match model {

@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use hil_bind::{Interface, Origin};
 use hil_model::{Diagnostic, Model, Sizing, SymbolId};
+use hil_target::protocols::can::Database;
 use hil_target::protocols::memory::Elf;
 use itertools::Itertools;
 use toml_edit::{Key, Value};
 
 use crate::error::Error;
 use crate::files::write_file;
+use crate::init::bus;
 use crate::init::sketch::{self, Sketch};
 use crate::project::Project;
 
@@ -24,17 +26,21 @@ pub struct NewMapping {
     pub protocol: String,
     /// For `memory`: the firmware, whose variables are matched with the model's by their names.
     pub elf: Option<PathBuf>,
+    /// For `can`: the DBC file, whose signals are matched in the same way.
+    pub dbc: Option<PathBuf>,
 }
 
 impl NewMapping {
     /// Those that a skeleton can be written for.
-    pub const PROTOCOLS: &[&str] = &["console", "modbus-tcp", "modbus-rtu", "program", "memory"];
+    pub const PROTOCOLS: &[&str] =
+        &["console", "modbus-tcp", "modbus-rtu", "can", "uds", "program", "memory"];
 
     /// Writes it for `model`, and returns its path.
     pub fn write(&self, model: &Project) -> Result<PathBuf, Error> {
         model.with_loaded(|loaded| {
             let instance = model.instance(&loaded)?;
-            let (interface, mut sketch) = (loaded.interface(&instance)?, self.sketch()?);
+            let interface = loaded.interface(&instance)?;
+            let mut sketch = self.sketch(&interface)?;
             let text = skeleton(&self.protocol, &mut *sketch, &instance.model, &interface);
             let files = [(MAPPING, text)].into_iter().chain(sketch.companion());
             let files = files.map(|(name, text)| (self.folder.join(name), text)).collect_vec();
@@ -50,7 +56,17 @@ impl NewMapping {
         })
     }
 
-    fn sketch(&self) -> Result<Box<dyn Sketch>, Diagnostic> {
+    fn sketch(&self, interface: &Interface) -> Result<Box<dyn Sketch>, Diagnostic> {
+        if let Some(path) = &self.dbc {
+            if self.protocol != "can" {
+                return Err(Diagnostic::error("only `can` reads a DBC file")
+                    .help("leave out one of the two"));
+            }
+            let database = Database::read(path)
+                .map_err(|it| Diagnostic::error(it).help("check the DBC file"))?;
+            let variables = interface.variables().iter().map(|it| &*it.name).collect_vec();
+            return Ok(Box::new(bus::Can::new(self.path_to(path), &database, &variables)));
+        }
         Ok(match (&*self.protocol, &self.elf) {
             ("memory", Some(path)) => {
                 let help =
@@ -66,6 +82,8 @@ impl NewMapping {
             }
             ("console", _) => Box::new(sketch::Console),
             ("modbus-tcp" | "modbus-rtu", _) => Box::new(sketch::Modbus::default()),
+            ("can", _) => Box::new(bus::Can::default()),
+            ("uds", _) => Box::new(bus::Uds::default()),
             ("program", _) => Box::new(sketch::Program::default()),
             (other, _) => {
                 let help = format!("the protocols are: {}", Self::PROTOCOLS.join(", "));

@@ -4,6 +4,7 @@
 //! needs no checkout, and what users start from is what our tests run.
 
 mod board;
+mod bus;
 mod c;
 mod embedded;
 mod mapping;

@@ -23,7 +23,7 @@ pub struct Checked {
     pub objection: Option<(Objection, Excerpt)>,
     /// The variables that no row has a value for.
     pub unlogged: Vec<String>,
-    /// What the log has that means nothing to the model.
+    /// What the verdict says nothing about.
     pub passed_over: Vec<String>,
     /// Whether the settings give any.
     pub has_deadlines: bool,
@@ -65,12 +65,14 @@ pub fn check(rules: Rules, log: &mut dyn Log, stop: &AtomicBool) -> Result<Check
         }
     };
     let unlogged = model.variables.iter().zip(&checker.seen).filter(|it| it.1.is_none());
+    let keeps_time = rules.interface.is_some_and(|it| it.demands.time.is_some());
+    let own_times = keeps_time.then(|| "when the controller acts by itself".to_owned());
     Ok(Checked {
         rows: log.count_rows(),
         judged: checker.judged,
         objection: objection.map(|it| (it.clone(), recorder.excerpt(model, &it))),
         unlogged: unlogged.map(|it| model[*it.0].name.to_string()).collect(),
-        passed_over: log.passed_over(),
+        passed_over: own_times.into_iter().chain(log.passed_over()).collect(),
         has_deadlines: rules.has_deadlines(),
         punctuality: checker.deadlines.filter(|_| checker.has_times).map(|it| it.punctuality),
         coverage: checker.follower.coverage.coverage(),
@@ -104,6 +106,12 @@ impl<'a> Checker<'a> {
     fn judge(&mut self, row: &Row) -> Result<(), Objection> {
         let rules = self.follower.rules;
         self.has_times |= row.micros.is_some();
+        if let Cause::Calls(calls) = &row.cause {
+            calls.iter().for_each(|call| self.follower.explainer.expect(call.operation));
+        }
+        if let Some(defect) = &row.defect {
+            return Err(Objection::new(rules, row, defect.clone(), None));
+        }
         if !self.is_started && row.cause != Cause::Reset {
             if rules.starts_anywhere {
                 return self.look_for_start(row);

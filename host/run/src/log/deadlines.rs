@@ -88,6 +88,11 @@ impl Deadlines {
     /// No later row will show what is awaited.
     pub fn finish(&mut self, follower: &mut Follower) -> Result<(), Objection> {
         let must_show = self.must_show_first();
+        if let Some(last) =
+            self.awaited.back().filter(|_| !must_show && self.is_astray(follower.rules))
+        {
+            return Err(Objection::cut_short(follower.rules, &last.row));
+        }
         while let Some(awaited) = self.awaited.pop_front() {
             if must_show {
                 self.conclude(follower, &awaited, &awaited.row)?;
@@ -97,6 +102,18 @@ impl Deadlines {
             }
         }
         Ok(())
+    }
+
+    /// Whether a variable was last shown with a value that is neither an old one nor an awaited one.
+    fn is_astray(&self, rules: Rules) -> bool {
+        let beliefs = || self.awaited.iter().flat_map(|it| [&it.before, &it.outcomes.after]);
+        let is_known = |index| {
+            beliefs().any(|it| {
+                !it.complete
+                    || it.values.iter().any(|state| rules.shows(index, state, &self.latest))
+            })
+        };
+        !(0..self.latest.len()).all(is_known)
     }
 
     /// Whether an outcome must show before the next call and the end, whatever its deadline.

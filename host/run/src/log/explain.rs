@@ -44,8 +44,10 @@ pub struct Explainer<'a> {
     rules: Rules<'a>,
     pub calls: Calls<'a>,
     evaluator: Evaluator<'a>,
-    /// A call of each operation.
+    /// A call of each operation that may go unlogged.
     pub any_call: Rc<[Call]>,
+    /// A call of each that stands for time or is the controller's secret, until the log names it.
+    unseen: Vec<Call>,
     /// Each clause of the invariant, with the indices of its variables.
     clauses: Vec<(&'a Expr, Vec<usize>)>,
     /// They are tried besides those of the row itself.
@@ -69,7 +71,8 @@ impl<'a> Explainer<'a> {
             rules,
             calls: Calls::new(rules),
             evaluator: rules.instance.evaluator(),
-            any_call: (0..model.operations.len()).map(|it| Call::of(model, it)).collect(),
+            any_call: rules.unlogged.iter().map(|&it| Call::of(model, it)).collect(),
+            unseen: rules.unseen().map(|it| Call::of(model, it)).collect(),
             clauses: model.invariant.iter().map(|clause| (clause, variables(clause))).collect(),
             clues: Vec::new(),
             solutions_left: 0,
@@ -108,15 +111,47 @@ impl<'a> Explainer<'a> {
         shown: &Shown,
     ) -> Explanation {
         (self.calls.work, self.solutions_left) = (0, MAX_SOLUTIONS);
-        let (after, taken) = match cause {
-            Cause::Nothing => (self.by_calls(before, &[], false, shown).0, Taken::Nothing),
-            Cause::Reset => (self.initial(shown), Taken::Reset),
-            Cause::Calls(calls) => self.by_calls(before, calls, true, shown),
-            Cause::Unknown => self.by_any_calls(before, shown),
+        let (after, taken) = if self.unseen.is_empty() {
+            self.by_cause(before, cause, shown)
+        } else {
+            let start = self.closure(before);
+            let (between, taken) = self.by_cause(&start, cause, &self.rules.nothing_shown());
+            let end = self.closure(&between);
+            (self.by_calls(&end, &[], false, shown).0, taken)
         };
         let broken = self.broken_clause(before, &after);
         let after = if after == **before { before.clone() } else { Tracked::new(after) };
         Explanation { after, taken, broken }
+    }
+
+    /// The log has this operation, so it does not happen unseen.
+    pub fn expect(&mut self, operation: usize) {
+        if self.unseen.extract_if(.., |it| it.operation == operation).count() > 0 {
+            self.memory.clear();
+        }
+    }
+
+    fn by_cause(&mut self, before: &Belief, cause: &Cause, shown: &Shown) -> (Belief, Taken) {
+        match cause {
+            Cause::Nothing => (self.by_calls(before, &[], false, shown).0, Taken::Nothing),
+            Cause::Reset => (self.initial(shown), Taken::Reset),
+            Cause::Calls(calls) => self.by_calls(before, calls, true, shown),
+            Cause::Unknown => self.by_any_calls(before, shown),
+        }
+    }
+
+    /// The states that any number of unseen calls lead to.
+    fn closure(&mut self, belief: &Belief) -> Belief {
+        let (calls, nothing) = (self.unseen.clone(), self.rules.nothing_shown());
+        let mut all: IndexSet<State, FxBuildHasher> = belief.values.iter().cloned().collect();
+        let mut newest = belief.clone();
+        while !newest.values.is_empty() && all.len() <= MAX_STATES {
+            newest = self.by_calls(&newest, &calls, false, &nothing).0;
+            newest.values.retain(|state| all.insert(state.clone()));
+        }
+        self.calls.work = 0;
+        let complete = newest.complete && all.len() <= MAX_STATES;
+        Found { values: all.into_iter().take(MAX_STATES).collect(), complete }
     }
 
     fn by_any_calls(&mut self, before: &Belief, shown: &Shown) -> (Belief, Taken) {

@@ -109,6 +109,9 @@ impl<'a> Follower<'a> {
     /// For a row that no tracked state explains, where there are other states. The solver may
     /// rule out all of those, or say what an earlier row should have chosen.
     fn reconsider(&mut self, cause: &Cause, shown: &Shown) -> Option<Rc<Explanation>> {
+        if self.rules.unseen().next().is_some() {
+            return None;
+        }
         let Some(clues) = self.clues(cause, shown) else {
             let after = Tracked::new(Found { values: Vec::new(), complete: true });
             return Some(Rc::new(Explanation { after, taken: Taken::Nothing, broken: None }));

@@ -14,6 +14,7 @@
 
 mod calls;
 mod check;
+mod clock;
 mod csv;
 mod deadlines;
 mod excerpt;
@@ -21,6 +22,8 @@ mod explain;
 mod explanation;
 mod follower;
 mod invalid;
+mod mapped;
+mod numbers;
 mod objection;
 mod proposals;
 mod readings;
@@ -34,6 +37,7 @@ pub use self::check::{Checked, check};
 pub use self::csv::{Csv, CsvOptions};
 pub use self::deadlines::Punctuality;
 pub use self::excerpt::Excerpt;
+pub use self::mapped::Mapped;
 pub use self::objection::{Details, Objection};
 pub use self::row::{Call, Cause, Log, Row, Shown};
 pub use self::rules::Rules;

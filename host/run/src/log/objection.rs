@@ -23,7 +23,7 @@ pub struct Details {
     pub row: u64,
     /// In the file.
     pub line: u64,
-    /// Otherwise the row may yet be right, but there were too many explanations to try.
+    /// Otherwise the row may yet be right.
     #[serde(skip)]
     pub is_proved: bool,
     /// As it is logged.
@@ -82,6 +82,13 @@ impl Objection {
         let mut objection = Objection::new(rules, row, message.to_owned(), None);
         objection.0.is_proved = false;
         objection.help("log more of the calls, arguments and variables, or bound them in the model")
+    }
+
+    pub(super) fn cut_short(rules: Rules, row: &Row) -> Objection {
+        let message = "what has shown since is neither the old state nor the outcome, and a reset or the end comes before the deadline";
+        let mut objection = Objection::new(rules, row, message.to_owned(), None);
+        objection.0.is_proved = false;
+        objection.help("record for longer, or give a shorter `deadline_ms` in hil.toml")
     }
 
     pub(super) fn broken_model(rules: Rules, row: &Row, clause: &Expr) -> Objection {

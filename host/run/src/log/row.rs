@@ -32,6 +32,8 @@ pub struct Row {
     pub micros: Option<i64>,
     pub cause: Cause,
     pub state: Shown,
+    /// Why what the device has said here stands for nothing in the model.
+    pub defect: Option<String>,
 }
 
 /// What has happened since the row before.

@@ -1,6 +1,6 @@
 //! What a log is held to.
 
-use hil_bind::{Interface, Timing};
+use hil_bind::{Interface, Origin, Timing};
 use hil_model::{BinaryOp, Comparison, Expr, Instance, Integer, Model, SymbolId, Value};
 use hil_suite::Suite;
 
@@ -20,6 +20,10 @@ pub struct Rules<'a> {
     pub starts_anywhere: bool,
     /// How many calls may lie between two rows, where they are not logged.
     pub calls_per_row: usize,
+    /// The indices of the operations that those may be.
+    pub unlogged: &'a [usize],
+    /// An outcome may show later than its call, even if the settings give no deadline.
+    pub is_asynchronous: bool,
 }
 
 impl<'a> Rules<'a> {
@@ -33,7 +37,14 @@ impl<'a> Rules<'a> {
 
     /// Of the operation with this index, or of a reset.
     pub(super) fn timing(&self, operation: Option<usize>) -> Option<Timing> {
-        self.interface?.timing(operation, false)
+        self.interface?.timing(operation, false).or(self.is_asynchronous.then_some(Timing::DEFAULT))
+    }
+
+    /// The indices of the operations that stand for time, or that the controller does not report.
+    pub(super) fn unseen(self) -> impl Iterator<Item = usize> {
+        let is_unseen =
+            move |&it: &usize| self.interface.is_some_and(|all| all.origin(it) == Origin::Unseen);
+        (0..self.model().operations.len()).filter(is_unseen)
     }
 
     pub(super) fn nothing_shown(&self) -> Shown {

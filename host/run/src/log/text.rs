@@ -2,17 +2,28 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use hil_model::Diagnostic;
 
 /// The most bytes of one row. Without a limit, an unclosed quote would take all memory.
 const MAX_ROW_BYTES: usize = 1 << 20;
+/// A header, or what shows the format, is looked for in so many bytes.
+const START_BYTES: u64 = 1 << 18;
 
-/// UTF-16 becomes UTF-8, and a byte-order mark goes.
-pub fn decoded(input: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
+/// The first part of a log, and the whole of it. UTF-16 becomes UTF-8, and a byte-order mark goes.
+pub fn with_start<'a>(
+    origin: &str,
+    input: impl Read + 'a,
+) -> Result<(Vec<u8>, Input<'a>), Diagnostic> {
+    let mut input =
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    let mut start = Vec::new();
+    (&mut input).take(START_BYTES).read_to_end(&mut start).map_err(|cause| {
+        Diagnostic::error(format!("cannot read {origin}: {cause}")).help("check the path")
+    })?;
+    Ok((start.clone(), Input { bytes: Box::new(Cursor::new(start).chain(input)), taken: 0 }))
 }
 
 /// Without the white space round it, or the padding that a logger leaves at the end of a file.
@@ -25,28 +36,24 @@ pub fn trimmed(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// Fails if too much is read between two calls of [`start_row`](Self::start_row).
-pub struct Limited<R> {
-    input: R,
+pub struct Input<'a> {
+    bytes: Box<dyn Read + 'a>,
     taken: usize,
 }
 
-impl<R> Limited<R> {
-    pub fn new(input: R) -> Self {
-        Limited { input, taken: 0 }
-    }
-
+impl Input<'_> {
     pub fn start_row(&mut self) {
         self.taken = 0;
     }
 }
 
-impl<R: Read> Read for Limited<R> {
+impl Read for Input<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.taken > MAX_ROW_BYTES {
             let cause = format!("a row has more than {} MiB", MAX_ROW_BYTES >> 20);
             return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
         }
-        self.input.read(buffer).inspect(|count| self.taken += count)
+        self.bytes.read(buffer).inspect(|count| self.taken += count)
     }
 }
 

@@ -8,6 +8,7 @@ pub mod doctor;
 mod harness;
 mod harness_recorder;
 mod kind;
+pub mod logged;
 pub mod mapping;
 mod polling;
 pub mod probe;

@@ -4,7 +4,7 @@ use csv::{ByteRecord, ReaderBuilder};
 use hil_model::{Diagnostic, Instance, Model, SymbolId, did_you_mean};
 use itertools::Itertools;
 
-use crate::log::csv::clock::Unit;
+use crate::log::clock::Unit;
 use crate::log::text::{mistake, quoted, trimmed};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -207,6 +207,8 @@ impl<'a> Names<'a> {
 
     fn advice(&self) -> String {
         let variables = self.model.variables.iter().map(|&it| &self.model[it].name).join(", ");
-        format!("a log is a table whose header names variables of the model: {variables}")
+        format!(
+            "a table's header names variables of the model ({variables}); for any other log, give `--mapping`"
+        )
     }
 }

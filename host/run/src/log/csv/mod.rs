@@ -1,36 +1,32 @@
 //! Reads a table, as loggers and spreadsheets save it.
 
-mod clock;
 mod header;
-mod numbers;
 mod values;
 
 use std::borrow::Cow;
-use std::io::{Cursor, Read};
+use std::io::Read;
 
 use csv::ByteRecord;
 use hil_model::{Diagnostic, Model, SymbolId, Type, Value, did_you_mean};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use self::clock::Clock;
 pub use self::header::CsvOptions;
 use self::header::Header;
-use self::numbers::Marks;
 use self::values::{Complaint, Values};
+use crate::log::clock::Clock;
+use crate::log::numbers::Marks;
 use crate::log::row::{Call, Cause, Log, Row, Shown, is_blank};
 use crate::log::rules::Rules;
-use crate::log::text::{Limited, decoded, mistake, quoted, trimmed};
+use crate::log::text::{Input, mistake, quoted, trimmed, with_start};
 
-/// The header is looked for in so many bytes.
-const START_BYTES: u64 = 1 << 18;
 /// What stands for a reset, unless it is the name of an operation.
 const RESETS: [&str; 4] = ["reset", "INITIALISATION", "INITIALIZATION", "$initialise_machine"];
 
 pub struct Csv<'a> {
     origin: String,
     model: &'a Model,
-    reader: csv::Reader<Limited<Box<dyn Read + 'a>>>,
+    reader: csv::Reader<Input<'a>>,
     header: Header,
     values: Values<'a>,
     operations: FxHashMap<&'a str, usize>,
@@ -49,22 +45,18 @@ impl<'a> Csv<'a> {
         input: impl Read + 'a,
         options: &CsvOptions,
     ) -> Result<Self, Diagnostic> {
-        let (model, mut input, mut start) = (rules.model(), decoded(input), Vec::new());
-        (&mut input).take(START_BYTES).read_to_end(&mut start).map_err(|cause| {
-            Diagnostic::error(format!("cannot read {origin}: {cause}")).help("check the path")
-        })?;
+        let (model, (start, input)) = (rules.model(), with_start(origin, input)?);
         if start.starts_with(b"PK\x03\x04") {
             let error =
                 Diagnostic::error(format!("{origin} is a workbook or an archive, not text"));
             return Err(error.help("save the sheet as CSV"));
         }
         let header = Header::find(rules.instance, origin, &start, options)?;
-        let input: Box<dyn Read> = Box::new(Cursor::new(start).chain(input));
         let marks = if header.delimiter == b',' { Marks::English } else { Marks::Unknown };
         let mut csv = Csv {
             origin: origin.to_owned(),
             model,
-            reader: header::reader(header.delimiter).from_reader(Limited::new(input)),
+            reader: header::reader(header.delimiter).from_reader(input),
             values: Values::new(rules.instance, marks),
             operations: model.operations.iter().map(|it| &*it.name).zip(0..).collect(),
             clock: header.time.filter(|_| rules.has_deadlines()).map(|it| Clock::new(it.1)),
@@ -99,7 +91,7 @@ impl<'a> Csv<'a> {
                 && self.header.time.is_some_and(|it| is_unit(&cell(&self.record, Some(it.0))));
             if !(is_comment
                 || has_units
-                || cells().all(|it| it.is_empty())
+                || cells().all(|it| it.is_empty() || (self.rows == 0 && it == "-"))
                 || cells().eq(headings.iter().map(String::as_str)))
             {
                 self.rows += 1;
@@ -129,7 +121,15 @@ impl<'a> Csv<'a> {
             let help = "sort the rows by time; where the controller has restarted, the operation is `reset`";
             return Err((format!("the time goes back, to {}", quoted(&stamp)), help.to_owned()));
         }
-        Ok(Row { number: self.rows, line, stamp: stamp.as_ref().into(), micros, cause, state })
+        Ok(Row {
+            number: self.rows,
+            line,
+            stamp: stamp.as_ref().into(),
+            micros,
+            cause,
+            state,
+            defect: None,
+        })
     }
 
     /// Cells that have slipped into other columns would be misread.

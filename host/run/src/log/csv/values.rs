@@ -7,7 +7,7 @@ use hil_model::{Evaluator, Instance, Model, SetId, Type, Value, did_you_mean, wo
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::log::csv::numbers::{Decimal, Marks, NoNumber};
+use crate::log::numbers::{Decimal, Marks, NoNumber};
 use crate::log::text::quoted;
 
 /// What loggers write where they have no value.

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use crate::device::fault::Fault;
 use crate::device::protocol::Connection;
-use crate::device::site::Site;
+use crate::device::site::{Shared, Site};
 use crate::device::transcript::{Notice, Transcript};
 use crate::mapping::{Address, Endpoint, Identity, Mapping, Raw};
 use crate::probe::ProbeLink;
@@ -47,7 +47,7 @@ impl Connections {
         image: Option<Image>,
     ) -> Result<Connections, RigError> {
         let probe = attach(&mapping, settings, &options, image.as_ref())?;
-        let transcript = Transcript::default();
+        let (transcript, shared) = (Transcript::default(), Shared::default());
         let connect = |endpoint: &Endpoint| {
             Arc::clone(&endpoint.protocol).connect(&Site {
                 settings: endpoint.port.settings(settings),
@@ -56,6 +56,7 @@ impl Connections {
                 probe: probe.clone(),
                 timeout: endpoint.port.timeout,
                 transcript: transcript.clone(),
+                shared: shared.clone(),
             })
         };
         let all = mapping.connections.iter().map(connect).try_collect()?;

@@ -111,6 +111,9 @@ impl Driver {
         let values =
             self.connections.mapping.encode(routine, arguments).map_err(Mishap::Unsendable)?;
         let (mut fields, mut is_refused, mut is_delivered) = (Fields::new(), false, true);
+        if routine.is_reset {
+            self.connections.all.iter_mut().try_for_each(|connection| connection.release())?;
+        }
         let (mut sent_at, mut answered_at) = (Instant::now(), Instant::now());
         for (place, (act, values)) in routine.actions.iter().zip(&values).enumerate() {
             match act {

@@ -114,7 +114,8 @@ impl Driver {
             self.connections.options.check_stop()?;
             let least = call.answered_at.elapsed();
             let seen = self.look(step, routine, call)?;
-            let slack = 3 * self.round_trip + 2 * mapping.period + JITTER;
+            let cycle = self.connections.all.iter().map(|it| it.cycle()).max().unwrap_or_default();
+            let slack = 3 * self.round_trip + 2 * (mapping.period + cycle) + JITTER;
             let moment = Moment { least, most: call.sent_at.elapsed(), slack };
             let is_right = match &held {
                 Some(held) => self.is_held(held, &seen),

@@ -83,6 +83,11 @@ pub trait Connection: Send {
     /// that something answers. It must not change the device's state.
     fn synchronise(&mut self) -> Result<(), Fault>;
 
+    /// Comes before the actions of a reset: what it holds for the device goes back to its start.
+    fn release(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// Sends an action once, whatever comes of it.
     fn act(&mut self, action: usize, values: &[Raw]) -> Result<Reply, Fault>;
 
@@ -95,10 +100,20 @@ pub trait Connection: Send {
         Ok(Vec::new())
     }
 
+    /// How long a reading may have to wait, where the device sends its values unasked.
+    fn cycle(&self) -> Duration {
+        Duration::ZERO
+    }
+
     /// Whether a checksum, or the like, shows all that the line has damaged. If not, a failure is
     /// replayed before it counts.
     fn is_checked(&self) -> bool {
         true
+    }
+
+    /// How often a doubtful failure must recur. A noisy line may well hit the same step twice.
+    fn replays(&self) -> usize {
+        2
     }
 
     /// Whether the last action is known to have arrived as it was sent.

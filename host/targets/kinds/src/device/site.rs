@@ -1,7 +1,9 @@
 //! Where a device is, and the bytes that go there.
 
+use std::any::Any;
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use hil_link::{Exit, Image, Kind, Link, LinkOptions, RigError, TargetSettings, open_link};
@@ -26,7 +28,11 @@ pub struct Site {
     /// The mapping's `timeout_ms`.
     pub timeout: Option<Duration>,
     pub transcript: Transcript,
+    pub shared: Shared,
 }
+
+/// What the connections of one device have opened, by the port.
+pub type Shared = Arc<Mutex<Vec<(Option<PathBuf>, Arc<dyn Any + Send + Sync>)>>>;
 
 /// A link whose errors are [`Fault`]s.
 pub struct Wire {
@@ -51,6 +57,21 @@ impl Site {
             }
         };
         Ok(self.wire(link))
+    }
+
+    /// What an earlier connection has opened on this port, or else what `open` does.
+    pub fn share<T: Any + Send + Sync>(
+        &self,
+        open: impl FnOnce() -> Result<T, RigError>,
+    ) -> Result<Arc<T>, RigError> {
+        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut on_this_port = shared.iter().filter(|it| it.0 == self.settings.port);
+        if let Some(opened) = on_this_port.find_map(|it| Arc::clone(&it.1).downcast().ok()) {
+            return Ok(opened);
+        }
+        let opened = Arc::new(open()?);
+        shared.push((self.settings.port.clone(), opened.clone()));
+        Ok(opened)
     }
 
     pub fn wire(&self, link: Box<dyn Link>) -> Wire {

@@ -22,8 +22,6 @@ use crate::device::fault::Fault;
 use crate::device::transcript::Entry;
 use crate::step::{Action, End, Step};
 
-/// How often a doubtful failure must recur. A noisy line may well hit the same step twice.
-const REPLAYS: usize = 2;
 /// The exchanges that are shown of a step that has not passed.
 const LAST_EXCHANGES: usize = 12;
 /// A cycle of a slow PLC.
@@ -239,7 +237,8 @@ impl Supervisor {
     /// Whether each replay comes as far as `step`, and then goes wrong in the same way.
     fn recurs(&mut self, step: &Step, symptom: &Symptom) -> Result<bool, RigError> {
         let lead_in = std::mem::take(&mut self.history);
-        for _ in 0..REPLAYS {
+        let replays = self.driver.connections.all.iter().map(|it| it.replays()).max();
+        for _ in 0..replays.unwrap_or(0) {
             for earlier in &lead_in {
                 if !matches!(self.attempt(earlier, &mut drop)?, Attempt::Certain(End::Done)) {
                     return Ok(false);

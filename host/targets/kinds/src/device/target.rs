@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use hil_bind::Interface;
 use hil_link::{Log, RigError, TargetInfo};
+use itertools::Itertools;
 
 use crate::device::connections::Connections;
 use crate::device::driver::{Driver, Mishap};
@@ -76,8 +77,10 @@ impl Device {
         let driver = &mut self.supervisor.driver;
         let mapping = driver.mapping();
         let routine = &mapping.safe_state;
-        for actions in routine.actions.chunk_by(|_, next| !matches!(next, Act::Send { .. })) {
-            let part = Routine { actions: actions.to_vec(), ..routine.clone() };
+        let parts = routine.actions.chunk_by(|_, next| !matches!(next, Act::Send { .. }));
+        for (place, actions) in parts.pad_using(1, |_| &[]).enumerate() {
+            let is_reset = routine.is_reset && place == 0;
+            let part = Routine { actions: actions.to_vec(), is_reset, ..routine.clone() };
             problem = problem.or(match driver.call(&part, &[]) {
                 Ok(call) if call.reply == Reply::Refused => Some("the device refused it".into()),
                 Ok(_) => None,

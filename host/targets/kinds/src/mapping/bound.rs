@@ -83,6 +83,9 @@ impl Mapping {
     pub fn is_synchronous(&self, routine: &Routine) -> bool {
         match routine.actions.iter().rfind(|act| !matches!(act, Act::Require(_))) {
             Some(Act::Send { at, .. }) => self.protocol(*at).is_synchronous(at.index),
+            None if routine.is_reset => {
+                self.operations.iter().flatten().all(|it| self.is_synchronous(it))
+            }
             _ => true,
         }
     }

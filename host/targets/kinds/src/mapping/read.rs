@@ -97,6 +97,7 @@ impl Reader<'_> {
         };
         let reset = special("reset", has_reset, &[])?.map(|it| it.0);
         let reset = reset.unwrap_or(Routine { actions: vec![Act::Restart], ..Routine::default() });
+        let reset = Routine { is_reset: true, ..reset };
         let safe_state = special("safe_state", top.has("safe_state"), &[])?;
         let safe_state = safe_state.map_or(reset.clone(), |it| it.0);
         let inject = special("inject", top.has("inject"), state)?.map(|it| it.0);

@@ -18,6 +18,7 @@ pub struct Routine {
     pub results: Vec<Source>,
     /// Whether the device can be seen to refuse it.
     pub can_refuse: bool,
+    pub is_reset: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -59,6 +59,10 @@ impl Screen {
         }
     }
 
+    pub fn prompt(&self) -> Option<&str> {
+        self.prompt.as_deref()
+    }
+
     pub fn pop(&mut self) -> Option<Piece> {
         self.pieces.pop_front()
     }

@@ -1,6 +1,6 @@
 //! The times of rows: a count of some unit, or a time of day.
 
-use crate::log::csv::numbers::{Decimal, Marks};
+use crate::log::numbers::{Decimal, Marks};
 
 const SECOND: i64 = 1_000_000;
 const HOUR: i64 = 3_600 * SECOND;
