@@ -14,6 +14,7 @@ use hil_target::probe::{Flashed, ProbeLink};
 use hil_tests::boards::Board;
 use hil_tests::script::{Script, closing_on_an_obstacle};
 use tempfile::TempDir;
+use virtual_probe::Quirk;
 
 /// A board with a probe on it, as on a desk. QEMU ends with the test program.
 struct Desk {
@@ -25,11 +26,15 @@ struct Desk {
 
 impl Desk {
     fn new() -> Self {
+        Self::with(Quirk::None)
+    }
+
+    fn with(quirk: Quirk) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let listener = UnixListener::bind(folder.path().join("probe")).unwrap();
         let ((port, serial_port), (cable, cables)) = (mpsc::channel(), mpsc::channel());
         thread::spawn(move || {
-            let mut board = virtual_probe::Board::power_on().unwrap();
+            let mut board = virtual_probe::Board::power_on_with(quirk).unwrap();
             port.send(board.serial_port().to_owned()).unwrap();
             for host in listener.incoming().map(Result::unwrap) {
                 if cable.send(host.try_clone().unwrap()).is_err() {
@@ -98,6 +103,49 @@ fn flashing_is_skipped_only_when_the_very_image_is_there() {
     assert_eq!(desk.flash("door-rtt"), Flashed::AlreadyThere);
     assert_eq!(desk.flash("panics-rtt"), Flashed::Written);
     assert_eq!(desk.flash("door-rtt"), Flashed::Written);
+}
+
+#[test]
+fn a_chip_that_cannot_be_read_while_blank_is_flashed() {
+    let desk = Desk::with(Quirk::UnreadableWhileBlank);
+    assert_eq!(desk.flash("door-rtt"), Flashed::Written);
+    assert_eq!(desk.flash("door-rtt"), Flashed::AlreadyThere);
+}
+
+#[test]
+fn a_locked_chip_is_erased_only_with_consent_and_only_to_flash_it() {
+    let (desk, options) = (Desk::with(Quirk::Locked), door().options());
+    let mut settings = desk.settings("door-rtt");
+    settings.probe.as_mut().unwrap().chip = "nRF52832_xxAA".into();
+    let image = Image::read(&settings.firmware["door"].image).unwrap();
+    assert_fails(&settings, "is locked", "--allow-erase");
+
+    settings.probe.as_mut().unwrap().allow_erase = true;
+    let looking = || ProbeLink::attach(&settings, &image, &options).map(drop);
+    assert!(looking().unwrap_err().to_string().contains("is locked"));
+    ProbeLink::attach_to_flash(&settings, &image, &options).unwrap();
+    looking().unwrap();
+}
+
+#[test]
+fn a_chip_whose_debug_pins_are_taken_is_reached_under_reset() {
+    let desk = Desk::with(Quirk::TakesDebugPins);
+    let mut settings = desk.settings("door-rtt");
+    assert_fails(&settings, "cannot reach", "--under-reset");
+    settings.probe.as_mut().unwrap().under_reset = true;
+    assert_eq!(run(&mut open(&settings).unwrap(), &door().call("set_speed 7")).end, End::Done);
+}
+
+#[test]
+fn a_port_that_comes_back_only_after_flashing_is_awaited() {
+    let desk = Desk::new();
+    let (port, asked) = (desk.folder.path().join("ttyACM0"), desk.folder.path().join("asked"));
+    // It is away when it is first tried, and there from then on.
+    let script = r#"[ ! -e "$1" ] || ln -sf "$2" "$3"; touch "$1"; echo "$3""#;
+    let paths = [&asked, &desk.serial_port, &port].map(|path| path.display().to_string());
+    let command = [&["sh", "-c", script, "sh"].map(String::from)[..], &paths].concat();
+    let settings = TargetSettings { port_command: Some(command), ..desk.settings("door") };
+    assert_eq!(run(&mut open(&settings).unwrap(), &door().call("set_speed 7")).end, End::Done);
 }
 
 #[test]

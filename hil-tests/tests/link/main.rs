@@ -11,6 +11,7 @@ mod readings;
 mod repeats;
 mod serial;
 mod steps;
+mod supplied;
 
 use std::time::Duration;
 

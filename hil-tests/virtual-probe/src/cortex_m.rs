@@ -137,7 +137,7 @@ impl CortexM {
         }
     }
 
-    fn reset(&mut self) -> io::Result<()> {
+    pub fn reset(&mut self) -> io::Result<()> {
         self.halt(0)?;
         self.qemu.reset()?;
         self.was_reset = true;

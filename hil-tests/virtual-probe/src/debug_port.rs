@@ -4,11 +4,12 @@ use std::{io, mem};
 
 use crate::cortex_m::CortexM;
 use crate::qemu::Width;
+use crate::quirk::Quirk;
 
 const DPIDR: u8 = 0x0;
 const CTRL_STAT: u8 = 0x4;
 const SELECT: u8 = 0x8;
-const RDBUFF: u8 = 0xc;
+pub const RDBUFF: u8 = 0xc;
 /// A Cortex-M0's SW-DP.
 const DPIDR_VALUE: u32 = 0x0bb1_1477;
 /// CSYSPWRUPREQ and CDBGPWRUPREQ. Each is acknowledged in the next bit up.
@@ -25,6 +26,13 @@ const CSW_SIZE: u32 = 0x07;
 const CSW_INCREMENT: u32 = 0x10;
 const CSW_DEVICE_ENABLED: u32 = 0x40;
 
+/// The CTRL-AP of an nRF52, and two of its registers.
+const CONTROL_PORT: u32 = 1;
+const ERASEALL: u8 = 0x04;
+const APPROTECTSTATUS: u8 = 0x0c;
+
+const FLASH: std::ops::Range<u32> = 0..0x4_0000;
+
 /// A register's offset within its port, or within the selected bank.
 #[derive(Clone, Copy)]
 pub enum Register {
@@ -40,19 +48,68 @@ pub struct DebugPort {
     read_buffer: u32,
     csw: u32,
     tar: u32,
+    quirk: Quirk,
+    is_erased: bool,
+    /// In this session.
+    has_held_reset: bool,
 }
 
 impl DebugPort {
-    pub fn new(core: CortexM) -> Self {
-        Self { core, control: 0, select: 0, read_buffer: 0, csw: 0, tar: 0 }
+    pub fn new(core: CortexM, quirk: Quirk) -> Self {
+        Self {
+            core,
+            control: 0,
+            select: 0,
+            read_buffer: 0,
+            csw: 0,
+            tar: 0,
+            quirk,
+            is_erased: false,
+            has_held_reset: false,
+        }
     }
 
     pub fn core(&self) -> &CortexM {
         &self.core
     }
 
+    pub fn begin_session(&mut self) {
+        self.has_held_reset = false;
+    }
+
+    /// The core starts when the pin is let go.
+    pub fn set_reset_pin(&mut self, is_held: bool) -> io::Result<()> {
+        self.has_held_reset |= is_held;
+        if !is_held && self.has_held_reset { self.core.reset() } else { Ok(()) }
+    }
+
+    /// Whether a read of `register` is answered with FAULT.
+    pub fn faults(&mut self, register: Register) -> io::Result<bool> {
+        let is_memory =
+            matches!(register, Register::AccessPort(at) if self.selected(at) == Some(DRW));
+        Ok(is_memory
+            && match self.quirk {
+                Quirk::None => false,
+                Quirk::Locked => !self.is_erased,
+                Quirk::TakesDebugPins => !self.has_held_reset,
+                Quirk::UnreadableWhileBlank => {
+                    FLASH.contains(&self.tar)
+                        && [0, u32::MAX].contains(&self.core.read(0, Width::Word)?)
+                }
+            })
+    }
+
+    fn is_control_port(&self) -> bool {
+        self.quirk == Quirk::Locked
+            && self.select >> 24 == CONTROL_PORT
+            && self.select & SELECT_BANK == 0
+    }
+
     pub fn read(&mut self, register: Register) -> io::Result<u32> {
         Ok(match register {
+            Register::AccessPort(APPROTECTSTATUS) if self.is_control_port() => {
+                mem::replace(&mut self.read_buffer, self.is_erased.into())
+            }
             Register::DebugPort(DPIDR) => DPIDR_VALUE,
             Register::DebugPort(CTRL_STAT) => {
                 self.control | (self.control & POWER_UP_REQUESTS) << 1
@@ -80,6 +137,9 @@ impl DebugPort {
             Register::DebugPort(CTRL_STAT) => self.control = value & POWER_UP_REQUESTS,
             Register::DebugPort(SELECT) => self.select = value,
             Register::DebugPort(_) => {}
+            Register::AccessPort(ERASEALL) if self.is_control_port() => {
+                self.is_erased |= value == 1
+            }
             Register::AccessPort(offset) => match self.selected(offset) {
                 Some(CSW) => self.csw = value,
                 Some(TAR) => self.tar = value,

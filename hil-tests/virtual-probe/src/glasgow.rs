@@ -6,7 +6,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
 
-use crate::debug_port::{DebugPort, Register};
+use crate::debug_port::{DebugPort, RDBUFF, Register};
 
 const ROOT_ENDPOINT: u8 = 0;
 const IDENTIFY: u8 = 0x00;
@@ -25,9 +25,11 @@ const IS_READ: u8 = 0x02;
 const REGISTER_MASK: u8 = 0x0c;
 const OK_WITH_DATA: u8 = 0x01;
 const OK_WITHOUT_DATA: u8 = 0x11;
+const FAULT: u8 = 0x14;
 
 pub fn serve(mut host: &UnixStream, port: &mut DebugPort) -> io::Result<()> {
-    let mut divisor = [0; 2];
+    let (mut divisor, mut has_faulted) = ([0; 2], false);
+    port.begin_session();
     // A host that vanishes ends its session, not the board.
     for packet in BufReader::new(host).split(0).map_while(Result::ok) {
         let packet = cobs::decode_vec(&packet).map_err(io::Error::other)?;
@@ -36,8 +38,8 @@ pub fn serve(mut host: &UnixStream, port: &mut DebugPort) -> io::Result<()> {
         let mut reply = vec![endpoint];
         while !commands.is_empty() {
             match endpoint {
-                ROOT_ENDPOINT => root_command(&mut commands, &mut reply, &mut divisor)?,
-                SWD_ENDPOINT => swd_command(&mut commands, &mut reply, port)?,
+                ROOT_ENDPOINT => root_command(&mut commands, &mut reply, &mut divisor, port)?,
+                SWD_ENDPOINT => swd_command(&mut commands, &mut reply, port, &mut has_faulted)?,
                 _ => return Err(io::Error::other(format!("no endpoint {endpoint}"))),
             }
         }
@@ -53,20 +55,29 @@ pub fn serve(mut host: &UnixStream, port: &mut DebugPort) -> io::Result<()> {
     Ok(())
 }
 
-fn root_command(input: &mut &[u8], reply: &mut Vec<u8>, divisor: &mut [u8; 2]) -> io::Result<()> {
+fn root_command(
+    input: &mut &[u8],
+    reply: &mut Vec<u8>,
+    divisor: &mut [u8; 2],
+    port: &mut DebugPort,
+) -> io::Result<()> {
     match take(input)? {
         [IDENTIFY] => reply.extend(b"probe-rs,v01"),
         [GET_REFERENCE_CLOCK] => reply.extend(REFERENCE_CLOCK_HZ.to_le_bytes()),
         [GET_DIVISOR] => reply.extend(*divisor),
         [SET_DIVISOR] => *divisor = take(input)?,
-        // The nRF51 has no reset pin apart from SWDIO.
-        [ASSERT_RESET | CLEAR_RESET] => {}
+        [pin @ (ASSERT_RESET | CLEAR_RESET)] => port.set_reset_pin(pin == ASSERT_RESET)?,
         [other] => return Err(io::Error::other(format!("no command {other:#04x}"))),
     }
     Ok(())
 }
 
-fn swd_command(input: &mut &[u8], reply: &mut Vec<u8>, port: &mut DebugPort) -> io::Result<()> {
+fn swd_command(
+    input: &mut &[u8],
+    reply: &mut Vec<u8>,
+    port: &mut DebugPort,
+    has_faulted: &mut bool,
+) -> io::Result<()> {
     let [command] = take(input)?;
     if command & IS_SEQUENCE != 0 {
         // Line resets and protocol switches: there is no line.
@@ -76,7 +87,13 @@ fn swd_command(input: &mut &[u8], reply: &mut Vec<u8>, port: &mut DebugPort) -> 
         0 => Register::DebugPort(command & REGISTER_MASK),
         _ => Register::AccessPort(command & REGISTER_MASK),
     };
-    if command & IS_READ != 0 {
+    if *has_faulted {
+        // probe-rs reads no more answers of a batch that has faulted. A read of RDBUFF ends it.
+        *has_faulted = !matches!(register, Register::DebugPort(RDBUFF));
+    } else if command & IS_READ != 0 && port.faults(register)? {
+        *has_faulted = true;
+        reply.push(FAULT);
+    } else if command & IS_READ != 0 {
         reply.push(OK_WITH_DATA);
         reply.extend(port.read(register)?.to_le_bytes());
     } else {

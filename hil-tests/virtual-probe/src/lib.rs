@@ -15,6 +15,7 @@ mod cortex_m;
 mod debug_port;
 mod glasgow;
 mod qemu;
+mod quirk;
 
 use std::io;
 use std::os::unix::net::UnixStream;
@@ -23,6 +24,7 @@ use std::path::Path;
 use cortex_m::CortexM;
 use debug_port::DebugPort;
 use qemu::Qemu;
+pub use quirk::Quirk;
 
 /// probe-rs's name for the emulated chip.
 pub const CHIP: &str = "nRF51822_xxAA";
@@ -36,8 +38,13 @@ pub struct Board {
 impl Board {
     /// Starts QEMU, which ends when the board is dropped or the calling thread ends.
     pub fn power_on() -> io::Result<Self> {
+        Self::power_on_with(Quirk::None)
+    }
+
+    /// The same with a chip that has `quirk`.
+    pub fn power_on_with(quirk: Quirk) -> io::Result<Self> {
         let core = CortexM::new(Qemu::start()?);
-        Ok(Self { port: DebugPort::new(core) })
+        Ok(Self { port: DebugPort::new(core, quirk) })
     }
 
     /// The serial device of the board's UART.

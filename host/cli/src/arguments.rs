@@ -137,12 +137,36 @@ pub struct TargetArguments {
     /// How to call and observe a device that has no harness
     #[arg(long, value_name = "FILE")]
     pub mapping: Option<PathBuf>,
+    #[command(flatten)]
+    pub force: ForceArguments,
+}
+
+#[derive(Args)]
+pub struct ForceArguments {
+    /// Hold the reset pin while the probe attaches, for firmware that sleeps or uses the debug pins
+    #[arg(long)]
+    pub under_reset: bool,
+    /// Unlock a protected chip, which erases all of it
+    #[arg(long)]
+    pub allow_erase: bool,
 }
 
 impl TargetArguments {
     pub fn target(self, allow_invalid: bool) -> Target {
-        let TargetArguments { target, port, baud, chip, flash, probe, mapping } = self;
-        Target { name: target, port, baud, chip, flash, probe, mapping, allow_invalid }
+        let TargetArguments { target, port, baud, chip, flash, probe, mapping, force } = self;
+        let ForceArguments { under_reset, allow_erase } = force;
+        Target {
+            name: target,
+            port,
+            baud,
+            chip,
+            flash,
+            probe,
+            mapping,
+            under_reset,
+            allow_erase,
+            allow_invalid,
+        }
     }
 }
 

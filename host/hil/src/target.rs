@@ -31,6 +31,10 @@ pub struct Target {
     pub probe: Option<String>,
     /// A mapping, for a device that has no harness.
     pub mapping: Option<PathBuf>,
+    /// Hold the chip's reset pin while the probe attaches to flash it.
+    pub under_reset: bool,
+    /// Unlock a protected chip in order to flash it, which erases all of it.
+    pub allow_erase: bool,
     /// Arms a physical target for invalid calls. They may move actuators in forbidden ways.
     pub allow_invalid: bool,
 }
@@ -48,6 +52,20 @@ impl Target {
 
     pub(crate) fn is_given(&self) -> bool {
         self.name.is_some() || self.port.is_some() || self.chip.is_some() || self.mapping.is_some()
+    }
+
+    /// Passes on what may be done to the chip in order to flash it.
+    pub(crate) fn force(&self, target: &mut TargetSettings) -> Result<(), Diagnostic> {
+        if let Some(probe) = &mut target.probe {
+            probe.under_reset |= self.under_reset;
+            probe.allow_erase |= self.allow_erase;
+        } else if self.under_reset || self.allow_erase {
+            return Err(Diagnostic::error(
+                "only a debug probe can erase a chip, or attach under reset",
+            )
+            .help("leave that out, or choose a target that has a `probe`"));
+        }
+        Ok(())
     }
 
     /// Without a `machine`, the target's first firmware is meant.
@@ -97,6 +115,7 @@ impl Target {
         }
         target.baud = self.baud.or(target.baud);
         target.allow_invalid |= self.allow_invalid;
+        self.force(&mut target)?;
         let machine = machine
             .or(target.firmware.keys().next().map(String::as_str))
             .unwrap_or_default()

@@ -32,8 +32,10 @@ impl Project {
         let flag = |(flag, value): &Flag| Some(format!(" {flag} {}", shell_word(value.as_ref()?)));
         let flags: String = reading.iter().chain(flags).chain(&reaching).filter_map(flag).collect();
         let armed = if target.allow_invalid { " --allow-invalid" } else { "" };
+        // Consent to an erase is not passed on.
+        let held = if target.under_reset { " --under-reset" } else { "" };
         let (program, model) = (shell_word(&context.program), shell_word(&shown(&self.path)));
-        format!("{program} {name} {model}{flags}{armed}")
+        format!("{program} {name} {model}{flags}{held}{armed}")
     }
 
     /// The command that runs one test, less its id.

@@ -175,7 +175,7 @@ impl RigError {
                  it serves what the address says: `tcp://`, `telnet://` or `rfc2217://`"
             }
             Self::PortForbidden { .. } => {
-                "join the port's group (`sudo usermod -aG dialout $USER`), then log in again"
+                "join the port's group (`sudo usermod -aG dialout,plugdev $USER`), then log in again"
             }
             Self::PortUnusable { .. } => "`hil doctor` lists the serial ports",
             Self::Silent { .. } => {

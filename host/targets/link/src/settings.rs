@@ -29,6 +29,8 @@ pub struct TargetSettings {
     pub qemu: Option<Vec<String>>,
     /// A serial port's path, or its address on the network, such as `tcp://lab3:2001`.
     pub port: Option<PathBuf>,
+    /// A command that prints the port's path or address last. It runs whenever the port is opened.
+    pub port_command: Option<Vec<String>>,
     /// A serial port's USB serial number.
     pub usb_serial: Option<String>,
     /// The serial port's speed. The default is 115,200. A process or emulator is slowed to it.
@@ -135,6 +137,12 @@ pub struct ProbeSettings {
     pub selector: Option<String>,
     /// The SWD or JTAG clock.
     pub speed_khz: Option<u32>,
+    /// Hold the reset pin while attaching to flash, for firmware that sleeps or takes the debug pins.
+    #[serde(default)]
+    pub under_reset: bool,
+    /// Unlock a protected chip in order to flash it, which erases all of it.
+    #[serde(default)]
+    pub allow_erase: bool,
     /// A command, started first, that offers the probe on the Unix socket `{socket}`.
     pub server: Option<Vec<String>>,
 }
@@ -175,7 +183,7 @@ impl TargetSettings {
 
     /// Whether a serial port is named.
     pub fn has_port(&self) -> bool {
-        self.port.is_some() || self.usb_serial.is_some()
+        self.port.is_some() || self.usb_serial.is_some() || self.port_command.is_some()
     }
 
     /// The host and TCP port, where the serial port is on the network.
@@ -222,6 +230,9 @@ impl TargetSettings {
         if self.port.is_some() && self.usb_serial.is_some() {
             return Err(invalid("has both `port` and `usb_serial`"));
         }
+        if self.port_command.is_some() && (self.port.is_some() || self.usb_serial.is_some()) {
+            return Err(invalid("has a `port_command`, and names its port too"));
+        }
         let sets_lines = self.dtr.or(self.rts).is_some();
         if !self.has_port() && (sets_lines || (self.baud.is_some() && self.probe.is_some())) {
             return Err(invalid("sets `baud`, `dtr` or `rts` but has no port"));
@@ -238,7 +249,9 @@ impl TargetSettings {
         }
         let server = self.probe.as_ref().map(|probe| &probe.server);
         let builds = self.firmware.values().map(|firmware| &firmware.build);
-        let commands = [&self.qemu, &self.flash, &self.reset, &self.power_cycle].into_iter();
+        let commands =
+            [&self.qemu, &self.flash, &self.reset, &self.power_cycle, &self.port_command]
+                .into_iter();
         if (commands.chain(server).chain(builds).flatten()).any(Vec::is_empty) {
             return Err(invalid("has an empty command"));
         }
@@ -336,6 +349,7 @@ mod tests {
         check("", Err("needs one of"));
         check("process = true\nport = 'p'", Err("mixes"));
         check("port = 'p'\nusb_serial = 'A1'", Err("both"));
+        check("port = 'p'\nport_command = ['c']", Err("names its port too"));
         check("process = true\nbaud = 300", Err("below 1200"));
         check("process = true\ndtr = true", Err("has no port"));
         check("probe = { chip = 'c' }\nbaud = 9600", Err("has no port"));

@@ -13,7 +13,9 @@ pub(crate) fn check(topic: &str, target: &TargetSettings, base: &Path) -> Vec<Fi
     let builds = || target.firmware.values().filter_map(|firmware| firmware.build.as_ref());
     let server = target.probe.as_ref().and_then(|probe| probe.server.as_ref());
     let others =
-        [&target.qemu, &target.flash, &target.reset, &target.power_cycle].into_iter().flatten();
+        [&target.qemu, &target.flash, &target.reset, &target.power_cycle, &target.port_command]
+            .into_iter()
+            .flatten();
     let programs: BTreeSet<_> =
         builds().chain(server).chain(others).filter_map(|argv| argv.first()).collect();
     let triples: BTreeSet<_> = builds().filter_map(|argv| cargo_target(argv)).collect();

@@ -56,6 +56,7 @@ impl Claim {
 /// lock. A process or an emulator has none: each run starts its own.
 pub fn devices(settings: &TargetSettings, base_dir: &Path) -> BTreeSet<String> {
     let mut names = BTreeSet::from_iter(settings.lock.iter().map(|name| format!("`{name}`")));
+    names.extend(settings.port_command.iter().map(|it| format!("the port of `{}`", it.join(" "))));
     let mut paths = Vec::new();
     if let Some(address) = settings.network_address() {
         names.extend(address.to_socket_addrs().into_iter().flatten().map(|it| it.to_string()));

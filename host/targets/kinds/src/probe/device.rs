@@ -4,13 +4,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use hil_link::RigError;
-use probe_rs::flashing::{DownloadOptions, ElfLoader, FlashError, FlashProgress, build_loader};
+use probe_rs::flashing::{DownloadOptions, ElfLoader, FlashProgress, build_loader};
 use probe_rs::probe::DebugProbeSelector;
 use probe_rs::rtt::{self, Rtt, ScanRegion};
 use probe_rs::{Core, CoreStatus, MemoryInterface, Permissions, Session};
 
 use crate::probe::Flashed;
-use crate::probe::errors::{CHECK_THE_WIRING, explain, rig_error};
+use crate::probe::errors::{CHECK_THE_WIRING, cannot_attach, explain, rig_error};
 use crate::probe::logs::LogBytes;
 use crate::probe::probes::open_probe;
 use crate::probe::route::Route;
@@ -46,7 +46,7 @@ pub struct Received {
 }
 
 impl Device {
-    /// Attaches without disturbing the core. Also returns what selects the very same probe.
+    /// Attaches without disturbing the core, but for the route's force. Also returns what selects the very same probe.
     pub fn attach(route: Route) -> Result<(Self, DebugProbeSelector), RigError> {
         let (mut probe, selector) = open_probe(route.selector.as_ref())?;
         if let Some(khz) = route.speed_khz {
@@ -56,12 +56,15 @@ impl Device {
             })?;
         }
         let chip = route.chip.name.clone();
-        let session = probe.attach(route.chip, Permissions::new()).map_err(|error| {
-            rig_error(
-                format!("the probe cannot reach {chip}: {}", explain(&error)),
-                CHECK_THE_WIRING,
-            )
-        })?;
+        let permissions = match route.force.allow_erase {
+            true => Permissions::new().allow_erase_all(),
+            false => Permissions::new(),
+        };
+        let session = match route.force.under_reset {
+            true => probe.attach_under_reset(route.chip, permissions),
+            false => probe.attach(route.chip, permissions),
+        };
+        let session = session.map_err(|error| cannot_attach(&chip, &error))?;
         let device =
             Self { session, control_block: route.control_block, rtt: None, restarted: true };
         Ok((device, selector))
@@ -79,13 +82,13 @@ impl Device {
         let progress = || FlashProgress::new(|_| progressed());
         let outcome = match loader.verify(&mut self.session, &mut progress()) {
             Ok(()) => Ok(Flashed::AlreadyThere),
-            Err(FlashError::Verify) => {
+            // Whatever the error: an LPC55 or an RP2040 cannot be read while it is blank.
+            Err(_) => {
                 let mut options = DownloadOptions::new();
                 options.verify = true;
                 options.progress = progress();
                 loader.commit(&mut self.session, options).map(|()| Flashed::Written)
             }
-            Err(error) => Err(error),
         };
         outcome.map_err(|error| {
             rig_error(

@@ -11,13 +11,15 @@ use probe_rs::rtt::find_rtt_control_block_in_raw_file;
 use crate::probe::device::{CoreState, Device, FRAME_CHANNEL};
 use crate::probe::errors::{CHECK_THE_WIRING, CLOSE_THE_OTHER_USER, explain, rig_error};
 use crate::probe::logs::Logs;
-use crate::probe::route::Route;
+use crate::probe::route::{Force, Route};
 use crate::probe::server::Server;
 use crate::probe::symbols;
 use crate::probe::worker::Worker;
 
 /// Attaching takes a second at worst, and anything else but flashing some milliseconds.
 const CALL_LIMIT: Duration = Duration::from_secs(5);
+/// What erasing all of a locked chip may add to that.
+const ERASE_LIMIT: Duration = Duration::from_secs(60);
 /// How long firmware may take from reset to setting up RTT, beyond the target's `boot_ms`.
 const START_LIMIT: Duration = Duration::from_secs(3);
 /// How long a probe that was unplugged or power-cycled may take to be back on the bus.
@@ -58,6 +60,31 @@ impl ProbeLink {
         image: &Image,
         options: &LinkOptions,
     ) -> Result<Self, RigError> {
+        Self::attach_with(target, image, options, Force::default())
+    }
+
+    /// Attaches under reset, or erases a locked chip, where the settings say so.
+    pub fn attach_to_flash(
+        target: &TargetSettings,
+        image: &Image,
+        options: &LinkOptions,
+    ) -> Result<Self, RigError> {
+        let force =
+            |it: &ProbeSettings| Force { under_reset: it.under_reset, allow_erase: it.allow_erase };
+        Self::attach_with(
+            target,
+            image,
+            options,
+            target.probe.as_ref().map(force).unwrap_or_default(),
+        )
+    }
+
+    fn attach_with(
+        target: &TargetSettings,
+        image: &Image,
+        options: &LinkOptions,
+        force: Force,
+    ) -> Result<Self, RigError> {
         let invalid = |problem| RigError::Settings { target: options.name.clone(), problem };
         let settings = target.probe.clone().ok_or_else(|| invalid("has no probe".to_owned()))?;
         let route = Route::new(&settings).map_err(invalid)?;
@@ -77,7 +104,7 @@ impl ProbeLink {
         let mut link = Self {
             worker: Worker::spawn(),
             server: None,
-            route: Route { control_block, ..route },
+            route: Route { control_block, force, ..route },
             settings,
             options: options.clone(),
             image: image.clone(),
@@ -134,13 +161,15 @@ impl ProbeLink {
         self.close_session();
         self.worker = Worker::spawn();
         let route = self.route.clone();
+        let may_erase = std::mem::take(&mut self.route.force).allow_erase;
+        let limit = if may_erase { CALL_LIMIT + ERASE_LIMIT } else { CALL_LIMIT };
         let job = |slot: &mut Option<Device>| {
             Device::attach(route).map(|(device, selector)| {
                 *slot = Some(device);
                 selector
             })
         };
-        let selector = self.worker.call(CALL_LIMIT, job).map_err(|_| {
+        let selector = self.worker.call(limit, job).map_err(|_| {
             let message = format!("the probe of {} does not answer", self.route.chip.name);
             rig_error(format!("{message}: it is busy or stuck"), CLOSE_THE_OTHER_USER)
         })??;

@@ -52,16 +52,7 @@ pub fn connect(
     let kind = settings.kind(&options.name)?;
     let image = Image::build(settings, options)?;
     let link: Box<dyn Link> = match (kind, &image) {
-        (Kind::Probe, Some(image)) => {
-            let mut probe = ProbeLink::attach(settings, image, options)?;
-            if board == Board::Flash {
-                probe.flash()?;
-            }
-            match settings.has_port() {
-                true => Box::new(SplitLink::new(settings.open_port(options)?, Box::new(probe))),
-                false => Box::new(probe),
-            }
-        }
+        (Kind::Probe, Some(image)) => through_probe(settings, image, options, board)?,
         (Kind::Probe, None) => {
             let (target, machine) = (options.name.clone(), options.machine.clone());
             return Err(RigError::NoFirmware { target, machine });
@@ -80,6 +71,28 @@ pub fn connect(
         }
     };
     Ok((link, image))
+}
+
+fn through_probe(
+    settings: &TargetSettings,
+    image: &Image,
+    options: &LinkOptions,
+    board: Board,
+) -> Result<Box<dyn Link>, RigError> {
+    let probe = Box::new(match board {
+        Board::LeaveAlone => ProbeLink::attach(settings, image, options)?,
+        Board::Flash => {
+            let mut probe = ProbeLink::attach_to_flash(settings, image, options)?;
+            probe.flash()?;
+            probe
+        }
+    });
+    let port = match board {
+        _ if !settings.has_port() => return Ok(probe),
+        Board::LeaveAlone => settings.open_port(options)?,
+        Board::Flash => settings.open_port_after_flashing(options)?,
+    };
+    Ok(Box::new(SplitLink::new(port, probe)))
 }
 
 /// Checks the chip's name and the like. The error completes "the target ...".

@@ -15,6 +15,15 @@ pub struct Route {
     /// The address of the image's RTT control block. RAM is never scanned for one, since that
     /// could find the block of other firmware.
     pub control_block: Option<u64>,
+    pub force: Force,
+}
+
+/// What may be done to a chip in order to attach. Only the first time, and only to flash it: later,
+/// a pulse on the reset pin would pass for a fault of the rig, and an erase would take the image.
+#[derive(Clone, Copy, Default)]
+pub struct Force {
+    pub under_reset: bool,
+    pub allow_erase: bool,
 }
 
 impl Route {
@@ -34,6 +43,7 @@ impl Route {
             chip: chip(&settings.chip)?,
             speed_khz: settings.speed_khz,
             control_block: None,
+            force: Force::default(),
         })
     }
 

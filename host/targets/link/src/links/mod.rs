@@ -6,6 +6,7 @@ mod process;
 mod qemu;
 mod serial;
 mod split;
+mod supplied;
 mod telnet;
 mod throttled;
 
@@ -19,6 +20,7 @@ pub use serial::SerialLink;
 pub use split::SplitLink;
 
 use self::network::NetworkLink;
+use self::supplied::SuppliedLink;
 use self::throttled::Throttled;
 use crate::recovery::COMMAND_LIMIT;
 use crate::{Image, Kind, Link, LinkOptions, RigError, TargetSettings, child};
@@ -76,8 +78,18 @@ impl TargetSettings {
             }
             (flashed, _) => flashed?,
         }
-        // A port on the board's own USB is away while the board starts.
-        serial::await_port(options, || self.connect(options))
+        self.open_port_after_flashing(options)
+    }
+
+    /// Waits for the port, which is away while the board starts if it is on the chip's own USB.
+    pub fn open_port_after_flashing(
+        &self,
+        options: &LinkOptions,
+    ) -> Result<Box<dyn Link>, RigError> {
+        match serial::await_port(options, || self.connect(options)) {
+            Err(RigError::PortMissing { .. }) => self.open_port(options),
+            opened => opened,
+        }
     }
 
     /// Opens the serial port, here or on the network.
@@ -93,6 +105,9 @@ impl TargetSettings {
     }
 
     fn connect(&self, options: &LinkOptions) -> Result<Box<dyn Link>, RigError> {
+        if let Some(command) = &self.port_command {
+            return Ok(Box::new(SuppliedLink::open(command, self, options)?));
+        }
         Ok(match Address::of(self).and_then(Result::ok) {
             Some(address) => Box::new(NetworkLink::open(address, self, options)?),
             None => Box::new(SerialLink::open(self, options)?),
