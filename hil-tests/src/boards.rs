@@ -35,7 +35,7 @@ impl Board {
         let (folder, triple) = match self {
             Self::Native => ("native", None),
             Self::Microbit | Self::MicrobitProbe => ("microbit", Some("thumbv6m-none-eabi")),
-            Self::Hifive1 => ("hifive1", Some("riscv32imac-unknown-none-elf")),
+            Self::Hifive1 => ("hifive1", Some("riscv32imc-unknown-none-elf")),
         };
         let boards = repository().join("boards");
         let is_fixture = boards.join(format!("fixtures/examples/{name}.rs")).exists();

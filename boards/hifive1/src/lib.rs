@@ -1,4 +1,7 @@
-//! The SiFive HiFive1 Rev B (FE310-G002, RV32IMAC).
+//! The SiFive HiFive1 Rev B (FE310-G002).
+//!
+//! Build for `riscv32imc`. The core calls itself RV32IMAC, but `lr` and `sc` trap in its RAM, so
+//! a `compare_exchange` would pass in QEMU and crash on the board.
 
 #![no_std]
 

@@ -28,8 +28,6 @@ pub fn run<const OBSERVATION: usize, const FRAME: usize>(
     let core = cortex_m::Peripherals::take().expect("taken once");
     let chip = pac::Peripherals::take().expect("taken once");
     let mut harness = new_harness(board_support::firmware(take_reset_cause(&chip.RCC)));
-    // Keeps the bus clocked during `wfi`, or a probe could not attach.
-    chip.DBGMCU.cr().modify(|_, w| w.dbg_sleep().set_bit());
     let mut rcc = chip.RCC.freeze(rcc::Config::hsi().sysclk(84.MHz()));
 
     let gpio = chip.GPIOA.split(&mut rcc);
@@ -57,6 +55,9 @@ pub fn run<const OBSERVATION: usize, const FRAME: usize>(
             cortex_m::interrupt::free(|_| watchdog.start(period_ms.millis()));
         }
         if !harness.serve(&mut uart, &mut binding, CLOCK.now_ms()) {
+            // Keeps the bus clocked during `wfi`, or a probe could not attach. Each time, since
+            // probe-rs puts back what it found there when it detaches.
+            chip.DBGMCU.cr().modify(|_, w| w.dbg_sleep().set_bit());
             INBOX.sleep_if_empty(cortex_m::asm::wfi);
         }
     }

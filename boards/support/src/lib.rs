@@ -6,11 +6,16 @@ mod clock;
 #[cfg(target_arch = "arm")]
 mod cortex_m_crashes;
 mod inbox;
+pub mod nrf52;
+#[cfg(all(target_arch = "arm", feature = "rtt"))]
+pub mod polled;
+mod register;
 #[cfg(feature = "rtt")]
 pub mod rtt;
 
 pub use clock::{Clock, WATCHDOG_MS};
 pub use inbox::Inbox;
+pub use register::Register;
 
 use hil_harness::{Cause, Firmware, Recorder};
 

@@ -14,6 +14,9 @@ enum { MODER = 0x00, AFRL = 0x20 };
 enum { USART_IRQ = 38, SR = 0x00, DR = 0x04, BRR = 0x08, CR1 = 0x0C };
 enum { RE = 1 << 2, TE = 1 << 3, ORE = 1 << 3, RXNE = 1 << 5, TXE = 1 << 7, UE = 1 << 13 };
 
+#define DBGMCU_CR REGISTER(0xE0042004)
+#define DBG_SLEEP (1u << 0)
+
 #define SYSTICK_CONTROL REGISTER(0xE000E010)
 #define SYSTICK_RELOAD REGISTER(0xE000E014)
 #define SYSTICK_CURRENT REGISTER(0xE000E018)
@@ -57,6 +60,9 @@ bool board_send(uint8_t byte)
 
 void board_interrupt(void)
 {
+    /* Keeps the bus clocked during `wfi`, or a probe could not see the RAM. At each tick, since
+     * probe-rs puts back what it found there when it detaches. */
+    DBGMCU_CR |= DBG_SLEEP;
     /* Reading the status and then the data also clears an overrun. */
     if (USART(SR) & (RXNE | ORE)) on_byte((uint8_t)USART(DR));
     if (SYSTICK_CONTROL & COUNTFLAG) on_tick();

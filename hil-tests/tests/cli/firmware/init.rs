@@ -47,6 +47,8 @@ fn every_board_builds_in_every_language_that_it_has() {
         ("hifive1", "rust", "hifive1-qemu"),
         ("nucleo-f401re", "rust", "nucleo-f401re"),
         ("nrf52840-dk", "rust", "nrf52840-dk"),
+        ("microbit-v2", "rust", "microbit-v2"),
+        ("pico", "rust", "pico"),
         ("microbit", "c", "microbit-qemu"),
         ("nucleo-f401re", "c", "nucleo-f401re"),
     ] {

@@ -46,7 +46,7 @@ fn from_the_archive_both_languages_pass_and_c_needs_no_cargo() {
     );
     let exported =
         home.shell("nm --format=just-symbols -g --defined-only */lib/hil/*/libhil.a").stdout;
-    assert_eq!(exported.lines().filter(|name| *name == "hil_poll").count(), 5);
+    assert_eq!(exported.lines().filter(|name| *name == "hil_poll").count(), 6);
     assert!(exported.lines().all(|name| name.starts_with("hil_")), "{exported}");
 
     let hil = home.path().join("bin/hil");

@@ -3,6 +3,7 @@
 mod c;
 mod data;
 mod existing;
+mod check_board;
 mod init;
 mod injection;
 mod install;

@@ -1,6 +1,7 @@
 //! The commands, in groups. Each returns the exit status.
 
 mod bench;
+mod board;
 mod export;
 mod log;
 mod model;

@@ -24,6 +24,8 @@ pub enum Command {
     SelfTest(Box<SelfTestArguments>),
     /// Check that a firmware image holds none of the harness
     CheckRelease(ReleaseArguments),
+    /// Replace a board's firmware with ours, and check its link, reset, watchdog and safe state
+    CheckBoard(super::board::CheckArguments),
     /// Print a shell's completions
     Completions(CompletionsArguments),
     /// Write the man pages
@@ -39,6 +41,7 @@ impl Command {
             Command::Bind(arguments) => bind(arguments, terminal),
             Command::SelfTest(arguments) => self_test(*arguments, terminal),
             Command::CheckRelease(it) => terminal.answer(hil::check_release(&it.image)?),
+            Command::CheckBoard(arguments) => super::board::check(arguments, terminal),
             Command::Completions(arguments) => completions(arguments.shell, cli(), terminal),
             Command::Man(arguments) => man(&arguments.out, cli(), terminal),
         }
@@ -74,7 +77,7 @@ pub struct InitArguments {
     /// The firmware's language
     #[arg(long, default_value = "rust")]
     lang: Language,
-    /// The board to build for, besides this computer
+    /// The board to build for, besides this computer. `microbit` is version 1
     #[arg(long, default_value = "microbit", value_parser = one_of(Board::ALL, |it| it.name))]
     board: &'static Board,
     /// Write only a mapping, for a device that has no harness
@@ -91,7 +94,7 @@ pub struct InitArguments {
     dbc: Option<PathBuf>,
 }
 
-fn one_of<T: Sync>(
+pub fn one_of<T: Sync>(
     all: &'static [T],
     name: fn(&T) -> &'static str,
 ) -> impl TypedValueParser<Value = &'static T> {

@@ -10,7 +10,8 @@ pub struct Board {
     /// The Rust target of its processor.
     pub(crate) triple: &'static str,
     has_c_port: bool,
-    /// What follows the board's name in each target's, and the lines that say how it is reached.
+    /// What follows the board's name in each target's, and the lines that say how it is reached,
+    /// in which `{port}` stands for the usual name of a port.
     pub(crate) targets: &'static [(&'static str, &'static str)],
 }
 
@@ -28,13 +29,13 @@ impl Board {
                 ),
                 (
                     "",
-                    "probe = { chip = \"nRF51822_xxAA\" }\nport = \"/dev/ttyACM0\" # `hil doctor` lists yours",
+                    "# A micro:bit v1. For a v2, use `hil init --board microbit-v2`.\nprobe = { chip = \"nRF51822_xxAA\" }\nport = \"{port}\" # `hil doctor` lists yours",
                 ),
             ],
         },
         Board {
             name: "hifive1",
-            triple: "riscv32imac-unknown-none-elf",
+            triple: "riscv32imc-unknown-none-elf",
             has_c_port: false,
             targets: &[
                 (
@@ -43,7 +44,7 @@ impl Board {
                 ),
                 (
                     "",
-                    "port = \"/dev/ttyACM0\" # `hil doctor` lists yours. Flash the image yourself.",
+                    "probe = { chip = \"fe310-g002\" }\nport = \"{port}\" # `hil doctor` lists yours",
                 ),
             ],
         },
@@ -53,7 +54,7 @@ impl Board {
             has_c_port: true,
             targets: &[(
                 "",
-                "probe = { chip = \"STM32F401RE\" }\nport = \"/dev/ttyACM0\" # `hil doctor` lists yours",
+                "probe = { chip = \"STM32F401RE\" }\nport = \"{port}\" # `hil doctor` lists yours",
             )],
         },
         Board {
@@ -61,6 +62,18 @@ impl Board {
             triple: "thumbv7em-none-eabihf",
             has_c_port: false,
             targets: &[("", r#"probe = { chip = "nRF52840_xxAA" }"#)],
+        },
+        Board {
+            name: "microbit-v2",
+            triple: "thumbv7em-none-eabihf",
+            has_c_port: false,
+            targets: &[("", r#"probe = { chip = "nRF52833_xxAA" }"#)],
+        },
+        Board {
+            name: "pico",
+            triple: "thumbv6m-none-eabi",
+            has_c_port: false,
+            targets: &[("", r#"probe = { chip = "RP2040" }"#)],
         },
     ];
 

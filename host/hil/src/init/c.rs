@@ -14,7 +14,7 @@ use crate::init::subject::Subject;
 
 pub fn add(plan: &Plan<'_>, files: &mut Files) -> Result<Firmware, Diagnostic> {
     let board = plan.board.name;
-    for name in ["Makefile", "CMakeLists.txt"] {
+    for name in ["Makefile", "CMakeLists.txt", "build.cmake"] {
         files.add(name, embedded::text(&format!("boards/c/{name}")));
     }
     for port in ["native", "cortex-m", board] {
@@ -31,8 +31,7 @@ pub fn add(plan: &Plan<'_>, files: &mut Files) -> Result<Firmware, Diagnostic> {
     for target in ["native", plan.board.triple] {
         add_library(&plan.libraries, target, files)?;
     }
-    let make =
-        |port| (format!("build/{port}/firmware"), vec!["make".into(), format!("PORT={port}")]);
+    let make = |port| (format!("build/{port}/firmware"), build(port));
     Ok(Firmware {
         native: make("native"),
         board: make(board),
@@ -66,4 +65,12 @@ fn add_library(libraries: &Path, target: &str, files: &mut Files) -> Result<(), 
         files.add(format!("hil/lib/{target}/libhil.a"), bytes);
     }
     Ok(())
+}
+
+/// The Makefile needs a Unix shell.
+fn build(port: &str) -> Vec<String> {
+    match cfg!(windows) {
+        true => vec!["cmake".into(), format!("-DPORT={port}"), "-P".into(), "build.cmake".into()],
+        false => vec!["make".into(), format!("PORT={port}")],
+    }
 }

@@ -6,6 +6,7 @@
 mod board;
 mod bus;
 mod c;
+mod check;
 mod embedded;
 mod mapping;
 mod merge;
@@ -21,6 +22,7 @@ use hil_bind::Language;
 
 pub use self::board::Board;
 pub use self::mapping::NewMapping;
+pub use self::check::BoardCheck;
 use self::plan::Plan;
 pub use self::subject::Example;
 use self::subject::Subject;

@@ -63,7 +63,7 @@ impl Plan<'_> {
         Ok(model)
     }
 
-    fn firmware(&self) -> Result<(Files, Firmware), Diagnostic> {
+    pub fn firmware(&self) -> Result<(Files, Firmware), Diagnostic> {
         if !self.board.has_port_in(self.language) {
             let others = Board::ALL.iter().filter(|board| board.has_port_in(self.language));
             let others = others.map(|board| board.name).join(" or ");
@@ -80,7 +80,7 @@ impl Plan<'_> {
     }
 
     /// The text for the `hil.toml` at `path`, and the names of the project's targets in it.
-    fn settings(
+    pub fn settings(
         &self,
         path: &Path,
         firmware: &Firmware,
@@ -94,7 +94,8 @@ impl Plan<'_> {
         };
         let mut names = vec![target("native", "process = true", &firmware.native)];
         for (suffix, how) in self.board.targets {
-            names.push(target(&format!("{}{suffix}", self.board.name), how, &firmware.board));
+            let how = how.replace("{port}", hil_link::os::USUAL_PORT);
+            names.push(target(&format!("{}{suffix}", self.board.name), &how, &firmware.board));
         }
         Ok((merged.text(path)?, names))
     }

@@ -4,6 +4,7 @@
 //! [`handshake`] talks to one target, but runs no step and flashes no physical board.
 //! [`question`] does the same for a device with a mapping.
 
+mod board;
 mod devices;
 mod finding;
 mod firmware;
@@ -16,6 +17,7 @@ use hil_link::TargetSettings;
 
 use crate::kind::{mapping_file, mistake};
 
+pub use board::{Build, check_board};
 pub use devices::Devices;
 pub use finding::{Finding, Report, Status};
 pub use firmware::handshake;

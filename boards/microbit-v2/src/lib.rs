@@ -1,0 +1,29 @@
+//! The BBC micro:bit v2 (nRF52833, Cortex-M4F).
+
+#![no_std]
+
+pub use cortex_m_rt::entry;
+
+use board_support::{nrf52, polled};
+use cortex_m_rt::exception;
+use hil_harness::{Binding, Firmware, Harness};
+
+/// The first build code of the nRF52833 that locks its debug port by itself.
+const FIRST_LOCKING: u8 = b'B';
+
+/// Serves the host over RTT, through the on-board DAPLink.
+pub fn run<const OBSERVATION: usize, const FRAME: usize>(
+    new_harness: fn(Firmware) -> Harness<OBSERVATION, FRAME>,
+    binding: impl Binding,
+) -> ! {
+    nrf52::keep_debug_port_open(FIRST_LOCKING);
+    let harness = new_harness(board_support::firmware(nrf52::take_reset_cause()));
+    nrf52::start_watchdog();
+    polled::serve(harness, binding, nrf52::CORE_HZ)
+}
+
+#[exception]
+fn SysTick() {
+    polled::tick();
+    nrf52::feed_watchdog();
+}
