@@ -21,7 +21,7 @@ cargo build --quiet --release --locked --manifest-path "$here/Cargo.toml" \
     --target "$target" --target-dir "$target_dir"
 built=$target_dir/$target/release/libhil.a
 mkdir -p "$(dirname "$2")"
-case $target in *-apple-*) exec cp "$built" "$2" ;; esac # The tools below are for ELF.
+case $target in *-apple-* | *-windows-*) exec cp "$built" "$2" ;; esac # The tools below are for ELF.
 
 export LD_LIBRARY_PATH="$sysroot/lib"
 work=$(mktemp -d)

@@ -18,3 +18,4 @@ pub mod terminal;
 pub mod timer;
 pub mod train;
 pub mod workbench;
+pub mod wine;

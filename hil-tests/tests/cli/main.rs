@@ -28,6 +28,7 @@ mod time;
 mod triage;
 mod verdicts;
 mod workbench;
+mod windows;
 mod z;
 
 use serde_json::Value;

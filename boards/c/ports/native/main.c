@@ -2,13 +2,8 @@
  * and hil keeps that as its log. */
 #define _POSIX_C_SOURCE 200809L
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "hil.h"
 
@@ -25,6 +20,81 @@ int main(void)
 
 #else
 #define IDLE_MS 1 /* the finest tick of a control loop that runs by real time */
+
+#ifdef _WIN32
+#include <io.h>
+#include <windows.h>
+
+/* A pipe cannot be polled, so a thread reads it, and hands over one chunk at a time. */
+static HANDLE filled, emptied;
+static uint8_t chunk[256];
+static int received;
+
+static DWORD WINAPI read_input(void *unused)
+{
+    (void)unused;
+    do received = _read(_fileno(stdin), chunk, sizeof chunk);
+    while (SignalObjectAndWait(filled, emptied, INFINITE, FALSE) == WAIT_OBJECT_0);
+    return 0;
+}
+
+static void open_streams(void)
+{
+    _setmode(_fileno(stdin), _O_BINARY);
+    _setmode(_fileno(stdout), _O_BINARY);
+    filled = CreateEventA(NULL, FALSE, FALSE, NULL);
+    emptied = CreateEventA(NULL, FALSE, FALSE, NULL);
+    CreateThread(NULL, 0, read_input, NULL, 0, NULL);
+}
+
+/* Gives the harness what comes within the time. False at the end of the input. */
+static bool pass_on_input(int ms)
+{
+    if (WaitForSingleObject(filled, (DWORD)ms) != WAIT_OBJECT_0) return true;
+    if (received <= 0) return false;
+    hil_receive(chunk, (size_t)received);
+    return SetEvent(emptied);
+}
+
+static uint32_t now_ms(void)
+{
+    LARGE_INTEGER now, per_second;
+    QueryPerformanceCounter(&now);
+    QueryPerformanceFrequency(&per_second);
+    return (uint32_t)(now.QuadPart * 1000 / per_second.QuadPart);
+}
+
+static hil_record_t *map_record(void)
+{
+    const wchar_t *path = _wgetenv(L"HIL_RECORDER");
+    int file = path ? _wopen(path, O_RDWR) : -1;
+    if (file < 0) return NULL;
+    HANDLE mapping = CreateFileMappingA((HANDLE)_get_osfhandle(file), NULL, PAGE_READWRITE, 0, 0, NULL);
+    return mapping ? MapViewOfFile(mapping, FILE_MAP_WRITE, 0, 0, sizeof(hil_record_t)) : NULL;
+}
+
+#else
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+static void open_streams(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+}
+
+/* Gives the harness what comes within the time. False at the end of the input. */
+static bool pass_on_input(int ms)
+{
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    uint8_t chunk[256];
+    if (poll(&input, 1, ms) <= 0) return true;
+    ssize_t received = read(STDIN_FILENO, chunk, sizeof chunk);
+    if (received > 0) hil_receive(chunk, (size_t)received);
+    return received > 0;
+}
 
 static uint32_t now_ms(void)
 {
@@ -43,27 +113,22 @@ static hil_record_t *map_record(void)
     close(file);
     return record == MAP_FAILED ? NULL : record;
 }
+#endif
 
 int main(void)
 {
     hil_firmware_t firmware = {.record = map_record()};
-    signal(SIGPIPE, SIG_IGN);
+    open_streams();
     /* Or what was printed just before a crash would be lost. */
     setvbuf(stdout, NULL, _IONBF, 0);
     hil_start(&glue_binding, &firmware);
     for (;;) {
-        struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-        uint8_t chunk[256];
         const uint8_t *reply;
         bool busy = hil_poll(now_ms());
         size_t waiting = hil_outgoing(&reply);
         if (fwrite(reply, 1, waiting, stdout) != waiting) break;
         hil_sent(waiting);
-        if (poll(&input, 1, busy ? 0 : IDLE_MS) > 0) {
-            ssize_t received = read(STDIN_FILENO, chunk, sizeof chunk);
-            if (received <= 0) break;
-            hil_receive(chunk, (size_t)received);
-        }
+        if (!pass_on_input(busy ? 0 : IDLE_MS)) break;
     }
     hil_hang_up();
     return 0;
