@@ -48,6 +48,15 @@ pub struct Received {
 impl Device {
     /// Attaches without disturbing the core, but for the route's force. Also returns what selects the very same probe.
     pub fn attach(route: Route) -> Result<(Self, DebugProbeSelector), RigError> {
+        match Self::try_attach(route.clone()) {
+            // probe-rs turns debugging on only after it has let go of the reset pin. So a chip that
+            // has not been debugged since power-on runs past the halt, and stops the second time.
+            Err(_) if route.force.under_reset => Self::try_attach(route),
+            attached => attached,
+        }
+    }
+
+    fn try_attach(route: Route) -> Result<(Self, DebugProbeSelector), RigError> {
         let (mut probe, selector) = open_probe(route.selector.as_ref())?;
         if let Some(khz) = route.speed_khz {
             probe.set_speed(khz).map_err(|error| {
