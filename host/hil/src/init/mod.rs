@@ -21,8 +21,8 @@ use std::path::{Path, PathBuf};
 use hil_bind::Language;
 
 pub use self::board::Board;
-pub use self::mapping::NewMapping;
 pub use self::check::BoardCheck;
+pub use self::mapping::NewMapping;
 use self::plan::Plan;
 pub use self::subject::Example;
 use self::subject::Subject;

@@ -220,10 +220,14 @@ fn attach(
     let Some((probe, elf)) = settings.probe.as_ref().zip(image.or(named.as_ref())) else {
         return Ok(None);
     };
-    let mut link = ProbeLink::attach(settings, elf, options)?;
     // A virtual probe's board is blank until it is flashed.
-    if image.is_some() && (!options.is_trial || probe.server.is_some()) {
-        link.flash()?;
-    }
+    let link = match image.is_some() && (!options.is_trial || probe.server.is_some()) {
+        true => {
+            let mut link = ProbeLink::attach_to_flash(settings, elf, options)?;
+            link.flash()?;
+            link
+        }
+        false => ProbeLink::attach(settings, elf, options)?,
+    };
     Ok(Some(Arc::new(Mutex::new(link))))
 }
