@@ -1,9 +1,9 @@
 //! The engineer's own firmware: projects from `hil init`, in C and in Rust.
 
 mod c;
+mod check_board;
 mod data;
 mod existing;
-mod check_board;
 mod init;
 mod injection;
 mod install;
