@@ -17,5 +17,5 @@ pub mod tab;
 pub mod terminal;
 pub mod timer;
 pub mod train;
-pub mod workbench;
 pub mod wine;
+pub mod workbench;

@@ -27,8 +27,8 @@ mod templates;
 mod time;
 mod triage;
 mod verdicts;
-mod workbench;
 mod windows;
+mod workbench;
 mod z;
 
 use serde_json::Value;

@@ -75,7 +75,7 @@ fn build(folder: &Folder, target: &str) {
 #[test]
 #[ignore = "slow: builds hil for Windows"]
 fn it_needs_no_library_that_windows_lacks() {
-    const OF_WINDOWS: &str = "advapi32 bcrypt bcryptprimitives cfgmgr32 combase hid kernel32 msvcrt \
+    const OF_WINDOWS: &str = "advapi32 bcrypt bcryptprimitives cfgmgr32 combase gdi32 hid kernel32 msvcrt \
         ntdll ole32 oleaut32 setupapi shell32 shlwapi user32 userenv winusb ws2_32";
     let headers = succeed(Command::new("x86_64-w64-mingw32-objdump").arg("-p").arg(&*HIL_EXE));
     let headers = headers.stdout.to_lowercase();
