@@ -124,7 +124,7 @@ impl Firmware {
         folder: &Path,
     ) -> Result<Option<Firmware>, RigError> {
         let Some(firmware) = target.firmware.get(machine) else { return Ok(None) };
-        let Image { path, build_id } = Image::read(&folder.join(&firmware.image))?;
+        let Image { path, build_id } = Image::read(&target.image_path(firmware, folder))?;
         let mut hash = Sha256::new();
         File::open(&path)
             .and_then(|mut file| io::copy(&mut file, &mut hash))
