@@ -13,7 +13,7 @@ int main(int count, char **words)
     for (;;) {
         for (int byte; (byte = getc(log)) != EOF;) putchar(byte);
         fflush(stdout);
-        clearerr(log);
+        fseek(log, 0, SEEK_CUR); /* forgets the end of the file */
         Sleep(10);
     }
 }
