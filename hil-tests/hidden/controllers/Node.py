@@ -25,9 +25,8 @@ FAULTS = {
         '    s.pauses += s.status == "off" or s.pauses < 127',
     ),
     "resyncing forgives the points": (
-        "def resync(s: Fields, out: Fields) -> None:\n",
-        "def resync(s: Fields, out: Fields) -> None:\n"
-        "    s.points = s.points if s.points > 127 else 0\n",
+        "def resync(s: Fields, out: Fields) -> None:",
+        "def resync(s: Fields, out: Fields) -> None:\n    s.points *= s.points > 127",
     ),
     "good frames earn credit below zero": ("max(0, s.points - 1)", "s.points - 1"),
 }

@@ -101,7 +101,7 @@ struct Tally {
 
 /// What counts the points of the model's text.
 enum Gauge<'a> {
-    Probes(Probes),
+    Probes(Box<Probes>),
     Chart(Chart<'a>),
 }
 
@@ -130,7 +130,7 @@ impl<'a> CoverageCounter<'a> {
             model: &instance.model,
             timetable: Timetable::new(&instance.model),
             gauge: match instance.model.points.all.is_empty() {
-                true => Gauge::Probes(Probes::new(instance)),
+                true => Gauge::Probes(Probes::new(instance).into()),
                 false => Gauge::Chart(Chart::new(instance)),
             },
             classes: Classes::new(instance, suite),
