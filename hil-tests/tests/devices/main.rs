@@ -4,6 +4,7 @@ mod cable;
 mod commands;
 mod console;
 mod data;
+mod events;
 mod microbit;
 mod mistakes;
 mod modbus;
