@@ -32,7 +32,8 @@ impl Register {
 #[macro_export]
 macro_rules! registers {
     (unsafe { $($name:ident = $address:literal;)* }) => {$(
-        // SAFETY: the caller has vouched for it.
+        // SAFETY: the caller has vouched for it, by writing `unsafe`.
+        #[allow(clippy::macro_metavars_in_unsafe)]
         const $name: $crate::Register = unsafe { $crate::Register::at($address) };
     )*};
 }
