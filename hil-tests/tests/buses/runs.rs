@@ -55,6 +55,7 @@ fn the_tank_over_uds() {
 }
 
 #[test]
+#[ignore = "slow: each step waits for the cycles of the bus"]
 fn the_heater_is_sent_its_inputs_cyclically_and_read_page_by_page() {
     let folder = bench();
     folder.write(

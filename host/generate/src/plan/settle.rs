@@ -1,6 +1,6 @@
 //! Finds a class's test, or the reason why it has none.
 
-use hil_model::{Expr, Role, Sizing, SymbolId, Type};
+use hil_model::{Expr, Role, Sizing, SymbolId, Type, Value};
 use hil_search::Route;
 use hil_search::reach::{Depth, Proof, Recheck, Search, UnstatedBound};
 use hil_search::tuning::QUERY_WORK;
@@ -75,7 +75,7 @@ impl Planner<'_, '_> {
 
     fn search(&mut self, class: &Class, depth: Depth) -> Standing {
         let goal = class.goal();
-        if let Some(route) = self.reach.look_up(&goal) {
+        if let Some(route) = self.reach.look_up(&goal).filter(|it| self.is_within_bounds(it)) {
             return Standing::Found(route);
         }
         // `clash` knows of operations that a faulty model enables only with its invariant broken.
@@ -91,6 +91,18 @@ impl Planner<'_, '_> {
             Search::Unknown => Standing::Unknown(depth),
             Search::Unreachable(proof) => self.unreachable(proof),
         }
+    }
+
+    /// The evaluator follows a condition past `MININT` and `MAXINT`, where the solver stops.
+    fn is_within_bounds(&self, route: &Route) -> bool {
+        let is_within = |(&parameter, argument): (&SymbolId, &Value)| match argument {
+            Value::Int(number) => number
+                .to_i128()
+                .is_some_and(|it| self.instance.domain(parameter).range().contains(it)),
+            _ => true,
+        };
+        route.outcome().is_none()
+            || self.operation.parameters.iter().zip(&route.arguments).all(is_within)
     }
 
     fn unreachable(&self, proof: Proof) -> Standing {

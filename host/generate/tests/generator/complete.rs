@@ -180,6 +180,10 @@ fn without_a_guarantee_the_reason_is_given() {
             "{rest}"
         );
     }
+    // No threshold of `put` leads to 7.
+    let sums = "n := 0 OPERATIONS put(a) = PRE a : 0..100 THEN n := a END; r <-- look = IF n * n = 49 THEN r := 1 ELSE r := 0 END";
+    let generated = generate_hiding(&["n"], &machine(sums), using("complete"));
+    assert!(statement(&generated).contains("no few calls were found"), "{}", statement(&generated));
     let guarded = machine("n := 0 OPERATIONS lock = n := 1; use = PRE n = 0 THEN skip END");
     let generated = generate_hiding(&["n"], &guarded, SuiteOptions::default());
     assert!(

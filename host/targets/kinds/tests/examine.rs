@@ -53,7 +53,7 @@ debug probes
   ok       J-Link (1366:1015:1)
   note     no permission to open the probe J-Link (1366:1015:2)
            fix: install probe-rs's udev rules (https://probe.rs/docs/getting-started/probe-setup), \
-then plug the probe in again
+join their group (`sudo usermod -aG plugdev $USER`), then log in and plug the probe in again
 target t
   ok       tty2 is there, and you may open it
   ok       the probe J-Link (1366:1015:1) is there

@@ -8,7 +8,7 @@ mod identifiers;
 mod mealy;
 
 use hil_model::TraceStep;
-use hil_suite::{Guarantee, Strategy};
+use hil_suite::{Guarantee, Status, Strategy};
 use itertools::Itertools;
 
 use self::identifiers::Identifiers;
@@ -31,6 +31,21 @@ impl Sequencer<'_, '_> {
         let mut states = Vec::new();
         let guarantee = self.try_complete_suite(calls, &mut states);
         Covered { states, guarantee: guarantee.unwrap_or_else(|reason| Guarantee::none(&reason)) }
+    }
+
+    /// Whether the machine's calls take every path that may be reached.
+    fn is_represented_by(&mut self, machine: &Mealy) -> bool {
+        self.suite.count(Status::Unknown) == 0
+            && self.transitions.iter().all(|transition| {
+                let own =
+                    machine.inputs.iter().enumerate().filter(|it| it.1.0 == transition.operation);
+                own.cartesian_product(machine.states.iter().enumerate()).any(
+                    |((input, call), (index, state))| {
+                        machine.next(index, input).is_some()
+                            && transition.is_taken(&mut self.stepper, state, &call.1)
+                    },
+                )
+            })
     }
 
     /// The error says why there is no guarantee.
@@ -69,6 +84,11 @@ impl Sequencer<'_, '_> {
         let is_whole = (machine.states.iter().cartesian_product(operations))
             .all(|(state, operation)| calls.responses(state, operation).is_whole);
         states.extend(cover.iter().filter(|_| is_whole).map(|word| machine.trace(word)));
+        if !is_whole && !self.is_represented_by(&machine) {
+            return Err(
+                "no few calls were found that stand for all classes of arguments".to_owned()
+            );
+        }
         let identifiers = Identifiers::of(&machine, &cover)
             .ok_or("some states differ only where the model promises nothing")?;
         let too_long = format!("would have more than {max_steps} steps or {max_calls} calls");

@@ -66,7 +66,7 @@ fn sets() {
 #[test]
 fn relations_and_functions() {
     check("({1 |-> a, 2 |-> b} <+ {2 |-> c})(2)", "c");
-    check("({1 |-> a} ; {a |-> TRUE})", "{(1 |-> TRUE)}");
+    check("({1 |-> a} ; {a |-> TRUE})", "[TRUE]");
     check("{1 |-> a, 2 |-> a}~[{a}]", "{1, 2}");
     check("({1} <<| {1 |-> a, 2 |-> b, 3 |-> c}) |> {b}", "{(2 |-> b)}");
     check("closure1({1 |-> 2, 2 |-> 3})[{1}]", "{2, 3}");

@@ -78,7 +78,7 @@ mod tests {
         assert_eq!(push(0, 4, &[7]), (Arrival::Gap, None));
         assert_eq!(push(0, 5, &[8]), (Arrival::Nothing, None));
         assert_eq!(push(0, 6, &[]), (Arrival::Gap, None));
-        let whole = Reading { step: 4, at_us: 9, is_glitch: false, observed: vec![7, 8] };
+        let whole = Reading { step: 4, at_us: 9, is_glitch: false, observed: vec![7_u8, 8] };
         assert_eq!(push(0, 0, &[4, 9, 0, 2, 7, 8]), (Arrival::New, Some(whole)));
         assert_eq!(push(0, 0, &[4, 9]), (Arrival::Nothing, None));
         assert_eq!(push(7, 7, &[1]), (Arrival::Loss, None));

@@ -63,6 +63,8 @@ impl Bench {
             (instance(model), self.hidden.iter().map(ToString::to_string).collect_vec());
         let interface = Interface::new(&model, &hidden).unwrap();
         let mut suite = generate(&model, &Default::default()).unwrap();
+        // These tests are about what the runner does with the others.
+        suite.tests.retain(|test| !test.is_from_reset);
         self.prepare.iter().for_each(|prepare| prepare(&model, &mut suite));
         let file = OracleFile::parse("M.oracles.toml".into(), self.oracles.as_bytes()).unwrap();
         let options = RunOptions {
