@@ -33,7 +33,7 @@ fn the_settings_bound_a_set_that_the_model_does_not() {
     folder.write("hil.toml", "[models.log]\nmax_sizes = { entires = 3 }");
     folder.hil("check log.mch").exits(2).says("entries");
     folder.edit("hil.toml", "entires", "entries");
-    folder.hil("bind log.mch").exits(0).says("Set<(i32, i32), 4>");
+    folder.hil("bind log.mch").exits(0).says("heapless::Vec<u8, 4>");
 
     let counts = folder.hil("gen log.mch --out . --level thorough --json").exits(0).json();
     assert_eq!(counts["classes"]["unknown"], 0);

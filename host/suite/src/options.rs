@@ -130,6 +130,8 @@ pub struct Guidance {
     pub hidden: Vec<usize>,
     /// The binding can put the controller in any state.
     pub injects: bool,
+    /// Time really passes, or the controller acts by itself.
+    pub is_timed: bool,
     /// By index.
     pub operations: BTreeMap<usize, OperationGuidance>,
     pub scenarios: Vec<Scenario>,

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use hil_model::Value;
-use hil_suite::{Level, SuiteOptions};
+use hil_suite::{Guidance, Level, SuiteOptions};
 use itertools::{Itertools, iproduct};
 
-use crate::{Generated, generate, generate_hiding, using};
+use crate::{Generated, from_text, generate, generate_hiding, using};
 
 /// By state and input, the next state and the output. With `None`, the input is refused.
 #[derive(Clone, Debug)]
@@ -184,6 +184,9 @@ fn without_a_guarantee_the_reason_is_given() {
     let sums = "n := 0 OPERATIONS put(a) = PRE a : 0..100 THEN n := a END; r <-- look = IF n * n = 49 THEN r := 1 ELSE r := 0 END";
     let generated = generate_hiding(&["n"], &machine(sums), using("complete"));
     assert!(statement(&generated).contains("no few calls were found"), "{}", statement(&generated));
+    let guidance = Guidance { is_timed: true, ..Guidance::default() };
+    let timed = Generated::new(from_text(LOCK), &SuiteOptions { guidance, ..using("complete") });
+    assert!(statement(&timed).contains("keeps time or acts by itself"));
     let guarded = machine("n := 0 OPERATIONS lock = n := 1; use = PRE n = 0 THEN skip END");
     let generated = generate_hiding(&["n"], &guarded, SuiteOptions::default());
     assert!(

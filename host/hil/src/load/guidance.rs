@@ -58,7 +58,9 @@ impl<'r> Reader<'r> {
         // The binding says which of these names the model does not have.
         let hidden = own.hidden.iter().filter_map(|name| model.variable_named(name)).collect();
         let (injects, recorded) = (own.binding.inject, Some(own.bearing_on_tests()));
-        let guidance = Guidance { hidden, injects, settings: recorded, ..Guidance::default() };
+        let is_timed = own.is_timed();
+        let guidance =
+            Guidance { hidden, injects, is_timed, settings: recorded, ..Guidance::default() };
         let mut reader =
             Reader { settings, formulas: FormulaReader::new(model), guidance, strategies: None };
         reader.read_settings(own)?;

@@ -140,8 +140,17 @@ pub struct Times {
 pub type Milliseconds = Option<Spanned<f64>>;
 
 impl ModelSettings {
+    /// Whether time really passes, or the controller acts by itself.
+    pub fn is_timed(&self) -> bool {
+        self.binding.timing.as_ref().is_some_and(|it| {
+            it.time.is_some()
+                || it.delays.as_ref().is_some_and(|it| *it.get_ref())
+                || !(it.events.is_empty() && it.internal.is_empty())
+        })
+    }
+
     /// Those that decide which tests are made, by their keys. Constants, sizes of sets and the range
-    /// of integers are part of the model. Times, tolerances and policies apply only as tests run.
+    /// of integers are part of the model. Deadlines, tolerances and policies apply only as tests run.
     pub fn bearing_on_tests(&self) -> BTreeMap<String, String> {
         let mut all = BTreeMap::new();
         let mut add = |key: String, items: Vec<String>| {
@@ -161,6 +170,7 @@ impl ModelSettings {
         ];
         OPTIONS.into_iter().zip(options).for_each(|(key, value)| add(key.into(), value));
         add("hidden".into(), texts(self.hidden.iter().sorted().dedup()));
+        add("binding.timing".into(), texts(self.is_timed().then_some("time or events")));
         add("binding.inject".into(), texts(self.binding.inject.then_some(true)));
         for (name, size) in &self.max_sizes {
             add(format!("max_sizes.{name}"), texts([size]));

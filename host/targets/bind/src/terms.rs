@@ -39,10 +39,6 @@ impl Interface {
         Some(if is_held { timing } else { Timing { hold_us: 0, ..timing } })
     }
 
-    pub fn has_tolerances(&self) -> bool {
-        !self.demands.margins.is_empty()
-    }
-
     /// Where the integers with a margin lie in the bytes of `expected`.
     pub fn tolerances(&self, operation: Option<usize>, expected: &Observation) -> Vec<Tolerance> {
         if self.demands.margins.is_empty() {

@@ -58,6 +58,11 @@ impl Sequencer<'_, '_> {
         if options.extra_states.is_none() && !options.has(Strategy::Complete) {
             return Err("the strategy `complete` is not used".to_owned());
         }
+        if options.guidance.is_timed {
+            return Err(
+                "the controller keeps time or acts by itself, within a tolerance".to_owned()
+            );
+        }
         let starts = self.stepper.evaluator.initial_states().ok().filter(|it| it.complete);
         let Some(Ok([start])) = starts.map(|it| <[_; 1]>::try_from(it.values)) else {
             return Err("the model does not have exactly one initial state".to_owned());

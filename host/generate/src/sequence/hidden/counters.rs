@@ -29,7 +29,9 @@ impl Checker<'_, '_, '_> {
         let components = &self.distinguisher.space.components;
         let hidden =
             components.iter().positions(|it| self.hidden.contains(&it.variable)).collect_vec();
-        let ranks = if is_complete { 1 } else { RANK_LIMITS.len() };
+        // Where time really passes, each check takes as long as its timer.
+        let is_timed = self.sequencer.suite.options.guidance.is_timed;
+        let ranks = if is_complete || is_timed { 1 } else { RANK_LIMITS.len() };
         let effort = self.sequencer.suite.options.effort as usize;
         for (rank, (steps, calls)) in RANK_LIMITS.into_iter().enumerate().take(ranks) {
             (account.rank, account.steps_left, account.calls_left) =

@@ -93,7 +93,7 @@ impl Snapshot {
             templates: templates(model, suite),
             caveats: suite.omissions.iter().map(|it| format!("left out of {it}")).collect(),
             guarantee: suite.guarantee.clone().map(|it| {
-                match it.is_complete && interface.has_tolerances() {
+                match it.is_complete && interface.has_margins() {
                     true => it.and("a fault that stays within the tolerances escapes that"),
                     false => it,
                 }
