@@ -54,7 +54,7 @@ class Controller:
             try:
                 if not all(map(passes, test)):
                     return False
-            except (ArithmeticError, LookupError, AttributeError):
+            except (ArithmeticError, LookupError, AttributeError, NameError):
                 return False
         return True
 

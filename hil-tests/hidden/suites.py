@@ -52,7 +52,7 @@ def generate(hil: Path, model: Path, *flags: str) -> Suite:
     with tempfile.TemporaryDirectory() as folder:
         command = [str(hil), "gen", model.name, "--out", folder, *flags]
         before = cpu()
-        subprocess.run(command, cwd=model.parent, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, cwd=model.parent, check=True, capture_output=True)
         seconds = cpu() - before
         stored = json.loads((Path(folder) / "suite.json").read_text())
     tests = []

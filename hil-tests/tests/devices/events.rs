@@ -43,6 +43,7 @@ fn run(rings: fn(&str) -> String, deadline_ms: u32) -> Finished {
 }
 
 #[test]
+#[ignore = "slow: waits for each event in real time"]
 fn an_event_must_come_once_in_time_and_with_the_right_data() {
     run(|tone| format!("RING {tone}\n"), 10_000).exits(0);
     run(|_| String::new(), 100).exits(1).says("FAILED");

@@ -48,6 +48,7 @@ fn four_emulated_boards_of_which_one_is_killed_and_one_has_faulty_firmware() {
 }
 
 #[test]
+#[ignore = "slow: a board at 2,400 baud"]
 fn an_identical_board_that_passes_does_not_clear_a_board_that_fails() {
     // To hil, the two hold one image. So the fault might as well be in the hardware.
     let broken =

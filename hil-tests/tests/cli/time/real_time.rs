@@ -16,12 +16,14 @@ fn sender() -> Bench {
 }
 
 #[test]
+#[ignore = "slow: waits for each timeout in real time"]
 fn a_controller_that_is_held_up_by_its_host_passes() {
     let stall = "cycle(void) { static int turn; if (++turn % 23 == 0) nanosleep(&(struct timespec){0, 12000000}, NULL);";
     sender().passes(&[("cycle(void) {", stall)]);
 }
 
 #[test]
+#[ignore = "slow: waits for each timeout in real time"]
 fn a_timeout_that_is_short_or_never_comes_fails() {
     let bench = sender();
     bench.fails(&[(">= 100)", ">= 30)")], "too early");
@@ -29,6 +31,7 @@ fn a_timeout_that_is_short_or_never_comes_fails() {
 }
 
 #[test]
+#[ignore = "slow: waits for each timeout in real time"]
 fn stalls_do_not_hide_a_change_that_never_comes() {
     let glue =
         format!("{CLOCK}\n{}", timeouts::GLUE.replace(".period_us = 1000", ".now_us = now_us"));

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use hil_link::RigError;
 use probe_rs::flashing::{DownloadOptions, ElfLoader, FlashProgress, build_loader};
-use probe_rs::probe::DebugProbeSelector;
+use probe_rs::probe::{DebugProbeSelector, Probe};
 use probe_rs::rtt::{self, Rtt, ScanRegion};
-use probe_rs::{Core, CoreStatus, MemoryInterface, Permissions, Session};
+use probe_rs::{
+    Core, CoreStatus, MemoryInterface, Permissions, Session, Target, VectorCatchCondition,
+};
 
 use crate::probe::Flashed;
 use crate::probe::errors::{CHECK_THE_WIRING, cannot_attach, explain, rig_error};
@@ -48,15 +50,16 @@ pub struct Received {
 impl Device {
     /// Attaches without disturbing the core, but for the route's force. Also returns what selects the very same probe.
     pub fn attach(route: Route) -> Result<(Self, DebugProbeSelector), RigError> {
-        match Self::try_attach(route.clone()) {
-            // probe-rs turns debugging on only after it has let go of the reset pin. So a chip that
-            // has not been debugged since power-on runs past the halt, and stops the second time.
-            Err(_) if route.force.under_reset => Self::try_attach(route),
+        match Self::try_attach(route.clone(), Probe::attach_under_reset) {
+            Err(_) if route.force.under_reset => Self::try_attach(route, attach_while_held),
             attached => attached,
         }
     }
 
-    fn try_attach(route: Route) -> Result<(Self, DebugProbeSelector), RigError> {
+    fn try_attach(
+        route: Route,
+        under_reset: fn(Probe, Target, Permissions) -> Result<Session, probe_rs::Error>,
+    ) -> Result<(Self, DebugProbeSelector), RigError> {
         let (mut probe, selector) = open_probe(route.selector.as_ref())?;
         if let Some(khz) = route.speed_khz {
             probe.set_speed(khz).map_err(|error| {
@@ -70,7 +73,7 @@ impl Device {
             false => Permissions::new(),
         };
         let session = match route.force.under_reset {
-            true => probe.attach_under_reset(route.chip, permissions),
+            true => under_reset(probe, route.chip, permissions),
             false => probe.attach(route.chip, permissions),
         };
         let session = session.map_err(|error| cannot_attach(&chip, &error))?;
@@ -214,4 +217,22 @@ fn drain(core: &mut Core<'_>, rtt: &mut Rtt, name: &str) -> Result<(Vec<u8>, boo
     bytes.truncate(count);
     // A ring buffer keeps one byte free.
     Ok((bytes, count + 1 == channel.buffer_size()))
+}
+
+/// probe-rs turns debugging on only after it has let go of the reset pin, so a Cortex-M that is not
+/// being debugged runs past the halt. This turns it on first.
+fn attach_while_held(
+    mut probe: Probe,
+    chip: Target,
+    permissions: Permissions,
+) -> Result<Session, probe_rs::Error> {
+    /// The bit of the reset pin in CMSIS-DAP's `DAP_SWJ_Pins`.
+    const N_RESET: u32 = 1 << 7;
+    probe.target_reset_assert()?;
+    let mut session = probe.attach(chip, permissions)?;
+    session.core(0)?.enable_vector_catch(VectorCatchCondition::CoreReset)?;
+    session.get_arm_interface()?.swj_pins(N_RESET, N_RESET, 0)?;
+    session.core(0)?.wait_for_core_halted(HALT_LIMIT)?;
+    session.core(0)?.disable_vector_catch(VectorCatchCondition::CoreReset)?;
+    Ok(session)
 }
