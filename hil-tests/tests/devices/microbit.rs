@@ -32,20 +32,28 @@ pub fn build(folder: &Folder, (old, new): (&str, &str), flags: &str) {
     assert!(make.status().unwrap().success());
 }
 
-/// Powers a board that lasts as long as the test program, with a probe on the socket `probe` in
+/// Powers a board that lasts until it is switched off or the tests end, with a probe on the socket `probe` in
 /// `folder`. `connect` is put between each host and the probe. Returns the board's serial port.
 pub fn power_on(
     folder: &Folder,
     mut connect: impl FnMut(UnixStream) -> UnixStream + Send + 'static,
 ) -> PathBuf {
-    let (listener, (port, serial_port)) =
-        (UnixListener::bind(folder.path().join("probe")).unwrap(), mpsc::channel());
+    let socket = folder.path().join("probe");
+    let (listener, (port, serial_port)) = (UnixListener::bind(&socket).unwrap(), mpsc::channel());
     thread::spawn(move || {
         let mut board = virtual_probe::Board::power_on().unwrap();
         port.send(board.serial_port().to_owned()).unwrap();
-        listener.incoming().flatten().for_each(|host| drop(board.serve(&connect(host))));
+        let hosts = listener.incoming().flatten().take_while(|_| socket.exists());
+        hosts.for_each(|host| drop(board.serve(&connect(host))));
     });
     serial_port.recv().unwrap()
+}
+
+/// An emulator that is left running takes a share of the processor from every later run.
+pub fn power_off(folder: &Folder) {
+    let (socket, moved) = (folder.path().join("probe"), folder.path().join("probe.off"));
+    std::fs::rename(socket, &moved).unwrap();
+    drop(UnixStream::connect(moved));
 }
 
 pub fn through_probe(folder: &Folder, command: &str) -> Finished {

@@ -111,7 +111,9 @@ fn memory(seed: u64, fault: Option<usize>) -> Finished {
     microbit::through_probe(&folder, "soak tank.mch --steps 1 --no-strict --flash tank.elf");
     folder.edit("device.toml", "identity", "elf = 'tank.elf'\nidentity");
     *noise.lock().unwrap() = Noise::new(seed, Damage::Ends, 200..1_000);
-    microbit::through_probe(&folder, &format!("{RUN} --level quick --operation draw"))
+    let run = microbit::through_probe(&folder, &format!("{RUN} --level quick --operation draw"));
+    microbit::power_off(&folder);
+    run
 }
 
 /// Each seed has a correct device, or else a faulty one. Most of a run is waiting, so several go on at once.

@@ -79,7 +79,7 @@ pub struct StrategyArguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Level {
-    /// Each choice, and each way through an operation
+    /// Each choice, and each path through an operation
     Quick,
     /// Pairs of choices, boundaries, MC/DC, visible effects, the model's mutants, machine arithmetic, hidden state and random walks
     Standard,

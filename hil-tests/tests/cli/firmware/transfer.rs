@@ -11,7 +11,7 @@ const RUN: &str = "run transfer.mch --suite suite.json --json";
 const SETTINGS: &str = "--config boards/c/hil.toml";
 
 /// Each is a file, and a change to it.
-const FAULTS: [(&str, &str, &str); 7] = [
+const FAULTS: [(&str, &str, &str); 8] = [
     // A timeout that is 10% short, and one that never fires.
     ("link.h", "TIMEOUT_MS = 200", "TIMEOUT_MS = 180"),
     ("link.c", "if (now_ms - link->active_at_ms", "if (0 && now_ms - link->active_at_ms"),
@@ -31,6 +31,8 @@ const FAULTS: [(&str, &str, &str); 7] = [
     ),
     // No flow control after a block.
     ("link.c", "in_block = 0;\n        link->owes_control = true;", "in_block = 0;"),
+    // A count that is left over from the last transfer.
+    ("link.c", "in_block = 0;\n    return true;", "allowed = 0;\n    return true;"),
     // The last frame is sent twice.
     (
         "link.c",

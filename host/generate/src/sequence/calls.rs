@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use hil_model::{Domain, Effect, Expr, Instance, State, Stepper, SymbolId, TraceStep, Value};
+use hil_model::{
+    BinaryOp, Domain, Effect, Expr, ExprKind, Instance, State, Stepper, SymbolId, TraceStep, Value,
+};
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -32,6 +34,49 @@ pub struct Responses {
     pub is_whole: bool,
 }
 
+/// An integer in the arguments of a call.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Number {
+    position: usize,
+    /// Where it is an item of that argument.
+    key: Option<Value>,
+    range: (i128, i128),
+}
+
+impl Number {
+    /// The arguments with this one at `point`. An array that lacks the item stays as it is.
+    fn at(&self, arguments: &[Value], point: i128) -> Vec<Value> {
+        let (mut arguments, number) = (arguments.to_vec(), Value::int(point));
+        let own = &mut arguments[self.position];
+        *own = match &self.key {
+            None => number,
+            Some(wanted) => Value::set(own.as_set().pairs().map(|(key, item)| {
+                Value::pair(key.clone(), if key == wanted { &number } else { item }.clone())
+            })),
+        };
+        arguments
+    }
+
+    fn items_in(subject: &Subject, threshold: &Expr) -> Vec<Number> {
+        let mut items = Vec::new();
+        threshold.walk(&mut |term| {
+            if let ExprKind::Binary(BinaryOp::Apply, array, key) = term.kind()
+                && let ExprKind::Literal(key) = key.kind()
+                && let Some(position) = subject
+                    .operation
+                    .parameters
+                    .iter()
+                    .position(|&it| Some(it) == array.as_symbol())
+                && let Domain::Int(range) = subject.domain_of(term)
+            {
+                let range = range.clipped(&subject.model.bounds);
+                items.push(Number { position, key: Some(key.clone()), range });
+            }
+        });
+        items
+    }
+}
+
 /// Where the arguments of one operation come from.
 pub struct Parameters {
     /// The positions of those that are tried at each of their values.
@@ -40,6 +85,8 @@ pub struct Parameters {
     pub combinations: Vec<Vec<Value>>,
     /// The other integers, each with its position and its range.
     pub wide: Vec<(usize, (i128, i128))>,
+    /// The items of arrays that a threshold names, such as the first byte of a frame.
+    items: Vec<Number>,
     pub is_all_narrow: bool,
     pub thresholds: Vec<Expr>,
     /// What the operation assigns on any of its paths.
@@ -68,12 +115,15 @@ impl Parameters {
             }
         }
         let own = transitions.iter().filter(|it| it.operation == subject.index);
+        let thresholds = thresholds(subject);
+        let items = thresholds.iter().flat_map(|it| Number::items_in(subject, it)).unique();
         Parameters {
+            items: items.filter(|it| !narrow.contains(&it.position)).collect(),
             is_all_narrow: narrow.len() == parameters.len(),
             narrow,
             combinations,
             wide,
-            thresholds: thresholds(subject),
+            thresholds,
             writes: subject.operation.body.writes(),
             transitions: own.cloned().collect(),
         }
@@ -160,39 +210,37 @@ impl<'a> Calls<'a> {
         }
         let mut all = bases.into_iter().unique().collect_vec();
         let bases = all.len();
-        for &(position, range) in &own.wide {
-            let others = |it: &Vec<Value>| [&it[..position], &it[position + 1..]].concat();
-            let lines = all[..bases].iter().cloned().unique_by(others).collect_vec();
+        let wide = own.wide.iter().map(|&(position, range)| Number { position, key: None, range });
+        for number in wide.chain(own.items.iter().cloned()) {
+            let lines = all[..bases].iter().map(|it| number.at(it, 0)).unique().collect_vec();
             for base in lines {
-                all.extend(self.at_thresholds(state, operation, base, position, range));
+                all.extend(self.at_thresholds(state, operation, &base, &number));
             }
         }
         all.into_iter().unique().take(MAX_CALLS_IN_A_STATE).collect()
     }
 
-    /// `arguments`, with the one at `position` at each end and on each side of each threshold.
+    /// `arguments`, with one number at each end and on each side of each threshold.
     fn at_thresholds(
         &mut self,
         state: &State,
         operation: usize,
-        mut arguments: Vec<Value>,
-        position: usize,
-        (low, high): (i128, i128),
+        arguments: &[Value],
+        number: &Number,
     ) -> Vec<Vec<Value>> {
-        let parameter = self.stepper.instance.model.operations[operation].parameters[position];
-        self.stepper.load_call(state, operation, &arguments);
-        let (evaluator, mut points) = (&mut self.stepper.evaluator, vec![low, high]);
+        let parameters = &self.stepper.instance.model.operations[operation].parameters;
+        let (evaluator, mut points) =
+            (&mut self.stepper.evaluator, vec![number.range.0, number.range.1]);
+        evaluator.load_state(state);
         let thresholds = self.parameters[operation].thresholds.iter();
-        for threshold in thresholds.filter(|it| it.free_symbols().contains(&parameter)) {
+        for threshold in
+            thresholds.filter(|it| it.free_symbols().contains(&parameters[number.position]))
+        {
             add_sign_changes(&mut points, |point| {
-                evaluator.load(&[parameter], &[Value::int(point)]);
+                evaluator.load(parameters, &number.at(arguments, point));
                 evaluate(evaluator, threshold)
             });
         }
-        let at = |point: i128| {
-            arguments[position] = Value::int(point);
-            arguments.clone()
-        };
-        points.into_iter().map(at).collect()
+        points.into_iter().map(|point| number.at(arguments, point)).collect()
     }
 }

@@ -3,6 +3,7 @@
 
 use hil_model::{State, TraceStep, Value};
 use hil_search::store::PathFinder;
+use indexmap::IndexMap;
 
 use super::checker::Checker;
 use super::checks::{Account, Case};
@@ -37,12 +38,18 @@ impl Checker<'_, '_, '_> {
             )))
         {
             let trace = self.traces[case.trace].followed_by(&case.step);
-            for steps in self.starts(component, trace.state()) {
-                let trace = Trace {
-                    start: trace.start.clone(),
-                    steps: [&trace.steps[..], &steps].concat(),
-                };
-                self.check(account, &trace, component, "has nothing left over from its last round");
+            for paths in self.starts(component, trace.state()) {
+                // A round may be too short to show the value, as a transfer of one frame is.
+                let _ = paths.into_iter().any(|steps| {
+                    let steps = [&trace.steps[..], &steps].concat();
+                    let trace = Trace { start: trace.start.clone(), steps };
+                    self.check(
+                        account,
+                        &trace,
+                        component,
+                        "has nothing left over from its last round",
+                    )
+                });
             }
         }
     }
@@ -53,10 +60,10 @@ impl Checker<'_, '_, '_> {
         if self.is_dead(own.variable, state) { Stage::Dead } else { stage }
     }
 
-    /// The shortest paths from `state` on whose last step a round begins, one for each kind of call.
-    fn starts(&mut self, component: usize, state: &State) -> Vec<Vec<TraceStep>> {
+    /// For each kind of call on which a round begins, the shortest paths to it from `state`.
+    fn starts(&mut self, component: usize, state: &State) -> Vec<Vec<Vec<TraceStep>>> {
         let (mut finder, mut novelty) = (PathFinder::new(state.clone()), Novelty::new(2));
-        let (mut starts, mut paths, stage) = (Vec::new(), Vec::new(), self.stage(component, state));
+        let (mut starts, stage) = (IndexMap::<u64, Vec<_>>::new(), self.stage(component, state));
         for _ in 0..NARROW_SEARCH {
             let Some(node) = finder.pop().filter(|_| starts.len() < STARTS_PER_ROUND) else {
                 break;
@@ -64,21 +71,22 @@ impl Checker<'_, '_, '_> {
             let state = finder.state(node).clone();
             for step in self.distinguisher.space.moves(&state).iter() {
                 let after = &step.outcome.state;
+                let is_novel = novelty.admits(0, self.distinguisher.space.features(after).iter());
                 if self.stage(component, after) > stage {
                     let path = self.distinguisher.space.calls.path(
                         &state,
                         step.operation,
                         &step.arguments,
                     );
-                    if !paths.contains(&path) {
-                        paths.push(path);
-                        starts.push(joined(&finder.steps_through(node, step)));
+                    let known = starts.entry(path).or_default();
+                    if is_novel || known.is_empty() {
+                        known.push(joined(&finder.steps_through(node, step)));
                     }
-                } else if novelty.admits(0, self.distinguisher.space.features(after).iter()) {
+                } else if is_novel {
                     finder.push(node, step.clone(), after.clone());
                 }
             }
         }
-        starts
+        starts.into_values().collect()
     }
 }
