@@ -70,14 +70,14 @@ fn relations_and_functions() {
     check("{1 |-> a, 2 |-> a}~[{a}]", "{1, 2}");
     check("({1} <<| {1 |-> a, 2 |-> b, 3 |-> c}) |> {b}", "{(2 |-> b)}");
     check("closure1({1 |-> 2, 2 |-> 3})[{1}]", "{2, 3}");
-    check("iterate({1 |-> 2, 2 |-> 3}, 2)", "{(1 |-> 3)}");
-    check("{1 |-> a} >< {1 |-> b}", "{(1 |-> (a |-> b))}");
+    check("iterate({1 |-> 2, 2 |-> 3}, 2)", "[3]");
+    check("{1 |-> a} >< {1 |-> b}", "[(a |-> b)]");
     check("rel(fnc({1 |-> a, 1 |-> b}))", "{(1 |-> a), (1 |-> b)}");
     check("%(x, y).(x : INTEGER & y : INTEGER | x - y)(7, 2)", "5");
     check("prj2(INTEGER, S)(1, b)", "b");
     check(
         "[card(S --> BOOL), card(S +-> BOOL), card(S >->> S), card(S -->> BOOL), card(S <-> BOOL)]",
-        "{(1 |-> 8), (2 |-> 27), (3 |-> 6), (4 |-> 6), (5 |-> 64)}",
+        "[8, 27, 6, 6, 64]",
     );
     holds("{a |-> 1} : S >+> NAT & {a |-> 1} /: S --> NAT & {a |-> 1, a |-> 2} /: S +-> NAT");
 }
