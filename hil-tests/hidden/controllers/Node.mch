@@ -6,7 +6,7 @@ SETS STATUS = {active, passive, off}
 VARIABLES status, errors, quiet, expected, synced
 INVARIANT status : STATUS & errors : 0..255 & quiet : 0..127 & expected : 0..255 & synced : BOOL
 INITIALISATION status, errors, quiet, expected, synced := active, 0, 0, 0, FALSE
-DEFINITIONS rate(points) == IF points >= 128 THEN status := passive ELSE status := active END || errors := points
+DEFINITIONS rate(points) == BEGIN IF points >= 128 THEN status := passive ELSE status := active END || errors := points END
 OPERATIONS
   good <-- frame(counter) = PRE counter : 0..255 THEN
     IF status = off THEN quiet, good := 0, FALSE
