@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// Only a hang takes this long, however busy the machine.
-const HANG: Duration = Duration::from_secs(600);
+const HANG: Duration = Duration::from_secs(120);
 /// What every script may use. `find` gives the innermost element that matches, and has these words.
 const PRELUDE: &str = "const $ = (selector) => document.querySelector(selector);
     const all = (selector) => [...document.querySelectorAll(selector)];

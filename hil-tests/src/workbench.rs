@@ -13,7 +13,7 @@ use crate::command::{Finished, command};
 use crate::tab::Tab;
 
 /// Only a hang takes this long, however busy the machine.
-const HANG: Duration = Duration::from_secs(600);
+const HANG: Duration = Duration::from_secs(120);
 
 pub struct Workbench {
     hil: Option<Child>,

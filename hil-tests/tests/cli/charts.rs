@@ -1,5 +1,7 @@
 //! Statecharts, through the same commands as B machines.
 
+use std::path::Path;
+
 use hil_tests::boards::{Board, repository};
 use hil_tests::command::{Folder, hil};
 use serde_json::Value;
@@ -25,23 +27,29 @@ fn the_wiper_conforms_to_its_chart_and_all_of_it_is_covered() {
     assert!(chart["transition_pairs"]["covered"].as_u64() > Some(25), "{chart}");
 }
 
-/// The faults are those of `boards/fixtures/src/wiper_faults.rs`, of which the first is none.
+/// Has the folder's target run a copy of `image` with one of the faults in
+/// `boards/fixtures/src/wiper_faults.rs`. They are numbered with a digit, and `0` is none.
+pub fn seed_wiper_fault(folder: &Folder, image: &Path, fault: u8) {
+    const MARK: &[u8] = b"seeded fault: ";
+    let (mut bytes, copy) = (std::fs::read(image).unwrap(), folder.path().join("image"));
+    let choice = bytes.windows(MARK.len()).position(|it| it == MARK).unwrap() + MARK.len();
+    bytes[choice] = fault;
+    // The copy keeps the right to be run.
+    std::fs::copy(image, &copy).and_then(|_| std::fs::write(&copy, bytes)).unwrap();
+    let settings = folder.read("hil.toml");
+    folder.write("hil.toml", &settings.replace(image.to_str().unwrap(), copy.to_str().unwrap()));
+}
+
 #[test]
 fn the_chart_and_the_machine_catch_the_same_seeded_faults() {
-    const MARK: &[u8] = b"seeded fault: ";
     for (model, name, image, settings) in [
         ("wiper.mch", "wiper", "faulty-wiper", "invalid = \"refuse\""),
         ("wiper.scxml", "wiper_chart", "faulty-wiper-chart", WIPER),
     ] {
         let folder = Folder::with_target(Board::Microbit, name, image, settings);
-        let (built, copy) = (Board::Microbit.image(image), folder.path().join("image"));
-        folder.edit("hil.toml", built.to_str().unwrap(), copy.to_str().unwrap());
         folder.hil(&format!("gen {model} --out suite")).exits(0);
-        let mut bytes = std::fs::read(built).unwrap();
-        let choice = bytes.windows(MARK.len()).position(|it| it == MARK).unwrap() + MARK.len();
         for fault in b'0'..=b'6' {
-            bytes[choice] = fault;
-            std::fs::write(&copy, &bytes).unwrap();
+            seed_wiper_fault(&folder, &Board::Microbit.image(image), fault);
             let run = folder
                 .hil(&format!("run {model} --suite suite/suite.json --shrink-time 0s --json"));
             let is_caught = !tests(&run.json(), "fail").is_empty();

@@ -97,7 +97,10 @@ impl Shared {
     /// Changes the status, and tells the pages.
     pub fn update<T>(&self, change: impl FnOnce(&mut Status) -> T) -> T {
         let mut result = None;
-        self.status.send_modify(|status| result = Some(change(status)));
+        self.status.send_modify(|status| {
+            status.version += 1;
+            result = Some(change(status));
+        });
         result.expect("it has been called")
     }
 

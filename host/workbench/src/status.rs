@@ -11,6 +11,8 @@ const MAX_LOG_CHARS: usize = 500;
 
 #[derive(Default, Serialize)]
 pub struct Status {
+    /// Grows with every change.
+    pub version: u64,
     pub revisions: Revisions,
     /// The suite of the settings as they are saved.
     pub saved: Generation,

@@ -21,6 +21,19 @@ export class Failure extends Error {
 /** @param {string} path */
 const url = (path) => new URL(`api/${path}`, import.meta.url);
 
+/** Tells of each new status, and of a lost connection. */
+const news = new EventTarget();
+
+/**
+ * Waits until the status shows a change, so that what came before cannot be taken for its result.
+ * @param {number} version
+ */
+async function statusOf(version) {
+  while (!live.isLost && (live.status?.version ?? 0) < version) {
+    await new Promise((resolve) => news.addEventListener("status", resolve, { once: true }));
+  }
+}
+
 /**
  * @param {string} path
  * @param {RequestInit} [options]
@@ -29,6 +42,7 @@ async function request(path, options) {
   const response = await fetch(url(path), options).catch(() => {
     throw new Failure([{ message: "hil does not answer", help: "start `hil workbench` again" }]);
   });
+  if (response.ok && options?.method === "POST") await statusOf(Number(response.headers.get("hil-status-version")));
   if (response.ok) return response.json();
   const isJson = response.headers.get("content-type") === "application/json";
   throw isJson ? Failure.of(await response.json()) : new Failure([{ message: await response.text() }]);
@@ -113,14 +127,14 @@ export async function act(path, body) {
 /** `hil` takes the end of this stream for a closed page. */
 export function follow() {
   const stream = new EventSource(url("status"));
-  stream.addEventListener("message", ({ data }) => {
-    [live.status, live.isLost] = [JSON.parse(data), false];
+  /** @param {Partial<typeof live>} change */
+  const hear = (change) => {
+    Object.assign(live, change);
+    news.dispatchEvent(new Event("status"));
     redraw();
-  });
-  stream.addEventListener("error", () => {
-    live.isLost = true;
-    redraw();
-  });
+  };
+  stream.addEventListener("message", ({ data }) => hear({ status: JSON.parse(data), isLost: false }));
+  stream.addEventListener("error", () => hear({ isLost: true }));
   // A page that is left may be kept for the Back button, with its connections open.
   addEventListener("pagehide", () => stream.close(), { once: true });
 }

@@ -16,6 +16,7 @@ interface Problem { message: string; help?: string | null; file?: string | null;
 interface Rejection { error: string; diagnostics: (Problem & { severity: string })[] }
 
 interface Status {
+  version: number;
   revisions: Record<"source" | "edits" | "tests" | "oracles" | "animator" | "animation" | "runs", number>;
   saved: Generation;
   draft: Generation | null;

@@ -17,9 +17,18 @@ fn sender() -> Bench {
 
 #[test]
 #[ignore = "slow: waits for each timeout in real time"]
-fn a_controller_that_is_held_up_by_its_host_passes() {
-    let stall = "cycle(void) { static int turn; if (++turn % 23 == 0) nanosleep(&(struct timespec){0, 12000000}, NULL);";
+fn a_stall_that_does_not_come_again_is_excused() {
+    // It counts through all resets, so no two tries stand still at the same step.
+    let stall = "cycle(void) { static uint32_t last; if (now_us() - last > 777000) {
+        nanosleep(&(struct timespec){0, 25000000}, NULL); last = now_us(); }";
     sender().passes(&[("cycle(void) {", stall)]);
+}
+
+#[test]
+#[ignore = "slow: waits for each timeout in real time"]
+fn a_controller_that_is_late_because_it_blocks_fails() {
+    let blocks = ">= 100 && !nanosleep(&(struct timespec){0, 60000000}, NULL))";
+    sender().fails(&[(">= 100)", blocks)], "its loop had stood still");
 }
 
 #[test]

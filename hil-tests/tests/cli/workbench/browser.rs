@@ -6,6 +6,7 @@ use hil_tests::tab::Tab;
 
 use super::*;
 use crate::REFUSE;
+use crate::charts::seed_wiper_fault;
 use crate::verdicts::{on_a_port, pump};
 
 const OPEN_LEFT: &str =
@@ -125,16 +126,11 @@ fn a_statechart_is_drawn_animated_and_tested() {
     let settings = format!(
         "{REFUSE}\nchart.ranges = {{ notch = [1, 3], position = [1, 3], timer = [0, 999], afterwipes = [0, 3] }}"
     );
-    for (board, image, level, verdict) in [
-        (Board::Microbit, "wiper_chart", "quick", "PASSED"),
-        (Board::Native, "faulty-wiper-chart", "standard", "FAILED"),
-    ] {
-        let folder = Folder::with_target(
-            board,
-            "wiper_chart",
-            image,
-            &format!("{settings}\nlevel = '{level}'"),
-        );
+    for (board, fault, verdict) in
+        [(Board::Microbit, b'0', "PASSED"), (Board::Native, b'5', "FAILED")]
+    {
+        let folder = Folder::with_target(board, "wiper_chart", "faulty-wiper-chart", &settings);
+        seed_wiper_fault(&folder, &board.image("faulty-wiper-chart"), fault);
         let workbench = Workbench::start(folder.path(), "wiper.scxml");
         let tab = &mut workbench.tab("animation");
         tab.shows(".node.current", "parked")

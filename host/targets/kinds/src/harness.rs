@@ -61,8 +61,7 @@ impl Target for Harness {
         let (ran, entries) = self.client.record(hil_link::Step { action, expect: None, terms })?;
         let end: End = ran.end.map(|observed| self.interface.decode_observation(None, &observed));
         let entries = if end == End::Done { &entries[..] } else { &[] };
-        let recording =
-            self.recorder.read(cue, entries, &self.interface, self.client.info().physical);
+        let recording = self.recorder.read(cue, entries, &self.interface, &self.client);
         Ok(Recording { end, logs: ran.logs, ..recording })
     }
 

@@ -2,7 +2,7 @@
 
 use hil_bind::{Answer, Defect, Interface, Malformed};
 use hil_link::recording::{self, Kind, Setup};
-use hil_link::{Recorded, Terms};
+use hil_link::{Client, Recorded, Terms};
 
 use crate::recording::{Cue, Entry, Happening, Moment, Recording};
 use crate::step::{Action, End};
@@ -13,8 +13,12 @@ pub struct Recorder {
     now_us: u64,
     state: Vec<u8>,
     is_real_time: bool,
-    /// The end of the last stall that was the controller's own doing. Nothing showed sooner.
-    busy_until_us: u64,
+    /// What [`Client::time_without_core`] gave after the last recording.
+    without_core_us: u64,
+    /// By how much that had grown during it.
+    held_up_us: u64,
+    /// So much of the next stalls can be put down to the computer.
+    excused_us: u64,
 }
 
 impl Recorder {
@@ -31,20 +35,40 @@ impl Recorder {
         Terms { recorded: Some(recorded), ..Terms::default() }
     }
 
-    /// A board that `is_physical` has its processor to itself, so only the link can excuse a stall.
     pub fn read(
         &mut self,
         cue: &Cue,
         entries: &[hil_link::Entry],
         interface: &Interface,
-        is_physical: bool,
+        client: &Client,
     ) -> Recording {
         let reset = entries.iter().rposition(|entry| matches!(entry.kind, Kind::Reset { .. }));
+        if let Some(Kind::Reset { is_real_time }) = reset.map(|at| entries[at].kind) {
+            (self.now_us, self.is_real_time) = (0, is_real_time);
+        }
+        if self.is_real_time {
+            // A stall at the very end of a recording is reported in the next.
+            let left_us = self.excused_us.min(self.held_up_us);
+            self.held_up_us = self.held_up_us(client);
+            self.excused_us = self.held_up_us.saturating_add(left_us);
+        }
         let entries = entries[reset.unwrap_or(0)..].iter();
-        let entries =
-            entries.filter_map(|it| self.entry(cue, it, interface, is_physical)).collect();
+        let entries = entries.map(|it| self.entry(cue, it, interface)).collect();
         let is_real_time = self.is_real_time;
         Recording { entries, is_continuous: true, is_real_time, end: End::Done, logs: Vec::new() }
+    }
+
+    /// For how long the computer may have held the target up since the last recording.
+    fn held_up_us(&mut self, client: &Client) -> u64 {
+        match client.time_without_core().map(|it| it.as_micros() as u64) {
+            Some(total_us) => {
+                let before_us = std::mem::replace(&mut self.without_core_us, total_us);
+                // A process that was started again counts from 0.
+                total_us.checked_sub(before_us).unwrap_or(total_us)
+            }
+            None if client.info().physical => 0,
+            None => u64::MAX,
+        }
     }
 
     fn entry(
@@ -52,21 +76,15 @@ impl Recorder {
         cue: &Cue,
         &recording::Entry { at_us, span_us, kind, ref bytes }: &hil_link::Entry,
         interface: &Interface,
-        is_physical: bool,
-    ) -> Option<Entry> {
-        if let Kind::Reset { is_real_time } = kind {
-            *self = Recorder { is_real_time, ..Recorder::default() };
-        }
+    ) -> Entry {
         self.now_us += u64::from(at_us.wrapping_sub(self.now_us as u32));
-        let since_us = self.now_us.saturating_sub(span_us.into());
-        let earliest_us =
-            if kind == Kind::Call { since_us } else { since_us.max(self.busy_until_us) };
         let what = match kind {
-            Kind::Stall if is_physical => {
-                self.busy_until_us = self.now_us;
-                return None;
+            Kind::Stall if u64::from(span_us) > self.excused_us => Ok(Happening::Blocked),
+            Kind::Stall => {
+                self.excused_us -= u64::from(span_us);
+                Ok(Happening::Stalled)
             }
-            Kind::Stall | Kind::Holdup => Ok(Happening::Stalled),
+            Kind::Holdup => Ok(Happening::Stalled),
             Kind::Reset { .. } => Ok(Happening::Acted(Answer::None)),
             Kind::Call => answer(cue, bytes, interface).map(Happening::Acted),
             Kind::Event(number) => {
@@ -78,8 +96,11 @@ impl Recorder {
                 interface.decode_state(&self.state).map(Happening::Shown)
             }
         };
-        let at = Moment { earliest_us, latest_us: self.now_us };
-        Some(Entry { at, what: what.unwrap_or_else(Happening::Malformed) })
+        let at = Moment {
+            earliest_us: self.now_us.saturating_sub(span_us.into()),
+            latest_us: self.now_us,
+        };
+        Entry { at, what: what.unwrap_or_else(Happening::Malformed) }
     }
 }
 

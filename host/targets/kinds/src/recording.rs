@@ -75,6 +75,8 @@ pub enum Happening {
     Shown(Vec<Value>),
     /// For all of this moment the rig kept the controller from running.
     Stalled,
+    /// For all of this moment its loop stood still, and there is no sign that the rig was the cause.
+    Blocked,
     /// One of the first three, with data that stand for no values of the model.
     Malformed(Malformed),
 }

@@ -3,6 +3,7 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,7 @@ use crate::supervisor::Supervisor;
 use crate::text::hex;
 use crate::{
     Entry, Image, Link, LinkOptions, Ran, RigError, Step, TargetSettings, Traffic, open_link,
+    scheduler,
 };
 
 /// What a report says about a target.
@@ -144,6 +146,11 @@ impl Client {
         let mut supervisor = self.supervisor();
         supervisor.make_safe()?;
         supervisor.device.restart()
+    }
+
+    /// How long the target has been ready to run and had no core, if it runs here and that is known.
+    pub fn time_without_core(&self) -> Option<Duration> {
+        scheduler::waited(&mut *self.supervisor().device.connection.link)
     }
 
     /// What has crossed the link so far.

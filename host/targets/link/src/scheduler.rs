@@ -20,24 +20,24 @@ pub(crate) struct Overtime {
 impl Overtime {
     /// The target has fallen silent. Only the first call counts.
     pub fn begin(&mut self, link: &mut dyn Link) {
-        self.waited_before.get_or_insert_with(|| waited(link));
+        self.waited_before.get_or_insert_with(|| waited(link).unwrap_or_default());
     }
 
     /// To be asked only once the deadline has passed.
     pub fn is_spent(&mut self, link: &mut dyn Link, now: Instant) -> bool {
-        let owed = self.waited_before.map(|before| waited(link).saturating_sub(before));
+        let owed = self.waited_before.and_then(|before| waited(link)?.checked_sub(before));
         let used = self.used.get_or_insert(Stopwatch::start(now)).read(now);
         used >= owed.unwrap_or_default().min(MAX_OVERTIME)
     }
 }
 
 /// The time that the target's threads have spent on a run queue, which proc(5) gives in nanoseconds.
-fn waited(link: &mut dyn Link) -> Duration {
+pub(crate) fn waited(link: &mut dyn Link) -> Option<Duration> {
     let waited = |thread: PathBuf| {
         fs::read_to_string(thread.join("schedstat")).ok()?.split(' ').nth(1)?.parse().ok()
     };
-    let threads = link.process().map(|process| threads(process.id())).unwrap_or_default();
-    threads.into_iter().filter_map(waited).map(Duration::from_nanos).sum()
+    let times = threads(link.process()?.id()).into_iter().filter_map(waited);
+    times.map(Duration::from_nanos).reduce(Duration::saturating_add)
 }
 
 /// Whether a signal or a debugger has stopped the process.

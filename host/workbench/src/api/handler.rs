@@ -13,6 +13,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::shared::Shared;
 
+/// The status comes by another connection. This header names the first that shows the work.
+const STATUS_VERSION: &str = "hil-status-version";
+
 pub type Routes = Router<Arc<Shared>>;
 type Work<In, Out> = fn(&Arc<Shared>, In) -> Result<Out, Error>;
 
@@ -43,7 +46,10 @@ async fn answer<In: Send + 'static, Out: Serialize + 'static>(
     input: In,
 ) -> Response {
     let respond = move || match work(&shared, input) {
-        Ok(output) => Json(output).into_response(),
+        Ok(output) => {
+            let version = shared.status.borrow().version;
+            ([(STATUS_VERSION, version)], Json(output)).into_response()
+        }
         Err(error) => (StatusCode::UNPROCESSABLE_ENTITY, Json(error.json())).into_response(),
     };
     let ended = tokio::task::spawn_blocking(respond).await;

@@ -59,7 +59,6 @@ export function createRuns() {
   const [side, body, run] = [h("aside", { class: "scroll", "aria-label": "Runs" }), h("section", { class: "column" }), createRun()];
   const [meter, log] = [h("div"), h("pre", { class: "log scroll grow", "aria-label": "Log", tabindex: 0 })];
   const going = h("div", { class: "column grow padded going" }, meter, log, h("div", { class: "row end" }, button("Stop the run", () => act("stop"))));
-  let hasGone = false;
 
   return {
     element: h("div", { class: "view runs" }, side, body),
@@ -69,9 +68,7 @@ export function createRuns() {
       const runs = stored.at(revisions.runs).value?.runs ?? [];
       const wanted = parameters.get("run") ?? (usage ? "live" : String(runs.at(0)?.id ?? ""));
       const isLive = wanted === "live" && usage;
-      // The status that tells of a new run may come after its address.
-      if (wanted === "live" && !usage && (hasGone || notice?.purpose === "run")) refine({ run: notice?.run });
-      hasGone = Boolean(isLive);
+      if (wanted === "live" && !usage) refine({ run: notice?.run });
       readNextVerdict(runs);
 
       fill(side, [stored.value, wanted, verdicts.size, Boolean(usage)], () => [

@@ -10,7 +10,8 @@ use super::plan::{Follower, Plan};
 use super::rules::{Memory, Rules};
 use super::watcher::{Halt, Observed, Watcher};
 
-/// How often a test is tried whose call has come too late. Each try sends it twice as much sooner.
+/// How often a test is tried that has been [blocked](super::blocking), or whose call has come too
+/// late. Each try sends that call twice as much sooner.
 const TRIES: u32 = 6;
 
 /// Every step that it passes has been judged, with all that the controller did meanwhile.
@@ -33,6 +34,8 @@ struct Attempt {
     passed: usize,
     halt: Option<Halt>,
     logs: Vec<String>,
+    /// How much sooner than they must be its calls were sent.
+    lead_us: u64,
 }
 
 impl Timekeeper {
@@ -76,7 +79,7 @@ impl Timekeeper {
         let is_shown = !matches!(halt, None | Some(Halt::Ended(End::Reported(_))));
         let trail = if is_shown { follower.watcher.trail().to_vec() } else { Vec::new() };
         self.doubt = follower.watcher.rules.doubt;
-        Attempt { passed, halt, logs: [follower.watcher.logs, trail].concat() }
+        Attempt { passed, halt, logs: [follower.watcher.logs, trail].concat(), lead_us }
     }
 
     /// Runs the steps that have been added to the history from `start` on.
@@ -92,6 +95,9 @@ impl Timekeeper {
             tries_left = if self.observed.is_real_time { tries_left - 1 } else { 0 };
             attempt = self.attempt(0, self.clock_ms, lead_us, tries_left > 0);
             lead_us *= 2;
+        }
+        if can_repeat {
+            attempt = self.checked_for_blocking(attempt);
         }
         if let Some(Halt::Ended(End::Nonconforming(_, how))) = &mut attempt.halt
             && can_repeat
@@ -113,12 +119,32 @@ impl Timekeeper {
         }
         attempt
     }
+
+    /// The attempt, unless it needed to be excused for a stall, and so does every other at that step.
+    fn checked_for_blocking(&mut self, mut attempt: Attempt) -> Attempt {
+        let Some((step, mut end)) = self.excused_failure(&attempt) else { return attempt };
+        for _ in 1..TRIES {
+            attempt = self.attempt(0, self.clock_ms, attempt.lead_us, false);
+            match self.excused_failure(&attempt) {
+                Some(again) if again.0 == step => end = again.1,
+                _ => return attempt,
+            }
+        }
+        Attempt { passed: step, halt: Some(Halt::Ended(end)), ..attempt }
+    }
+
+    fn excused_failure(&mut self, attempt: &Attempt) -> Option<(usize, End)> {
+        let is_excused =
+            matches!(attempt.halt, None | Some(Halt::Missed(_) | Halt::Ended(End::Diverged(_))));
+        self.observed.blocking.failure.take().filter(|_| is_excused)
+    }
 }
 
 fn follow(follower: &mut Follower, steps: &[Step], passed: &mut usize) -> Result<(), Halt> {
     // Someone who makes one call at a time has not come to the end of a test.
     let is_whole = steps.len() - *passed > 1;
     while *passed < steps.len() {
+        follower.watcher.observed.step = *passed;
         let report = follower.step(&steps[*passed..], passed)?;
         match steps.get(*passed + 1) {
             Some(next) => follower.pause_before(next)?,
@@ -151,7 +177,7 @@ impl Target for Timekeeper {
             }
             let start = self.history.len();
             self.history.extend_from_slice(test);
-            let Attempt { passed, halt, logs } = self.run_test(start);
+            let Attempt { passed, halt, logs, .. } = self.run_test(start);
             ran.logs.extend(logs.into_iter().map(|text| Log { step: ran.passed, text }));
             ran.passed += passed.saturating_sub(start);
             progress(ran.passed);

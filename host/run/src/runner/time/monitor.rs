@@ -18,7 +18,7 @@ const MAX_CALLS_UNDER_WAY: usize = 4;
 
 pub type Judged<T = ()> = Result<T, Box<Nonconformance>>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Monitor {
     /// Each stands also for those that ticks lead to, within the tolerance.
     pub positions: Vec<Position>,
@@ -33,6 +33,7 @@ pub struct Monitor {
 }
 
 /// Readings that the model does not explain, while outputs may still be on their way.
+#[derive(Clone)]
 struct Transient {
     since_us: u64,
     slack_us: u64,

@@ -19,6 +19,8 @@ pub struct Plan {
     pub states: Vec<State>,
     /// The steps have left something to the controller since it was last where they meant.
     has_raced: bool,
+    /// The last call was made in another state than it was meant for.
+    has_missed: bool,
 }
 
 pub struct Follower<'a> {
@@ -43,7 +45,7 @@ impl Follower<'_> {
                 Action::Inject(state) => vec![state.clone()],
                 _ => self.watcher.rules.initial_states(),
             };
-            *self.plan = Plan { states, has_raced: false };
+            *self.plan = Plan { states, ..Plan::default() };
             let observed = |state: &State| (state.clone(), Answer::None);
             return Ok(self.report(step, self.plan.states.iter().map(observed).collect()));
         };
@@ -159,7 +161,7 @@ impl Follower<'_> {
         if is_on_plan && !is_racing {
             observed.events.clear();
         }
-        self.plan.has_raced = is_racing || !is_on_plan;
+        (self.plan.has_raced, self.plan.has_missed) = (is_racing || !is_on_plan, !is_on_plan);
         self.watcher.act(action, &self.plan.states, self.clock_ms)
     }
 
@@ -314,10 +316,16 @@ impl Follower<'_> {
     }
 
     /// Watches for what must not follow a test: an event that comes twice, or a stale timer.
+    /// A test that has missed its state then ends as a lost race, so that it covers no class.
     pub fn finish(&mut self) -> Result<(), Halt> {
         let Watcher { rules, observed, .. } = &self.watcher;
         let quiet_us = observed.now_us + 2 * (rules.time.tolerance_us + rules.time.settling_us);
         let end_us = quiet_us.max(observed.delays_end_us + 1);
-        self.watcher.wait(end_us.min(self.watcher.longest_us()), false)
+        self.watcher.wait(end_us.min(self.watcher.longest_us()), false)?;
+        if self.plan.has_missed {
+            let account = "the controller had gone on by itself before the last call";
+            return Err(Halt::Ended(End::Diverged(Divergence::Race(account.to_owned()))));
+        }
+        Ok(())
     }
 }

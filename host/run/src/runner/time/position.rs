@@ -48,7 +48,7 @@ pub struct Cause {
     pub at_us: u64,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Call {
     pub operation: usize,
     pub arguments: Vec<Value>,

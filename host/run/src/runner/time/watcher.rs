@@ -8,7 +8,8 @@ use hil_target::{
 };
 
 use super::account::{ms, spelled};
-use super::monitor::Monitor;
+use super::blocking::Blocking;
+use super::monitor::{Judged, Monitor};
 use super::position::Call;
 use super::rules::Rules;
 
@@ -37,6 +38,9 @@ impl From<RigError> for Halt {
 #[derive(Default)]
 pub struct Observed {
     pub monitor: Monitor,
+    pub blocking: Blocking,
+    /// The index of the step that is under way.
+    pub step: usize,
     pub now_us: u64,
     pub is_real_time: bool,
     /// Only our harness records so, and only it has a clock to give.
@@ -135,7 +139,19 @@ impl Watcher<'_> {
         let judged = match (what, action) {
             (Happening::Malformed(malformed), _) => Err(End::Mismatch(Err(malformed))),
             (Happening::Stalled, _) => {
-                self.observed.monitor.stall(&self.rules, at);
+                let Observed { monitor, blocking, .. } = &mut *self.observed;
+                blocking
+                    .monitor
+                    .iter_mut()
+                    .chain([monitor])
+                    .for_each(|it| it.stall(&self.rules, at));
+                Ok(())
+            }
+            (Happening::Blocked, _) => {
+                let Observed { monitor, blocking, .. } = &mut *self.observed;
+                let excusing = (!self.target.info().physical).then_some(monitor);
+                blocking.note(at, excusing.as_deref());
+                excusing.into_iter().for_each(|it| it.stall(&self.rules, at));
                 Ok(())
             }
             (Happening::Acted(answer), Some(action)) => self.acted(action, answer, at, planned),
@@ -145,8 +161,7 @@ impl Watcher<'_> {
             (Happening::Event(event), _) => {
                 self.note(at, spelled(&self.rules, &event));
                 self.observed.events.push(event.operation);
-                let judged = self.observed.monitor.event(&mut self.rules, &event, at);
-                judged.map_err(|how| self.failed(how))
+                self.judge(at, |monitor, rules, at| monitor.event(rules, &event, at))
             }
             (Happening::Shown(view), _) => self.shown(view, at, is_continuous),
         };
@@ -179,13 +194,13 @@ impl Watcher<'_> {
                 });
                 let call =
                     Call { operation, arguments: arguments.clone(), answer, at, is_meant_invalid };
-                let judged = self.observed.monitor.call(&mut self.rules, call);
-                return judged.map_err(|how| self.failed(how));
+                return self.judge(at, |monitor, rules, _| monitor.call(rules, call.clone()));
             }
         };
         // Its timers start when the controller is up, which may take until the reset's deadline.
         let at = at.hull(at.after(self.rules.timing(None).deadline_us.into()));
         self.observed.monitor = Monitor::new(&mut self.rules, states, at);
+        self.observed.blocking.monitor = None;
         Ok(())
     }
 
@@ -204,13 +219,32 @@ impl Watcher<'_> {
         if !changed.is_empty() {
             self.note(at, changed.join(", "));
         }
-        let judged = self.observed.monitor.reading(&mut self.rules, &view, at, is_continuous);
-        judged.map_err(|how| self.failed(how))?;
+        self.judge(at, |monitor, rules, at| monitor.reading(rules, &view, at, is_continuous))?;
         if self.observed.monitor.is_transient() && self.watch.as_ref().is_some_and(|it| !it(&view))
         {
             let at_us = at.latest_us.saturating_sub(self.observed.acted_us);
             let (observed, at_us) = (Ok(self.observation()), at_us.try_into().unwrap_or(u32::MAX));
             return Err(End::Forbidden(Reading { observed, at_us, glitch: None }));
+        }
+        Ok(())
+    }
+
+    /// Has each monitor judge something that has happened.
+    fn judge(
+        &mut self,
+        at: Moment,
+        judge: impl Fn(&mut Monitor, &mut Rules, Moment) -> Judged,
+    ) -> Result<(), End> {
+        let narrowed = self.observed.blocking.narrowed(at);
+        let at = if self.target.info().physical { narrowed } else { at };
+        judge(&mut self.observed.monitor, &mut self.rules, at).map_err(|how| self.failed(how))?;
+        let Some(mut second) = self.observed.blocking.monitor.take() else { return Ok(()) };
+        match judge(&mut second, &mut self.rules, narrowed) {
+            Ok(()) => self.observed.blocking.monitor = Some(second),
+            Err(mut how) => {
+                self.observed.blocking.explain(&mut how);
+                self.observed.blocking.failure = Some((self.observed.step, self.failed(how)));
+            }
         }
         Ok(())
     }
