@@ -4,22 +4,28 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
-use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use serde::Deserialize;
 use tempfile::TempDir;
+use wait4::Wait4;
 
 use crate::boards::repository;
-use crate::command::command;
+use crate::command::{HIL, command};
 use crate::corpus::Row;
 
 /// Only a hang takes this long, however busy the machine.
 const HANG: Duration = Duration::from_secs(600);
 /// The limit where a slow model must not hold up hundreds of others.
-const BRIEF: Duration = Duration::from_secs(40);
+const BRIEF: Duration = Duration::from_secs(15);
 /// Rust's exit status for a panic.
 const PANICKED: i32 = 101;
+/// That of `timeout`, once it has had to end the command.
+const TIMED_OUT: i32 = 124;
+/// A generation is meant to take at most so many times the door's time, and so much memory.
+const MOST_DOORS: f64 = 10.0;
+const MOST_MEGABYTES: f64 = 300.0;
 
 #[derive(Deserialize)]
 struct Suite {
@@ -43,10 +49,11 @@ impl Class {
 }
 
 pub struct Generation {
+    /// On a processor, which depends less on the machine's load than the time of day does.
     pub time: Duration,
-    /// `None` if it was stopped, or ended by a signal.
+    pub megabytes: f64,
+    /// `None` if it was ended by a signal.
     status: Option<i32>,
-    pub has_timed_out: bool,
     folder: TempDir,
 }
 
@@ -61,16 +68,43 @@ impl Generation {
 
     fn stopped_after(limit: Duration, model: &Path, flags: &str) -> Generation {
         let folder = TempDir::new().expect("there is a temporary folder");
-        let mut hil = command(repository(), &format!("gen {flags}"));
-        hil.arg(model).arg("--out").arg(folder.path()).stdout(Stdio::null()).stderr(Stdio::null());
-        let (started, mut hil) = (Instant::now(), hil.spawn().expect("hil starts"));
-        while hil.try_wait().expect("it is ours").is_none() && started.elapsed() < limit {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        let time = started.elapsed();
-        hil.kill().expect("it is ours");
-        let status = hil.wait().expect("it is ours").code();
-        Generation { time, status, has_timed_out: time >= limit, folder }
+        let mut hil = Command::new("timeout");
+        hil.arg(limit.as_secs().to_string())
+            .arg(&*HIL)
+            .arg("gen")
+            .arg(model)
+            .current_dir(repository());
+        hil.args(flags.split_whitespace()).arg("--out").arg(folder.path());
+        let used = hil.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let used = used.and_then(|mut hil| hil.wait4()).expect("hil runs");
+        let (time, megabytes) =
+            (used.rusage.utime + used.rusage.stime, used.rusage.maxrss as f64 / 1e6);
+        Generation { time, megabytes, status: used.status.code(), folder }
+    }
+
+    /// The quickest of three for the door, which others are measured by. It is printed.
+    pub fn baseline() -> Generation {
+        let runs = [(); 3].map(|()| Generation::run(&repository().join("models/door.mch"), ""));
+        let door = runs.into_iter().min_by_key(|it| it.time).expect("there are three");
+        println!("baseline: the door takes {:.2?} and {:.0} MB", door.time, door.megabytes);
+        door
+    }
+
+    /// Its time and memory, in words.
+    pub fn cost(&self, door: &Generation) -> String {
+        let (seconds, doors) = (self.time.as_secs_f64(), self.time.div_duration_f64(door.time));
+        format!("{seconds:>6.2} s {doors:>5.1} times {:>4.0} MB", self.megabytes)
+    }
+
+    /// Whether it has given a suite within the goals for time and memory.
+    pub fn is_cheap(&self, door: &Generation) -> bool {
+        self.has_suite()
+            && self.time <= door.time.mul_f64(MOST_DOORS)
+            && self.megabytes <= MOST_MEGABYTES
+    }
+
+    pub fn has_timed_out(&self) -> bool {
+        self.status == Some(TIMED_OUT)
     }
 
     pub fn has_suite(&self) -> bool {
@@ -78,20 +112,29 @@ impl Generation {
     }
 
     pub fn has_crashed(&self) -> bool {
-        self.status.map_or(!self.has_timed_out, |status| status == PANICKED)
+        self.status.is_none_or(|status| status == PANICKED || status > TIMED_OUT)
+    }
+
+    fn classes(&self) -> Vec<Class> {
+        let file = File::open(self.folder.path().join("suite.json")).expect("it was written");
+        let suite: Suite = serde_json::from_reader(BufReader::new(file)).expect("it is a suite");
+        suite.classes
+    }
+
+    /// Whether there is a suite with no class unknown, for whatever reason.
+    pub fn has_decided_all(&self) -> bool {
+        self.has_suite() && self.classes().iter().all(|class| class.status != "unknown")
     }
 
     /// Says what is missing: a suite, a status, or a valid test of one of `enabled`.
     pub fn shortfalls(&self, enabled: &BTreeSet<String>) -> Vec<String> {
-        if self.has_timed_out {
+        if self.has_timed_out() {
             return vec!["timed out".to_owned()];
         }
         if !self.has_suite() {
             return vec![format!("no suite (exit status {:?})", self.status)];
         }
-        let file = File::open(self.folder.path().join("suite.json")).expect("it was written");
-        let Suite { classes } =
-            serde_json::from_reader(BufReader::new(file)).expect("it is a suite");
+        let classes = self.classes();
         let unknown = classes.iter().filter(|class| class.is_undecided()).count();
         let is_tested = |name: &String| {
             classes

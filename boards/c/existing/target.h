@@ -11,7 +11,11 @@
 "native"
 #elif defined __riscv && __riscv_xlen == 32 && defined __riscv_compressed && defined __riscv_mul && \
     defined __riscv_float_abi_soft && !defined __riscv_32e
+#if defined __riscv_atomic
 "riscv32imac-unknown-none-elf"
+#else
+"riscv32imc-unknown-none-elf"
+#endif
 #else
 #error "hil has no library for this processor and these flags: set HIL_TARGET to its Rust target"
 #endif

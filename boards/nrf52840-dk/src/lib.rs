@@ -4,7 +4,7 @@
 
 pub use cortex_m_rt::entry;
 
-use board_support::{nrf52, polled};
+use board_support::nrf52;
 use cortex_m_rt::exception;
 use hil_harness::{Binding, Firmware, Harness};
 
@@ -16,14 +16,10 @@ pub fn run<const OBSERVATION: usize, const FRAME: usize>(
     new_harness: fn(Firmware) -> Harness<OBSERVATION, FRAME>,
     binding: impl Binding,
 ) -> ! {
-    nrf52::keep_debug_port_open(FIRST_LOCKING);
-    let harness = new_harness(board_support::firmware(nrf52::take_reset_cause()));
-    nrf52::start_watchdog();
-    polled::serve(harness, binding, nrf52::CORE_HZ)
+    nrf52::serve(new_harness, binding, FIRST_LOCKING)
 }
 
 #[exception]
 fn SysTick() {
-    polled::tick();
-    nrf52::feed_watchdog();
+    nrf52::tick();
 }

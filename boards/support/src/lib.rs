@@ -6,6 +6,7 @@ mod clock;
 #[cfg(target_arch = "arm")]
 mod cortex_m_crashes;
 mod inbox;
+#[cfg(all(target_arch = "arm", feature = "rtt"))]
 pub mod nrf52;
 #[cfg(all(target_arch = "arm", feature = "rtt"))]
 pub mod polled;

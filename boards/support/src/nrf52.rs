@@ -1,8 +1,10 @@
 //! What an nRF52833 and an nRF52840 have in common. The names are those of their product specifications.
 
-use hil_harness::Cause;
+use hil_harness::{Binding, Cause, Firmware, Harness};
 
-pub const CORE_HZ: u32 = 64_000_000;
+use crate::polled;
+
+const CORE_HZ: u32 = 64_000_000;
 
 // SAFETY: both chips have these, and none of them starts a transfer to RAM.
 crate::registers!(unsafe {
@@ -19,9 +21,26 @@ crate::registers!(unsafe {
     NVMC_CONFIG = 0x4001_e504;
 });
 
+/// Serves the host over RTT. The board's `SysTick` must call [`tick`].
+pub fn serve<const OBSERVATION: usize, const FRAME: usize>(
+    new_harness: fn(Firmware) -> Harness<OBSERVATION, FRAME>,
+    binding: impl Binding,
+    first_locking: u8,
+) -> ! {
+    keep_debug_port_open(first_locking);
+    let harness = new_harness(crate::firmware(take_reset_cause()));
+    start_watchdog();
+    polled::serve(harness, binding, CORE_HZ)
+}
+
+pub fn tick() {
+    polled::tick();
+    feed_watchdog();
+}
+
 /// Chips from the build code `first_locking` on lock their debug port at every reset, unless both
 /// the UICR and the firmware say otherwise. Leave this out of a release that is to be protected.
-pub fn keep_debug_port_open(first_locking: u8) {
+fn keep_debug_port_open(first_locking: u8) {
     const DISABLED: u32 = 0x5a;
     const ERASED: u32 = u32::MAX;
     // The F of the variant "AAF0". On an older chip, that value in the UICR would lock the port.
@@ -39,7 +58,7 @@ pub fn keep_debug_port_open(first_locking: u8) {
     APPROTECT_DISABLE.write(DISABLED);
 }
 
-pub fn take_reset_cause() -> Cause {
+fn take_reset_cause() -> Cause {
     let reasons = POWER_RESETREAS.read();
     // Writing back the bits that are set clears them.
     POWER_RESETREAS.write(reasons);
@@ -48,7 +67,7 @@ pub fn take_reset_cause() -> Cause {
 
 /// The WDT's period cannot change once it runs, so the tick feeds it, and it ends only a hang with
 /// interrupts off. The host waits longer than this for a board that it cannot reset.
-pub fn start_watchdog() {
+fn start_watchdog() {
     const SECONDS: u32 = 8;
     const LFCLK_HZ: u32 = 32_768;
     // It may still run from before a soft reset.
@@ -59,7 +78,7 @@ pub fn start_watchdog() {
     }
 }
 
-pub fn feed_watchdog() {
+fn feed_watchdog() {
     const RELOAD: u32 = 0x6e52_4635;
     WDT_RR0.write(RELOAD);
 }

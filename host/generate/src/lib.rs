@@ -4,6 +4,7 @@
 //! grows them into a tree and gives each class its status, asking `reach` for a path to it.
 //! `sequence` then adds the tests that are more than one call, and the steps that show hidden state.
 
+mod classify;
 mod covering;
 mod faults;
 mod injection;

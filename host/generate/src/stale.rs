@@ -13,7 +13,7 @@ use hil_suite::{
 use itertools::Itertools;
 
 use crate::faults;
-use crate::mutation::{Divergence, Observer};
+use crate::mutation::{Divergence, Observer, stale_after};
 
 /// As [`StoredSuite::load`], unless the settings behind `guidance` ask for other tests.
 pub fn load_current(
@@ -113,7 +113,7 @@ impl Contents<'_> {
         let (model, suite) = (&self.instance.model, self.suite);
         let mut observer = Observer::new(self.instance, &self.guidance().hidden);
         let mut unshown = |&(&variable, operation): &(&usize, usize)| {
-            let stale = |test| Some((test, stale_state(test, variable)?));
+            let stale = |test| Some((test, stale_after(test, variable)?));
             let own =
                 suite.tests.iter().filter(|it| suite.classes[it.class].operation == operation);
             let changing = own.filter(|test| !test.is_injected).filter_map(stale).collect_vec();
@@ -241,12 +241,4 @@ impl Contents<'_> {
             )
         }))
     }
-}
-
-/// The state after the body if that had left `variable` as it was, where that is wrong.
-fn stale_state(test: &Test, variable: usize) -> Option<hil_model::State> {
-    let (old, mut state) =
-        (&test.route.last_state()[variable], test.route.outcome()?.state.to_vec());
-    let right = std::mem::replace(&mut state[variable], old.clone());
-    (right != *old).then(|| state.into())
 }

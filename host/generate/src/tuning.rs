@@ -18,6 +18,8 @@ pub const MAX_COUNTED_STEPS: u64 = 1_024;
 /// `card({a, b, …})` is spelt out as equalities for up to this many elements. Four give 15 cases,
 /// and five 52.
 pub const MAX_GROUPED: usize = 4;
+/// In a longer `CASE`, the class of an arm does not list the arms that it excludes anyway.
+pub const MAX_ORDERED_ARMS: usize = 64;
 /// A value whose expression grows past this many nodes is forgotten: nobody could read its classes.
 pub const MAX_VALUE_NODES: usize = 300;
 /// Of the conditions under which a difference shows, the shortest are kept, up to this many nodes,
@@ -92,8 +94,6 @@ pub const FEW_VALUES: u64 = 16;
 pub const FEW_ARGUMENTS: u64 = 32;
 /// The calls of one operation that are made in a state. Those on its paths come first.
 pub const MAX_CALLS_IN_A_STATE: usize = 96;
-/// Fewer calls in a row than this are easier to read as steps of their own.
-pub const SHORTEST_RUN: usize = 8;
 
 // Machine arithmetic and buffers
 

@@ -50,7 +50,7 @@ pub use notation::{Excerpts, SymbolDomains};
 pub use operator::{Arrow, BinaryOp, Builtin, Comparison, Quantifier, UnaryOp, precedence};
 pub use points::{Passage, Point, Points, Start, Timeout, Tour};
 pub use print::Printer;
-pub use repeat::{MAX_REPEAT, Stretch};
+pub use repeat::{MAX_REPEAT, SHORTEST_RUN, Stretch};
 pub use runs::{Runs, split_count};
 pub use simplify::Simplifier;
 pub use source::{FileId, Place, SourceFile, Sources, Span};

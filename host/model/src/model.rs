@@ -191,6 +191,13 @@ impl Model {
         self.variables.iter().position(|&variable| &*self[variable].name == name)
     }
 
+    /// The positions in a state of the variables that `expr` mentions.
+    pub fn variables_in(&self, expr: &Expr) -> Vec<usize> {
+        let position = |symbol| self.variables.iter().position(|&it| it == symbol);
+        let symbols = expr.free_symbols().into_iter();
+        symbols.filter(|&it| self[it].role == Role::Variable).filter_map(position).collect()
+    }
+
     /// The symbol that `clause` types: it is `x : S` or `x <: S`, and `S` never changes.
     pub fn typed_by(&self, clause: &Expr) -> Option<SymbolId> {
         let ExprKind::Compare(Comparison::Member | Comparison::Subset, subject, set) =

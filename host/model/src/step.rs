@@ -99,6 +99,15 @@ impl<'a> Stepper<'a> {
         arguments: &[Value],
     ) -> Option<Found<Outcome>> {
         let effect = self.effect(state, operation, arguments).ok()?;
+        self.outcomes_of(operation, arguments, effect)
+    }
+
+    fn outcomes_of(
+        &self,
+        operation: usize,
+        arguments: &[Value],
+        effect: Effect,
+    ) -> Option<Found<Outcome>> {
         let Effect::Allowed(outcomes) = self.within_room(operation, arguments, effect) else {
             return None;
         };
@@ -120,7 +129,19 @@ impl<'a> Stepper<'a> {
         operation: usize,
         arguments: &[Value],
     ) -> Option<TraceStep> {
-        let outcomes = self.outcomes(state, operation, arguments);
+        let effect = self.effect(state, operation, arguments).ok()?;
+        self.step_of(state, operation, arguments, effect)
+    }
+
+    /// The same for a call whose `effect` is known.
+    pub fn step_of(
+        &mut self,
+        state: &[Value],
+        operation: usize,
+        arguments: &[Value],
+        effect: Effect,
+    ) -> Option<TraceStep> {
+        let outcomes = self.outcomes_of(operation, arguments, effect);
         let outcome = outcomes.filter(Found::is_deterministic)?.values.swap_remove(0);
         (*outcome.state == *state || self.keeps_invariant(&outcome.state))
             .then(|| TraceStep::once(operation, arguments.into(), outcome))

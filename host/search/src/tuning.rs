@@ -80,6 +80,8 @@ pub const DIAGRAM_WORK_PER_OPERATION: u64 = 50_000;
 pub const COUNTER_PACE: (u64, u64) = (2, 500_000);
 /// Filling buffers with the solver soon comes to an end, and many goals wait for it.
 pub const FILLING_PACE: (u64, u64) = (12, 500_000);
+/// So does proving guesses, and each goal that they rule out would take all that it is given.
+pub const GUESSING_PACE: (u64, u64) = (12, 1_000_000);
 /// The largest buffer, or range of a counter, that is filled before any goal asks for that.
 pub const MAX_FILLED: u64 = 4_096;
 /// Exploration that may list every state ends in a proof, and so gets much.

@@ -142,6 +142,8 @@ fn one_include_or_one_subdirectory_adds_the_harness_and_a_misplaced_build_id_is_
 
 #[test]
 fn the_flags_choose_the_library() {
+    // The macros of the RISC-V C API stand in for a compiler.
+    const RV32: &str = "cc -undef -D__riscv -D__riscv_xlen=32 -D__riscv_compressed -D__riscv_mul -D__riscv_float_abi_soft";
     let project = Project::empty();
     let target = repository().join("boards/c/existing/target.h");
     for (compiler, library) in [
@@ -149,6 +151,8 @@ fn the_flags_choose_the_library() {
         ("arm-none-eabi-gcc -mcpu=cortex-m3", "thumbv6m-none-eabi"),
         ("arm-none-eabi-gcc -mcpu=cortex-m33 -mfloat-abi=softfp", "thumbv7em-none-eabi"),
         ("arm-none-eabi-gcc -mcpu=cortex-m7 -mfloat-abi=hard", "thumbv7em-none-eabihf"),
+        (&format!("{RV32} -D__riscv_atomic"), "riscv32imac-unknown-none-elf"),
+        (RV32, "riscv32imc-unknown-none-elf"),
     ] {
         let printed =
             project.shell(&format!("{compiler} -E -P -x c '{}'", target.display())).stdout;

@@ -121,7 +121,7 @@ fn it_passes_with_300_bytes_on_native_and_on_the_emulated_microbit() {
         SUITE.lines().any(|line| line.contains("\"payload\"") && line.matches("0x").count() == 300)
     );
     for target in ["native", "microbit-qemu"] {
-        check_passes(project.hil(&format!("{RUN} --no-strict --target {target}")), 30);
+        check_passes(project.hil(&format!("{RUN} --target {target}")), 30);
     }
 }
 
@@ -155,7 +155,7 @@ fn two_hundred_runs_by_the_boards_clock_under_load_give_no_false_failure() {
             &format!("#define _POSIX_C_SOURCE 200809L\n{}", project.read("src/glue.c")),
         );
         for _ in 0..10 {
-            let run = project.hil(&format!("{RUN} --no-strict")).exits(0).json();
+            let run = project.hil(&format!("{RUN}")).exits(0).json();
             assert!(run["failed"] == 0 && run["errors"] == 0, "{run:#}");
         }
     };

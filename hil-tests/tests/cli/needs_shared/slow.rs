@@ -32,7 +32,7 @@ fn no_real_model_makes_the_generator_crash() {
     for row in &rows {
         let generation = Generation::run(&row.path, "--bounds prob");
         crashed.extend(generation.has_crashed().then(|| row.name()));
-        timed_out.extend(generation.has_timed_out.then(|| row.name()));
+        timed_out.extend(generation.has_timed_out().then(|| row.name()));
     }
     // The test harness hides what `eprintln!` writes in a test that passes.
     let (count, all) = (timed_out.len(), rows.len());

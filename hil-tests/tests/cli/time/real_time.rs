@@ -19,8 +19,8 @@ fn sender() -> Bench {
 #[ignore = "slow: waits for each timeout in real time"]
 fn a_stall_that_does_not_come_again_is_excused() {
     // It counts through all resets, so no two tries stand still at the same step.
-    let stall = "cycle(void) { static uint32_t last; if (now_us() - last > 777000) {
-        nanosleep(&(struct timespec){0, 25000000}, NULL); last = now_us(); }";
+    let stall = "cycle(void) { static uint32_t stalled; if (now_us() - stalled > 777000) {
+        nanosleep(&(struct timespec){0, 25000000}, NULL); stalled = now_us(); }";
     sender().passes(&[("cycle(void) {", stall)]);
 }
 

@@ -14,7 +14,7 @@ use hil_model::{
 };
 use itertools::Itertools;
 
-pub use self::observer::{Divergence, Observer};
+pub use self::observer::{Divergence, Observer, stale, stale_after};
 use self::operators::Mutator;
 pub use self::score::{Fate, Score, StrategyScore};
 use crate::partition::logic::{differ, replaced, simplified};

@@ -1,7 +1,7 @@
 //! Makes the calls of a test on a faulty controller, and says whether the test would notice.
 
 use hil_model::{Effect, Instance, Operation, Outcome, State, Stepper, Value};
-use hil_suite::Call;
+use hil_suite::{Call, Test};
 
 use crate::tuning::quick_stepper;
 
@@ -13,6 +13,20 @@ pub enum Divergence {
     Hidden(State),
     /// It is where it should be, or nothing can be said.
     Same,
+}
+
+/// `after`, if the call had left `variable` as it was in `before`, and that is wrong.
+pub fn stale(before: &State, after: &State, variable: usize) -> Option<State> {
+    (before[variable] != after[variable]).then(|| {
+        let mut state = after.to_vec();
+        state[variable] = before[variable].clone();
+        state.into()
+    })
+}
+
+/// The same for the body of a test.
+pub fn stale_after(test: &Test, variable: usize) -> Option<State> {
+    stale(test.route.last_state(), &test.route.outcome()?.state, variable)
 }
 
 pub struct Observer<'a> {

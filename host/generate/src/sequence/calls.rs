@@ -22,8 +22,10 @@ pub type Input = (usize, Vec<Value>);
 pub enum Response {
     Step(TraceStep),
     Refused,
-    /// Nothing is promised, or no further step can be planned.
-    Open,
+    /// Nothing is promised.
+    Unspecified,
+    /// Something is, but no further step can be planned on it.
+    Unusable,
 }
 
 /// What comes of the calls of one operation in one state.
@@ -36,11 +38,11 @@ pub struct Responses {
 
 /// An integer in the arguments of a call.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Number {
-    position: usize,
+pub struct Number {
+    pub position: usize,
     /// Where it is an item of that argument.
     key: Option<Value>,
-    range: (i128, i128),
+    pub range: (i128, i128),
 }
 
 impl Number {
@@ -83,8 +85,8 @@ pub struct Parameters {
     pub narrow: Vec<usize>,
     /// Each combination of those values.
     pub combinations: Vec<Vec<Value>>,
-    /// The other integers, each with its position and its range.
-    pub wide: Vec<(usize, (i128, i128))>,
+    /// The other integers.
+    pub wide: Vec<Number>,
     /// The items of arrays that a threshold names, such as the first byte of a frame.
     items: Vec<Number>,
     pub is_all_narrow: bool,
@@ -109,7 +111,8 @@ impl Parameters {
                     narrow.push(position);
                 }
                 (None, Domain::Int(range)) => {
-                    wide.push((position, range.clipped(&subject.model.bounds)));
+                    let range = range.clipped(&subject.model.bounds);
+                    wide.push(Number { position, key: None, range });
                 }
                 _ => {}
             }
@@ -157,24 +160,22 @@ impl<'a> Calls<'a> {
             match self.respond(state, operation, &arguments) {
                 Response::Step(step) => all.steps.push(step),
                 Response::Refused => all.refused.push(arguments),
-                Response::Open => {
-                    let effect = self.stepper.effect(state, operation, &arguments);
-                    all.is_whole &= matches!(effect, Ok(Effect::Unspecified(_)));
-                }
+                Response::Unspecified => {}
+                Response::Unusable => all.is_whole = false,
             }
         }
         self.responses.entry(key).or_insert(all.into()).clone()
     }
 
     pub fn respond(&mut self, state: &State, operation: usize, arguments: &[Value]) -> Response {
-        if let Some(step) = self.stepper.step(state, operation, arguments) {
-            return Response::Step(step);
-        }
         match self.stepper.effect(state, operation, arguments) {
+            Ok(Effect::Unspecified(_)) => Response::Unspecified,
             Ok(Effect::Refused(_)) if self.stepper.carries(operation, arguments, &[]) => {
                 Response::Refused
             }
-            _ => Response::Open,
+            Ok(effect) => (self.stepper.step_of(state, operation, arguments, effect))
+                .map_or(Response::Unusable, Response::Step),
+            Err(_) => Response::Unusable,
         }
     }
 
@@ -210,11 +211,10 @@ impl<'a> Calls<'a> {
         }
         let mut all = bases.into_iter().unique().collect_vec();
         let bases = all.len();
-        let wide = own.wide.iter().map(|&(position, range)| Number { position, key: None, range });
-        for number in wide.chain(own.items.iter().cloned()) {
+        for number in own.wide.iter().chain(&own.items) {
             let lines = all[..bases].iter().map(|it| number.at(it, 0)).unique().collect_vec();
             for base in lines {
-                all.extend(self.at_thresholds(state, operation, &base, &number));
+                all.extend(self.at_thresholds(state, operation, &base, number));
             }
         }
         all.into_iter().unique().take(MAX_CALLS_IN_A_STATE).collect()

@@ -2,12 +2,13 @@
 
 use hil_model::{State, Stepper, TraceStep, Value, digest};
 use hil_search::{Expected, Route};
-use hil_suite::{Class, ID_DIGITS, Kind, Origin, Status, Test};
+use hil_suite::{ID_DIGITS, Kind, Test};
 use itertools::Itertools;
 
 use super::Sequencer;
 use super::calls::Input;
 use super::trace::Trace;
+use crate::classify;
 
 pub struct Experiment {
     /// That of the body.
@@ -68,7 +69,7 @@ impl Sequencer<'_, '_> {
         is_new
     }
 
-    /// A tested class that a call lies in. If there is none, that of all calls of its kind.
+    /// As [`classify::class_of`]. Many experiments have the same body.
     pub(super) fn class_of(
         &mut self,
         kind: Kind,
@@ -76,33 +77,9 @@ impl Sequencer<'_, '_> {
         operation: usize,
         arguments: &[Value],
     ) -> usize {
-        let key = (state.clone(), operation, arguments.to_vec());
-        if let Some(&known) = self.classes.get(&key) {
-            return known;
-        }
-        let holds = |class: &Class| {
-            (class.operation, class.kind, class.status) == (operation, kind, Status::Tested)
-                && self.stepper.holds(&class.predicate(), state, operation, arguments)
-        };
-        let class = self.suite.classes.iter().position(holds);
-        let class = class.unwrap_or_else(|| self.class_of_all(kind, operation));
-        *self.classes.entry(key).or_insert(class)
-    }
-
-    fn class_of_all(&mut self, kind: Kind, operation: usize) -> usize {
-        let (model, count) = (&self.instance.model, self.suite.classes.len());
-        let mut roots = self.suite.templates.iter_mut();
-        let root =
-            roots.find(|it| (it.operation, it.origin, it.kind) == (operation, Origin::Root, kind));
-        let (index, conditions) = match root.filter(|_| kind == Kind::Valid) {
-            Some(root) => (*root.class.get_or_insert(count), root.conditions.clone()),
-            None => (count, Vec::new()),
-        };
-        let class =
-            Class::new(model, operation, kind, conditions, model.operations[operation].span);
-        // The search may have given up on the operation, which this call then reaches.
-        let tested = Class { status: Status::Tested, ..class };
-        self.suite.classes.splice(index..count.min(index + 1), [tested]);
-        index
+        let Sequencer { classes, suite, stepper, .. } = self;
+        *classes.entry((state.clone(), operation, arguments.to_vec())).or_insert_with(|| {
+            classify::class_of(suite, stepper, kind, state, (operation, arguments))
+        })
     }
 }

@@ -7,7 +7,7 @@ use fixedbitset::FixedBitSet;
 use hil_model::State;
 use hil_search::Route;
 use hil_suite::Strategy;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::Sequencer;
 use super::trace::Trace;
@@ -53,24 +53,31 @@ impl Sequencer<'_, '_> {
             }
             let own_moved = differences(&start, own.last_state());
             for _ in 0..MAX_STAYING_TESTS {
-                let promise = |it: &FixedBitSet| (it ^ &own_moved).intersection_count(&untried);
-                let ranked = moved.iter().map(promise).enumerate().filter(|it| it.1 > 0);
+                let promise = |it: &FixedBitSet| {
+                    let words = izip!(it.as_slice(), own_moved.as_slice(), untried.as_slice());
+                    words
+                        .map(|(it, own, untried)| ((it ^ own) & untried).count_ones() as usize)
+                        .sum()
+                };
+                let ranked =
+                    moved.iter().map(promise).enumerate().filter(|it: &(_, usize)| it.1 > 0);
                 let best = ranked.k_smallest_by_key(STAYING_CANDIDATES, |&(trace, promise)| {
                     (Reverse(promise), trace)
                 });
                 let gain =
                     |route: &Route| &differences(own.last_state(), route.last_state()) & &untried;
-                let routes = best
-                    .filter_map(|(trace, _)| self.take_transition_after(trace, index, &own))
-                    .collect_vec();
-                let Some(route) = routes
-                    .into_iter()
-                    .filter(|it| !gain(it).is_clear())
-                    .min_by_key(|it| Reverse(gain(it).count_ones(..)))
-                else {
-                    break;
-                };
-                let (gained, model) = (gain(&route), &self.instance.model);
+                let mut tried: Vec<(FixedBitSet, Route)> = Vec::new();
+                for (trace, promise) in best {
+                    // The most promising come first, and seldom give more than they promise.
+                    if tried.iter().any(|it| it.0.count_ones(..) >= promise) {
+                        break;
+                    }
+                    let route = self.take_transition_after(trace, index, &own);
+                    tried.extend(route.map(|it| (gain(&it), it)).filter(|it| !it.0.is_clear()));
+                }
+                let best = tried.into_iter().min_by_key(|it| Reverse(it.0.count_ones(..)));
+                let Some((gained, route)) = best else { break };
+                let model = &self.instance.model;
                 let names = gained
                     .ones()
                     .map(|it| format!("`{}`", model[model.variables[it]].name))

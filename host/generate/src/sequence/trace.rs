@@ -4,8 +4,6 @@ use hil_model::{Outcome, State, Stepper, TraceStep};
 use hil_search::{Expected, Route};
 use itertools::Itertools;
 
-use crate::tuning::SHORTEST_RUN;
-
 #[derive(Clone)]
 pub struct Trace {
     pub start: State,
@@ -55,20 +53,6 @@ impl Trace {
             expected: Expected::Outcome(body.outcome),
         }
     }
-}
-
-/// With each long run as one step. No step may leave a choice.
-pub fn joined(steps: &[TraceStep]) -> Vec<TraceStep> {
-    let mut joined = Vec::new();
-    for same in steps.chunk_by(|a, b| (a.operation, &a.arguments) == (b.operation, &b.arguments)) {
-        match (TraceStep::count(same), same.last()) {
-            (times @ SHORTEST_RUN.., Some(last)) => {
-                joined.push(TraceStep { times, ..last.clone() })
-            }
-            _ => joined.extend_from_slice(same),
-        }
-    }
-    joined
 }
 
 /// With each run cut wherever what can be observed changes, so that the call just before a limit

@@ -85,8 +85,8 @@ impl<'a> Subject<'a> {
         Subject::of(instance, index, &instance.model.operations[index])
     }
 
-    /// `operation` is the one at `index`, or one that it refines.
-    fn of(instance: &'a Instance, index: usize, operation: &'a Operation) -> Self {
+    /// `operation` is the one at `index`, a part of that, or one that it refines.
+    pub fn of(instance: &'a Instance, index: usize, operation: &'a Operation) -> Self {
         let (model, mut domains) = (&*instance.model, Domains::within_invariant(instance));
         for &symbol in &operation.parameters {
             domains.set(symbol, instance.domain(symbol));

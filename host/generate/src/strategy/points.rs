@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Child, Need, Subject};
 
 impl Subject<'_> {
-    /// One child for each point that the operation may pass, by any of the ways in which it may.
+    /// One child for each point that the operation may pass, by any path on which it may.
     pub(super) fn points(&self) -> Vec<Child> {
         let points = &self.model.points;
         let passages = points.passages.get(self.index).into_iter().flatten();

@@ -240,3 +240,24 @@ fn an_ill_defined_call_is_avoided_and_warned_of() {
         generated.suite.warnings[0].message.contains("division by zero, in cut(0) where x = 4")
     );
 }
+
+#[test]
+fn an_arm_of_a_long_case_does_not_deny_the_arms_that_it_excludes() {
+    let arms: Vec<_> = (0..70).map(|it| format!("{it} THEN out := {}", it % 9)).collect();
+    let text = format!(
+        "MACHINE M VARIABLES out INVARIANT out : 0..9 INITIALISATION out := 9 OPERATIONS
+        run(code) = PRE code : 0..99 THEN CASE code OF EITHER {} END END END END",
+        arms.join(" OR ")
+    );
+    let classes = generate_by("cause-effect", &text).classes("run", Valid, Tested);
+    assert_eq!(classes.len(), 71);
+    assert_eq!(classes[69], "code : 0..99 & code = 69");
+}
+
+#[test]
+fn an_operator_that_the_solver_lacks_is_left_to_the_evaluator() {
+    let text =
+        "MACHINE M VARIABLES r INVARIANT r : 1..3 <-> 1..3 INITIALISATION r := {1 |-> 2, 2 |-> 3}
+        OPERATIONS twice = r := iterate(r, 2) END";
+    assert!(!generate(text).tests("twice", Valid).is_empty());
+}

@@ -194,3 +194,16 @@ fn without_a_guarantee_the_reason_is_given() {
     );
     assert_eq!(generated.suite.count(hil_suite::Status::Unknown), 0);
 }
+
+#[test]
+fn the_guarantee_says_when_it_leaves_valid_calls_out() {
+    let leaves_out = |guard: &str| {
+        let text = format!(
+            "MACHINE M VARIABLES n INVARIANT n : 0..3 INITIALISATION n := 0 OPERATIONS up = PRE {guard} THEN n := n + 1 END END"
+        );
+        let generated = generate(&text);
+        assert!(statement(&generated).starts_with("A pass proves"), "{}", statement(&generated));
+        statement(&generated).contains("leaves out each call that would break the invariant")
+    };
+    assert_eq!([leaves_out("n < 3"), leaves_out("n < 4")], [false, true]);
+}

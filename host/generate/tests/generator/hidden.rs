@@ -1,7 +1,7 @@
 //! Hidden timers, counters and data.
 
 use hil_generate::{Fate, Score};
-use hil_suite::{Status, SuiteOptions};
+use hil_suite::{Kind, Status, SuiteOptions};
 use itertools::Itertools;
 
 use crate::{Generated, generate_hiding, using};
@@ -165,5 +165,28 @@ fn a_change_that_is_neither_shown_nor_proved_harmless_is_unknown() {
             .filter(|it| it.starts_with("the branch of `stir` on line 3 changes the hidden `seed`"))
             .count(),
         1
+    );
+}
+
+/// Takes blocks that carry a wrapping number, and asks for each second one by itself.
+const LOADER: &str = "MACHINE M SETS MODE = {idle, asking, loading, checking} VARIABLES mode, total, at, number, left
+    INVARIANT mode : MODE & total : 0..400 & at : 0..400 & number : 0..11 & left : 0..2
+    INITIALISATION mode, total, at, number, left := idle, 0, 0, 0, 0 OPERATIONS
+    begin(high, low) = PRE high : 0..255 & low : 0..255 & mode = idle & 256 * high + low : 1..400 THEN
+        mode, total := asking, 256 * high + low END;
+    place <-- block(n, sum) = PRE n : 0..255 & sum : 0..65535 & mode = loading THEN
+        IF n /= 100 + number or sum /= 7 * at + 3 THEN place := 0
+        ELSIF at + 9 >= total THEN place, mode, total, at, number := at, checking, 0, 0, 0
+        ELSE place, at, number, left := at, at + 9, (number + 1) mod 12, max({0, left - 1}) || IF left = 1 THEN mode := asking END END END;
+    reply <-- poll = SELECT mode = asking THEN reply, mode, left := 1, loading, 2 WHEN mode = checking THEN reply, mode, left := 2, idle, 0 END END";
+
+#[test]
+fn a_protocol_with_alternatives_and_wide_numbers_leaves_no_class_unknown() {
+    let generated = by_default(&["mode", "total", "at", "number", "left"], LOADER);
+    let unreachable = generated.classes("block", Kind::Valid, Status::Unreachable);
+    assert!(unreachable.iter().any(|it| it.ends_with("& total = 0")), "{unreachable:?}");
+    generated.catches_each(
+        LOADER,
+        &[("mod 12", "mod 13"), ("left := 1, loading, 2", "left := 1, loading, 1")],
     );
 }

@@ -83,6 +83,13 @@ impl<'a> Evaluator<'a> {
         self.load(&self.model.variables, state);
     }
 
+    /// Loads only the variables at these positions, for a state that is wide.
+    pub fn load_part(&mut self, state: &[Value], positions: &[usize]) {
+        for &at in positions {
+            self.slots[self.model.variables[at].index()] = Some(Constant::Value(state[at].clone()));
+        }
+    }
+
     pub fn load(&mut self, symbols: &[SymbolId], values: &[Value]) {
         for (symbol, value) in symbols.iter().zip(values) {
             self.slots[symbol.index()] = Some(Constant::Value(value.clone()));

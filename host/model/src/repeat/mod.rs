@@ -18,7 +18,7 @@ use crate::{Effect, Expr, Operation, Outcome, State, Stepper, TraceStep, Value};
 /// The most calls that one step of a suite or of a scenario may stand for.
 pub const MAX_REPEAT: usize = 100_000_000;
 /// Fewer calls in a row are easier to review one by one.
-const MIN_FOLDED: usize = 8;
+pub const SHORTEST_RUN: usize = 8;
 
 /// Valid calls in a row, all the same, of which none leaves a choice of the next state.
 #[derive(Clone, Debug)]
@@ -141,28 +141,14 @@ impl Stepper<'_> {
     }
 
     /// Makes one step of each long run of the same call in `steps`, which lead on from `start`.
-    pub fn fold(&mut self, start: &State, steps: Vec<TraceStep>) -> Vec<TraceStep> {
-        let is_same = |a: &TraceStep, b: &TraceStep| {
-            (a.operation, &a.arguments) == (b.operation, &b.arguments)
-        };
-        if steps.chunk_by(is_same).all(|run| TraceStep::count(run) < MIN_FOLDED) {
-            return steps;
-        }
-        let mut folded: Vec<TraceStep> = Vec::new();
-        for run in steps.chunk_by(is_same) {
-            let (last, times) = (&run[run.len() - 1], TraceStep::count(run));
+    pub fn fold(&mut self, start: &State, steps: &[TraceStep]) -> Vec<TraceStep> {
+        fold_runs(steps, |earlier, last, times| {
             let operation = &self.instance.model.operations[last.operation];
-            let before = folded.last().map_or(start, |it| &it.outcome.state);
-            let is_one_step = times >= MIN_FOLDED
-                && (!operation.body.may_choose()
-                    || self.after_calls(before, operation, &last.arguments, times).as_ref()
-                        == Some(&last.outcome));
-            match is_one_step {
-                true => folded.push(TraceStep { times, ..last.clone() }),
-                false => folded.extend_from_slice(run),
-            }
-        }
-        folded
+            let before = earlier.last().map_or(start, |it| &it.outcome.state);
+            !operation.body.may_choose()
+                || self.after_calls(before, operation, &last.arguments, times).as_ref()
+                    == Some(&last.outcome)
+        })
     }
 
     /// Each call of `step` as a step of its own, if the first is made in `before`.
@@ -262,6 +248,29 @@ impl Stepper<'_> {
 
 /// The outcome after `times` calls, which are at least one, through one stretch after another.
 /// A proof costs as much as several calls, so while none succeeds, ever fewer are tried.
+impl TraceStep {
+    /// As [`Stepper::fold`], for steps that are known to leave no choice.
+    pub fn folded(steps: &[TraceStep]) -> Vec<TraceStep> {
+        fold_runs(steps, |_, _, _| true)
+    }
+}
+
+/// `is_certain` is given the steps before a run, its last, and its number of calls.
+fn fold_runs(
+    steps: &[TraceStep],
+    mut is_certain: impl FnMut(&[TraceStep], &TraceStep, usize) -> bool,
+) -> Vec<TraceStep> {
+    let mut folded = Vec::new();
+    for run in steps.chunk_by(|a, b| (a.operation, &a.arguments) == (b.operation, &b.arguments)) {
+        let (last, times) = (&run[run.len() - 1], TraceStep::count(run));
+        match times >= SHORTEST_RUN && is_certain(&folded, last, times) {
+            true => folded.push(TraceStep { times, ..last.clone() }),
+            false => folded.extend_from_slice(run),
+        }
+    }
+    folded
+}
+
 fn through(
     state: &State,
     mut times: usize,

@@ -9,6 +9,7 @@
 //! | Decision diagrams (the solver) | paths through many flags | for slices of flags and narrow numbers |
 //! | Driving counters, and guided search (`guided`) | long paths, such as counting | no |
 //! | Unrolling (the solver) | paths that need the right wide arguments | no |
+//! | Guessed comparisons (the solver) | no | what holds of wide numbers in each mode |
 //! | Induction (the solver) | some paths | for slices of any size |
 
 mod budgets;

@@ -16,6 +16,7 @@ pub enum Method {
     Diagrams,
     Counters,
     Filling,
+    Guesses,
     Climb,
     BestFirst,
     Induction,

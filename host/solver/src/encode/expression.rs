@@ -135,6 +135,7 @@ impl Encoder<'_> {
             RestrictRange | SubtractRange => {
                 Term::Set(self.keep(left, right, operator == RestrictRange, Term::right)?)
             }
+            Iterate => return None,
             Image => {
                 let pairs = self.keep(left, right, true, Term::left)?;
                 self.on_set(UnaryOp::Ran, &pairs)?

@@ -5,6 +5,7 @@
 //! Lemmas say nothing about the goal that led to them, so all goals of a slice share them.
 
 mod features;
+mod guesses;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -12,6 +13,7 @@ use std::collections::BinaryHeap;
 use itertools::Itertools;
 
 use self::features::Features;
+use self::guesses::Guesses;
 use crate::encode::{Choices, Encoder};
 use crate::frame::{Frame, Step};
 use crate::lit::Lit;
@@ -46,6 +48,8 @@ pub struct Induction<'a> {
     initial_choices: Choices,
     /// Level 0 is the initial states.
     levels: Vec<Level>,
+    /// `None` once they are proved, and where there are no wide numbers to guess at.
+    guesses: Option<Guesses>,
 }
 
 impl<'a> Induction<'a> {
@@ -60,7 +64,10 @@ impl<'a> Induction<'a> {
         let (is_initial, initial_choices) = now.is_initial(&mut encoder, scope);
         let features = Features::new(&mut encoder, scope, [&now, &next])?;
         let levels = vec![Level { is_active: is_initial, lemmas: Vec::new() }];
+        let guesses =
+            features.has_details().then(|| Guesses::new(&mut encoder.circuit, [&now, &next]));
         Some(Induction {
+            guesses,
             encoder,
             now,
             next,
@@ -76,6 +83,33 @@ impl<'a> Induction<'a> {
     pub fn rules_out(&mut self, goal: &Goal, budget: &mut Budget) -> bool {
         let (goal, _) = self.now.goal(&mut self.encoder, goal);
         self.encoder.circuit.solve(&goal, budget).is_impossible()
+    }
+
+    /// Goes on with the [`Guesses`]. Returns whether that has just made lemmas of them.
+    pub fn prove_guesses(&mut self, budget: &mut Budget) -> bool {
+        let Some(mut guesses) = self.guesses.take() else { return false };
+        let Ok(all) = self.refine(&mut guesses, budget) else {
+            self.guesses = Some(guesses);
+            return false;
+        };
+        self.encoder.circuit.require(all);
+        true
+    }
+
+    /// Returns that those hold which are true at first, and stay so together.
+    fn refine(&mut self, guesses: &mut Guesses, budget: &mut Budget) -> Result<Lit, Exhausted> {
+        while let now = guesses.hold(&mut self.encoder.circuit, 0)
+            && self.is_possible(&[self.levels[0].is_active, !now], budget)?
+        {
+            guesses.drop_refuted(&self.encoder.circuit, 0);
+        }
+        loop {
+            let [now, next] = [0, 1].map(|frame| guesses.hold(&mut self.encoder.circuit, frame));
+            if !self.is_possible(&[now, self.step.holds, !next], budget)? {
+                return Ok(now);
+            }
+            guesses.drop_refuted(&self.encoder.circuit, 1);
+        }
     }
 
     /// `Impossible` if no path through states that keep the invariant leads to `goal`.

@@ -1,5 +1,6 @@
 //! Walks an operation symbolically, and states each condition in it over the inputs alone.
 
+mod dispatch;
 mod relation;
 
 use std::rc::Rc;
@@ -7,6 +8,7 @@ use std::rc::Rc;
 use hil_model::{Action, ActionKind, Binder, Expr, ExprKind, Operation, Span, SymbolId};
 use itertools::Itertools;
 
+use self::dispatch::Dispatch;
 use self::relation::{Case, stored_when};
 use super::logic::differ;
 use super::site::{Path, Site, Usage, Values, read, shortest_of};
@@ -230,10 +232,12 @@ impl Body {
         let (decision, rest) =
             (self.decide(context), conditions.iter().map(Expr::negated).collect_vec());
         let (mut taken, mut sites) = (Vec::new(), Vec::new());
+        let dispatch = Dispatch::of(arms, &conditions);
         for (at, ((written, arm), condition)) in arms.iter().zip(&conditions).enumerate() {
             sites.push(self.sites.len());
-            self.note_decisive(written, &context.under(rest[..at].to_vec()));
-            let own = rest[..at].iter().chain([condition]).cloned().collect();
+            let mut own = dispatch.rivals(at).into_iter().map(|it| rest[it].clone()).collect_vec();
+            self.note_decisive(written, &context.under(own.clone()));
+            own.push(condition.clone());
             let inner = self.branch(decision, own, condition.span(), context);
             taken.push(self.walk(arm, &inner));
         }

@@ -27,6 +27,7 @@ pub enum Obstacle {
     Choice(usize),
 }
 
+#[derive(Default)]
 pub struct Mealy {
     /// The first is the initial one.
     pub states: IndexSet<State, FxBuildHasher>,
@@ -37,6 +38,8 @@ pub struct Mealy {
     pub edges: Vec<Vec<Edge>>,
     /// By state, a number for what can be observed of it.
     pub looks: Vec<usize>,
+    /// An edge is open though the model says what its call does.
+    pub lacks_calls: bool,
 }
 
 /// What one input does to two states.
@@ -55,8 +58,7 @@ impl Mealy {
         (max_states, max_edges): (usize, usize),
     ) -> Result<Mealy, Obstacle> {
         let states = IndexSet::from_iter([start.clone()]);
-        let mut machine =
-            Mealy { states, inputs: IndexSet::default(), edges: Vec::new(), looks: Vec::new() };
+        let mut machine = Mealy { states, ..Mealy::default() };
         // A state may bring new inputs, and those new states.
         let is_short = |it: &Mealy| it.edges.iter().position(|row| row.len() < it.inputs.len());
         loop {
@@ -121,7 +123,11 @@ impl Mealy {
                     Edge::Step(outcome, next)
                 }
                 Response::Refused => Edge::Refused,
-                Response::Open => Edge::Open,
+                Response::Unspecified => Edge::Open,
+                Response::Unusable => {
+                    self.lacks_calls = true;
+                    Edge::Open
+                }
             });
         }
         Ok(())

@@ -7,7 +7,7 @@
 mod identifiers;
 mod mealy;
 
-use hil_model::TraceStep;
+use hil_model::{SHORTEST_RUN, TraceStep};
 use hil_suite::{Guarantee, Status, Strategy};
 use itertools::Itertools;
 
@@ -17,7 +17,7 @@ use super::Sequencer;
 use super::calls::Calls;
 use super::experiment::Experiment;
 use super::trace::Trace;
-use crate::tuning::{COMPLETE, COMPLETE_AND_OBSERVABLE, COMPLETE_WITH_EXTRA_STATES, SHORTEST_RUN};
+use crate::tuning::{COMPLETE, COMPLETE_AND_OBSERVABLE, COMPLETE_WITH_EXTRA_STATES};
 
 /// What a complete suite is known to cover.
 pub struct Covered {
@@ -117,7 +117,11 @@ impl Sequencer<'_, '_> {
         let has_all_calls = calls.parameters.iter().all(|it| it.is_all_narrow);
         let refuses = machine.edges.iter().flatten().any(|edge| matches!(edge, Edge::Refused));
         let inputs = (!has_all_calls).then_some(machine.inputs.len());
-        Ok(Guarantee::complete(identifiers.distinct_states(), extra, inputs, refuses))
+        let guarantee = Guarantee::complete(identifiers.distinct_states(), extra, inputs, refuses);
+        Ok(match machine.lacks_calls {
+            true => guarantee.and("it leaves out each call that would break the invariant, or needs more room than `max_sizes` or the interface gives"),
+            false => guarantee,
+        })
     }
 }
 

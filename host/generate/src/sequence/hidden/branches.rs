@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::checker::Checker;
 use super::distinguish::{Finding, Search};
-use super::identify::{stale, stale_after};
+use crate::mutation::{stale, stale_after};
 use crate::partition::logic::differ;
 use crate::sequence::trace::Trace;
 use crate::sequence::transition::Transition;
@@ -21,6 +21,7 @@ impl Checker<'_, '_, '_> {
         &mut self,
         reach: &mut Reach,
         subjects: &[Subject],
+        alternatives: &[Subject],
         states: &[Trace],
     ) {
         let mut unknown = 0;
@@ -43,7 +44,9 @@ impl Checker<'_, '_, '_> {
                 let conditions = class.conditions.iter().cloned().chain(change).collect_vec();
                 // Each that is not shown takes all that it is given, and a model may have many.
                 self.allow(BRANCH_WORK / (1 + unknown));
-                let is_settled = self.dead[position].follows(reach, subject, &conditions)
+                let mut parts = alternatives.iter().filter(|it| it.index == own.operation);
+                let is_settled = parts
+                    .all(|it| self.dead[position].follows(reach, it, &conditions))
                     || self.show_in_one(&tests)
                     || self.show_elsewhere(&own, variable, states);
                 if !is_settled {

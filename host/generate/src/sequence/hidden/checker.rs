@@ -16,7 +16,7 @@ use crate::mutation::{Divergence, Observer};
 use crate::sequence::Sequencer;
 use crate::sequence::calls::Calls;
 use crate::sequence::experiment::Experiment;
-use crate::sequence::trace::{Trace, cut_at_changes, joined};
+use crate::sequence::trace::{Trace, cut_at_changes};
 use crate::strategy::Subject;
 use crate::tuning::{EXPLORING_WORK, FEW_STATE_CLASSES, MAX_STATE_CLASSES};
 
@@ -32,18 +32,19 @@ pub struct Checker<'c, 's, 'a> {
 }
 
 impl<'c, 's, 'a> Checker<'c, 's, 'a> {
-    /// `None` if nothing is hidden, or there is no test to start from.
+    /// `None` if there is no test to start from.
     pub fn new(
         sequencer: &'c mut Sequencer<'s, 'a>,
         calls: &'c mut Calls<'a>,
         reach: &mut Reach<'a>,
         subjects: &[Subject<'a>],
+        alternatives: &[Subject],
     ) -> Option<Self> {
         let (instance, hidden) =
             (sequencer.instance, sequencer.suite.options.guidance.hidden.clone());
-        let start = &sequencer.traces.first().filter(|_| !hidden.is_empty())?.start;
+        let start = &sequencer.traces.first()?.start;
         let symbols = hidden.iter().map(|&it| instance.model.variables[it]).collect_vec();
-        let dead = liveness::prove(reach, subjects, &symbols);
+        let dead = liveness::prove(reach, alternatives, &symbols);
         let is_read = |it: &Dead| !it.conditions.iter().any(|it| it.is_truth(true));
         let (read, unread): (Vec<usize>, Vec<usize>) =
             hidden.iter().zip(&dead).partition_map(|(&variable, dead)| {
@@ -66,7 +67,8 @@ impl<'c, 's, 'a> Checker<'c, 's, 'a> {
         self.allow(EXPLORING_WORK);
         let known = self.sequencer.traces.iter().flat_map(|trace| {
             let before = trace.steps.split_last().map_or(&[][..], |it| it.1);
-            [before, &trace.steps].map(|it| Trace { start: trace.start.clone(), steps: joined(it) })
+            [before, &trace.steps]
+                .map(|it| Trace { start: trace.start.clone(), steps: TraceStep::folded(it) })
         });
         let mut candidates = known.map(Some).collect_vec();
         let calls = candidates.iter().flatten().map(|it| TraceStep::count(&it.steps));
@@ -87,7 +89,7 @@ impl<'c, 's, 'a> Checker<'c, 's, 'a> {
                     candidates.push(Some(trace.followed_by(step)));
                 }
             }
-            self.traces.push(Trace { steps: joined(&trace.steps), ..trace });
+            self.traces.push(Trace { steps: TraceStep::folded(&trace.steps), ..trace });
             if self.traces.len() == MAX_STATE_CLASSES || self.distinguisher.is_spent() {
                 break;
             }

@@ -19,6 +19,7 @@ use super::checks::{Account, Case};
 use super::distinguish::{Search, Sequence};
 use super::novelty::hash;
 use crate::mutation::Divergence;
+use crate::sequence::calls::Number;
 use crate::sequence::thresholds::number;
 use crate::tuning::{CHECKING_WORK, EXPLORING_WORK, RANK_LIMITS, WIDTHS};
 
@@ -67,9 +68,11 @@ impl Checker<'_, '_, '_> {
                 let calls = &mut self.distinguisher.space.calls;
                 for step in calls.responses(state, operation).steps.iter().cloned() {
                     let narrow = own.narrow.iter().map(|&at| &step.arguments[at]).collect_vec();
-                    let ends = own.wide.iter().map(|&(at, (low, high))| {
-                        [low, high].map(|end| number(&step.arguments[at]) == Some(end))
-                    });
+                    let ends = own.wide.iter().map(
+                        |&Number { position: at, range: (low, high), .. }| {
+                            [low, high].map(|end| number(&step.arguments[at]) == Some(end))
+                        },
+                    );
                     cases.push(Case {
                         trace,
                         class: hash((calls.path(state, operation, &step.arguments), narrow)),
@@ -143,7 +146,7 @@ impl Checker<'_, '_, '_> {
     fn check_low_bytes(&mut self, account: &mut Account, case: &Case) {
         let (before, operation) = (self.traces[case.trace].state().clone(), case.step.operation);
         let parameters = self.distinguisher.space.calls.parameters.clone();
-        for (&(at, (low, high)), bits, side) in
+        for (&Number { position: at, range: (low, high), .. }, bits, side) in
             iproduct!(&parameters[operation].wide, WIDTHS, [1, -1])
         {
             let (key, mut arguments) =

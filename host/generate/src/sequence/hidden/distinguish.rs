@@ -11,8 +11,8 @@ use super::novelty::{Novelty, hash};
 use super::space::Space;
 use crate::mutation::{Divergence, Observer};
 use crate::sequence::calls::Input;
+use crate::sequence::calls::Number;
 use crate::sequence::thresholds::number;
-use crate::sequence::trace::joined;
 use crate::tuning::{
     DEEP_SEARCH, EXHAUSTIVE_SEARCH, LAST_CALLS, NARROW_SEARCH, STEP_WORK, WIDE_SEARCH,
 };
@@ -165,7 +165,7 @@ impl<'c, 'a> Distinguisher<'c, 'a> {
                 if let refused @ Some(_) = refused.find(|call| self.accepts(right, wrong, call)) {
                     let steps =
                         finder.path_to(node).into_iter().map(|it| it.0.clone()).collect_vec();
-                    return Finding::Shown(Sequence { steps: joined(&steps), refused });
+                    return Finding::Shown(Sequence { steps: TraceStep::folded(&steps), refused });
                 }
             }
             for (pair, step) in next {
@@ -227,7 +227,9 @@ impl<'c, 'a> Distinguisher<'c, 'a> {
         }
         for key in differing_keys(right, wrong) {
             for step in all.iter().unique_by(|it| it.operation) {
-                for &(position, _) in &self.space.calls.parameters.clone()[step.operation].wide {
+                for &Number { position, .. } in
+                    &self.space.calls.parameters.clone()[step.operation].wide
+                {
                     let mut arguments = step.arguments.clone();
                     arguments[position] = key.clone();
                     moves.extend(self.space.calls.stepper.step(right, step.operation, &arguments));
@@ -257,7 +259,7 @@ impl<'c, 'a> Distinguisher<'c, 'a> {
                 tried = hidden.midpoint(last.times);
             }
         }
-        joined(&[steps, vec![last]].concat())
+        TraceStep::folded(&[steps, vec![last]].concat())
     }
 }
 

@@ -7,23 +7,10 @@ use itertools::Itertools;
 
 use super::checker::Checker;
 use super::distinguish::{Search, Sequence};
-use crate::mutation::{Divergence, Mutant, mutants_of};
+use crate::mutation::{Divergence, Mutant, mutants_of, stale_after};
 use crate::sequence::trace::{Trace, cut_at_changes};
 use crate::strategy::Subject;
 use crate::tuning::{IDENTIFYING_WORK, SHORT_SEQUENCE, TESTS_PER_FAULT};
-
-/// `after`, if the call had left `variable` as it was in `before`, and that is wrong.
-pub fn stale(before: &State, after: &State, variable: usize) -> Option<State> {
-    (before[variable] != after[variable]).then(|| {
-        let mut state = after.to_vec();
-        state[variable] = before[variable].clone();
-        state.into()
-    })
-}
-
-pub fn stale_after(test: &Test, variable: usize) -> Option<State> {
-    stale(test.route.last_state(), &test.route.outcome()?.state, variable)
-}
 
 impl Checker<'_, '_, '_> {
     pub fn identify(&mut self, subjects: &[Subject]) {

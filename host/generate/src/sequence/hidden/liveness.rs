@@ -8,7 +8,7 @@
 
 use std::collections::BTreeSet;
 
-use hil_model::{ActionKind, Expr, Role, SymbolId};
+use hil_model::{Action, ActionKind, Expr, Model, Operation, Role, SymbolId};
 use hil_search::reach::Reach;
 use hil_search::tuning::QUERY_WORK;
 use hil_solver::{Budget, Goal, Validity};
@@ -25,10 +25,34 @@ pub struct Dead {
     pub conditions: Vec<Expr>,
 }
 
+/// The operations, with each `SELECT … WHEN` that is a whole body as one operation for each of its
+/// alternatives, since only those say what they assign. Each has the index of the one that it is from.
+pub fn alternatives(model: &Model) -> Vec<(usize, Operation)> {
+    fn of(body: &Action) -> Vec<Action> {
+        let within = |wrap: fn(Expr, Box<Action>) -> ActionKind, condition: &Expr, inner| {
+            let wrapped = |it: Action| Action { kind: wrap(condition.clone(), it.into()), ..*body };
+            of(inner).into_iter().map(wrapped).collect()
+        };
+        match &body.kind {
+            ActionKind::Choice(parts) => parts.iter().flat_map(of).collect(),
+            ActionKind::Guard(condition, inner) => within(ActionKind::Guard, condition, inner),
+            ActionKind::Require(condition, inner) => within(ActionKind::Require, condition, inner),
+            _ => vec![body.clone()],
+        }
+    }
+    let each = model.operations.iter().enumerate().flat_map(|(index, whole)| {
+        of(&whole.body).into_iter().map(move |body| {
+            let Operation { name, span, parameters, results, .. } = Operation::clone(whole);
+            (index, Operation::new(name, span, parameters, results, body))
+        })
+    });
+    each.collect()
+}
+
 /// Conjuncts that are true of every call in which something is read.
 type Reading = Vec<Expr>;
 
-/// For each of `hidden`.
+/// For each of `hidden`. The subjects are the model's [`alternatives`].
 pub fn prove(reach: &mut Reach, subjects: &[Subject], hidden: &[SymbolId]) -> Vec<Dead> {
     let mut unread: BTreeSet<SymbolId> = hidden.iter().copied().collect();
     while let Some(&read) = unread
@@ -100,11 +124,12 @@ impl Dead {
             })
     }
 
-    /// Whether it is dead after every call that meets `conditions`.
+    /// Whether it is dead after every call of an alternative that meets `conditions`.
     pub fn follows(&self, reach: &mut Reach, subject: &Subject, conditions: &[Expr]) -> bool {
         let after = self.conditions.iter().filter_map(|it| read(&subject.body.outcome, it));
-        let is_alive = any(after, subject.operation.inputs.predicate()).negated();
-        is_impossible(reach, subject, conditions, &is_alive)
+        let guard = subject.operation.inputs.predicate();
+        let is_alive = any(after, guard).negated();
+        is_impossible(reach, subject, &[conditions, &guard.conjuncts()].concat(), &is_alive)
     }
 }
 

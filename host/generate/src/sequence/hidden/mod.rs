@@ -37,11 +37,18 @@ impl<'a> Sequencer<'_, 'a> {
     ) -> Option<usize> {
         let has_counters = self.suite.options.has(Strategy::Counters);
         let is_complete = covered.guarantee.is_complete && !covered.states.is_empty();
-        let mut checker = Checker::new(self, calls, reach, subjects)?;
+        if self.suite.options.guidance.hidden.is_empty() {
+            return None;
+        }
+        let operations = liveness::alternatives(&self.instance.model);
+        let alternatives =
+            operations.iter().map(|(index, it)| Subject::of(self.instance, *index, it));
+        let alternatives: Vec<Subject> = alternatives.collect();
+        let mut checker = Checker::new(self, calls, reach, subjects, &alternatives)?;
         if has_counters {
             checker.check_counters(is_complete);
         }
-        checker.account_for_branches(reach, subjects, &covered.states);
+        checker.account_for_branches(reach, subjects, &alternatives, &covered.states);
         if !is_complete {
             checker.identify(subjects);
         }

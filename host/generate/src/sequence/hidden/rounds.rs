@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::checker::Checker;
 use super::checks::{Account, Case};
 use super::novelty::{Novelty, hash};
-use crate::sequence::trace::{Trace, joined};
+use crate::sequence::trace::Trace;
 use crate::tuning::{NARROW_SEARCH, STARTS_PER_ROUND};
 
 /// How far a value is in its round.
@@ -80,7 +80,7 @@ impl Checker<'_, '_, '_> {
                     );
                     let known = starts.entry(path).or_default();
                     if is_novel || known.is_empty() {
-                        known.push(joined(&finder.steps_through(node, step)));
+                        known.push(TraceStep::folded(&finder.steps_through(node, step)));
                     }
                 } else if is_novel {
                     finder.push(node, step.clone(), after.clone());

@@ -192,8 +192,8 @@ fn state_thresholds(model: &Model, operation: usize, own: &Parameters) -> Vec<(E
         });
         let at_end = |is_high: bool| {
             threshold.substitute(&|symbol| {
-                let (_, (low, high)) = own.wide.iter().find(|it| symbols[it.0] == symbol)?;
-                Some(literal(Value::int(if is_high { *high } else { *low })))
+                let (low, high) = own.wide.iter().find(|it| symbols[it.position] == symbol)?.range;
+                Some(literal(Value::int(if is_high { high } else { low })))
             })
         };
         match is_of_state(&threshold) {

@@ -31,6 +31,8 @@ pub struct Caller {
     /// Whether some state has had more calls or outcomes than a first look takes in.
     pub is_sampled: bool,
     pub is_enabled: bool,
+    /// Whether some call has had several outcomes. The guards of a `SELECT` mostly leave only one.
+    has_chosen: bool,
     /// Whether the interface may be unable to carry an outcome that the model allows.
     may_overflow: bool,
 }
@@ -47,6 +49,7 @@ impl Caller {
             calls: Memo::new(table.columns_of(&context.uses.variables_in(guard))),
             is_sampled: false,
             is_enabled: false,
+            has_chosen: false,
             may_overflow: written.iter().any(|&it| context.instance.may_overflow(it)),
         }
     }
@@ -81,6 +84,11 @@ impl Graph {
     pub fn writers(&self, columns: &[usize]) -> Vec<usize> {
         let writes = |caller: &&Caller| caller.written.iter().any(|it| columns.contains(it));
         self.callers.iter().filter(writes).map(|caller| caller.operation).collect()
+    }
+
+    /// The operations that have been seen to leave the controller a choice.
+    pub fn choosers(&self) -> Vec<usize> {
+        self.callers.iter().filter(|it| it.has_chosen).map(|it| it.operation).collect()
     }
 
     /// The steps of one call.
@@ -179,6 +187,7 @@ impl Graph {
         rows.sort();
         rows.dedup();
         caller.is_enabled |= !rows.is_empty();
+        caller.has_chosen |= rows.len() > 1;
         let at_risk = if caller.may_overflow { &outcomes.values[..] } else { &[] };
         let is_carried = context.stepper.carries(call.operation, &call.arguments, at_risk);
         let is_certain = outcomes.complete && rows.len() == 1 && is_carried;

@@ -60,17 +60,19 @@ impl Attempt<'_, '_> {
                     Domain::Int(range) => range.count().is_some_and(|it| it <= MAX_FILLED),
                     other => other.capacity().is_some_and(|it| it <= MAX_FILLED),
                 };
-            let counters = self.counters().into_iter().filter(is_narrow).rev();
+            let counters = self.counters().into_iter().filter(is_narrow);
             counters.filter_map(|it| Some(Count::new(it, true, node?, Vec::new()))).collect()
         });
         let known = Some(self.graph.len()).filter(|_| !self.graph.is_exhausted())?;
-        while !budget.is_spent()
-            && let Some(count) = counts.last_mut()
-        {
-            if self.advance(count, budget).is_none() && !budget.is_spent() {
-                counts.pop();
+        // One that needs more than this budget allows is kept for the next, which is larger.
+        counts.retain_mut(|count| {
+            loop {
+                match self.advance(count, budget) {
+                    Answer::Found(()) => {}
+                    stuck => return !stuck.is_impossible(),
+                }
             }
-        }
+        });
         (self.graph.len() > known).then(|| self.scan())?
     }
 
@@ -108,7 +110,7 @@ impl Attempt<'_, '_> {
             if let Some(found) = self.finish_within(DETOUR_DEPTHS[0], count.node, budget) {
                 return Some(found);
             }
-            if self.advance(count, budget).is_none() {
+            if self.advance(count, budget).found().is_none() {
                 let deepest = DETOUR_DEPTHS[DETOUR_DEPTHS.len() - 1];
                 return self.finish_within(deepest, count.node, budget);
             }
@@ -122,39 +124,49 @@ impl Attempt<'_, '_> {
     }
 
     /// Moves as far as last time, or else as far as the fewest steps can.
-    fn advance(&mut self, count: &mut Count, budget: &mut Budget) -> Option<()> {
-        let before = self.reading(count, count.node)?;
+    fn advance(&mut self, count: &mut Count, budget: &mut Budget) -> Answer<()> {
+        let Some(before) = self.reading(count, count.node) else { return Answer::Impossible };
         // Several steps may have begun with one that only opens the way, and so moved too little.
         let again =
             count.stride.filter(|it| it.0 == DETOUR_DEPTHS[0]).and_then(|(depth, distance)| {
                 let goal = self.further(count, before, distance);
                 Some((depth, self.path_from(count.node, &goal, depth, budget).found()?))
             });
-        let (depth, path) = again.or_else(|| {
-            let goal = self.further(count, before, 1);
-            let mut depths = DETOUR_DEPTHS.into_iter();
-            depths.find_map(|depth| Some((depth, self.furthest(count, &goal, depth, budget)?)))
-        })?;
-        let node = self.replay(count.node, &path).filter(|&it| self.graph.sound[it])?;
-        let moved = self.reading(count, node)? - before;
-        let distance = if count.is_upward { moved } else { -moved };
-        (distance > 0).then(|| (count.node, count.stride) = (node, Some((depth, distance))))
+        let found = again.map_or_else(|| self.furthest(count, before, budget), Answer::Found);
+        let Answer::Found((depth, path)) = found else { return found.map(drop) };
+        let node = self.replay(count.node, &path).filter(|&it| self.graph.sound[it]);
+        let moved = node.and_then(|node| Some((node, self.reading(count, node)? - before)));
+        match moved.map(|(node, by)| (node, if count.is_upward { by } else { -by })) {
+            Some((node, distance @ 1..)) => {
+                (count.node, count.stride) = (node, Some((depth, distance)));
+                Answer::Found(())
+            }
+            _ => Answer::Impossible,
+        }
     }
 
-    /// On the way up the other counters are made large too, as one of them may be the limit.
+    /// The fewest steps that move it at all, as far as they can, and their depth.
+    /// The first move up makes the other counters large too, as one of them may be the limit.
     fn furthest(
         &mut self,
         count: &Count,
-        goal: &Goal,
-        depth: usize,
+        from: i128,
         budget: &mut Budget,
-    ) -> Option<ProposedPath> {
-        let others = if count.is_upward { self.counters() } else { Vec::new() };
+    ) -> Answer<(usize, ProposedPath)> {
+        let is_first = count.stride.is_none();
+        let others = if count.is_upward && is_first { self.counters() } else { Vec::new() };
         let steered = [count.variable].into_iter().chain(others).unique().collect_vec();
-        let (start, avoided) = (self.graph.state(count.node), self.solvers.choosers.clone());
+        let (start, avoided) = (self.graph.state(count.node), self.graph.choosers());
+        let goal = &self.further(count, from, 1);
         let wanted = Wanted { start: Some(&start), goal, avoided: &avoided };
-        let unrolling = self.solvers.unrolling(self.graph, depth, *budget)?;
-        unrolling.steered_path(wanted, &steered, &mut || count.is_upward, budget).found()
+        let mut answers = DETOUR_DEPTHS.into_iter().map(|depth| {
+            let Some(unrolling) = self.solvers.unrolling(self.graph, depth, *budget) else {
+                return Answer::OutOfBudget;
+            };
+            let path = unrolling.steered_path(wanted, &steered, &mut || count.is_upward, budget);
+            path.map(|path| (depth, path))
+        });
+        answers.find(|it| !it.is_impossible()).unwrap_or(Answer::Impossible)
     }
 
     pub(super) fn path_from(

@@ -15,7 +15,8 @@ use crate::reach::starts::Starts;
 use crate::reach::tally::Method;
 use crate::reach::{Proof, Search};
 use crate::tuning::{
-    DETOUR_DEPTHS, DIAGRAM_QUERY_WORK, FINAL_SCAN_WORK, MUCH_DEEPER, SCAN_WORK, UNROLLING_DEPTHS,
+    DETOUR_DEPTHS, DIAGRAM_QUERY_WORK, FINAL_SCAN_WORK, MUCH_DEEPER, QUERY_WORK, SCAN_WORK,
+    UNROLLING_DEPTHS,
 };
 
 pub struct Attempt<'s, 'a> {
@@ -255,6 +256,12 @@ impl<'s, 'a> Attempt<'s, 'a> {
             budget.lend(share, |it| guide.advance(self.context, self.graph, &mut self.target, it))
         })?;
         self.finish(node, member)
+    }
+
+    /// Proves guesses that serve all goals, once induction has been tried for one.
+    pub(super) fn guess(&mut self, budget: &mut Budget) -> Option<Search> {
+        let is_new = self.solvers.lemmas()?.prove_guesses(budget);
+        is_new.then(|| self.recall_proof(&mut Budget(QUERY_WORK)))?
     }
 
     fn induct(&mut self, budget: &mut Budget) -> Option<Search> {

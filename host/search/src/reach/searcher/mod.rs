@@ -24,8 +24,8 @@ use super::tally::Method;
 use super::{Depth, Search};
 use crate::tuning::{
     COUNTER_PACE, DIAGRAM_PACE, DIAGRAM_QUERY_WORK, DIAGRAM_WORK_PER_OPERATION, EXHAUSTIVE_PACE,
-    FEW_STATES, FILLING_PACE, FIRST_EXPLORATION, FIRST_EXPLORATION_OF_FEW, FIRST_SHARE, HEAD_START,
-    SAMPLING_PACE, SHARE_GROWTH,
+    FEW_STATES, FILLING_PACE, FIRST_EXPLORATION, FIRST_EXPLORATION_OF_FEW, FIRST_SHARE,
+    GUESSING_PACE, HEAD_START, SAMPLING_PACE, SHARE_GROWTH,
 };
 
 /// A method whose results serve all goals of a slice.
@@ -34,6 +34,7 @@ enum Investment {
     Diagrams,
     Counters,
     Filling,
+    Guesses,
     Exploration,
 }
 
@@ -45,7 +46,7 @@ pub struct Searcher<'a> {
     fillings: Option<Vec<Count>>,
     /// What single goals have spent, and what each investment has had.
     spent: u64,
-    invested: [u64; 4],
+    invested: [u64; 5],
 }
 
 impl<'a> Searcher<'a> {
@@ -66,7 +67,7 @@ impl<'a> Searcher<'a> {
             graph,
             fillings: None,
             spent: HEAD_START,
-            invested: [0; 4],
+            invested: [0; 5],
         }
     }
 
@@ -122,6 +123,7 @@ impl<'a> Searcher<'a> {
             let all = [
                 Investment::Counters,
                 Investment::Filling,
+                Investment::Guesses,
                 Investment::Diagrams,
                 Investment::Exploration,
             ];
@@ -142,6 +144,7 @@ impl<'a> Searcher<'a> {
                     Investment::Filling => {
                         attempt.run(Method::Filling, budget, |it, budget| it.fill(fillings, budget))
                     }
+                    Investment::Guesses => attempt.run(Method::Guesses, budget, Attempt::guess),
                     Investment::Exploration => {
                         attempt.run(Method::Exploration, budget, Attempt::explore)
                     }
@@ -186,6 +189,7 @@ impl Investment {
             }
             Investment::Counters => COUNTER_PACE,
             Investment::Filling => FILLING_PACE,
+            Investment::Guesses => GUESSING_PACE,
             Investment::Exploration if graph.is_listable => EXHAUSTIVE_PACE,
             Investment::Exploration => SAMPLING_PACE,
         };

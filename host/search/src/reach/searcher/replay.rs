@@ -197,7 +197,7 @@ impl Attempt<'_, '_> {
         if is_for_a_test && !preamble.iter().all(|step| is_carried(self.context.instance, step)) {
             return None;
         }
-        let preamble = self.context.stepper.fold(&start, preamble);
+        let preamble = self.context.stepper.fold(&start, &preamble);
         let state = preamble.last().map_or(&start, |step| &step.outcome.state);
         let Member { call, mut expected } =
             self.target.confirm(self.context, state, call).found()?;
