@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::boards::repository;
-use crate::command::{Finished, command};
+use crate::command::{Finished, Folder, command};
 
 pub struct Row {
     pub path: PathBuf,
@@ -54,4 +54,13 @@ pub fn manifest(folder: &str) -> Vec<Row> {
     let header = lines.next().expect("there is a header");
     let row = |cells: BTreeMap<String, String>| Row { path: folder.join(&cells["path"]), cells };
     lines.map(|cells| row(header.clone().zip(cells).collect())).collect()
+}
+
+/// A folder with the model and the settings of a case in `faults`, and the text of its glue.
+pub fn fault(name: &str) -> (Folder, String) {
+    let case = repository().join("../shared/faults").join(name);
+    let read = |file| std::fs::read_to_string(case.join(file)).expect("../shared is there");
+    let folder = Folder::empty();
+    ["m.mch", "hil.toml"].into_iter().for_each(|file| folder.write(file, &read(file)));
+    (folder, read("glue.c"))
 }

@@ -111,7 +111,7 @@ impl Evaluator<'_> {
                     Value::Bool(false)
                 })
             };
-            model.variables.iter().map(value).collect()
+            this.projection.as_deref().unwrap_or(&model.variables).iter().map(value).collect()
         });
         unset.map_or(Ok(state), |it| {
             Err(Problem::Unassigned(model[it].name.clone()).at(model[it].span))

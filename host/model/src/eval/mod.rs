@@ -9,6 +9,7 @@ mod operators;
 mod spaces;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub use self::enumerate::Found;
 pub use self::error::{EvalError, EvalResult, Problem};
@@ -40,6 +41,8 @@ pub struct Evaluator<'a> {
     pub hints: BTreeMap<SymbolId, Vec<Value>>,
     /// The pattern whose values were last sampled.
     pub sampled: Option<Expr>,
+    /// If set, the state in an outcome has only these variables. Copying all can be most of a call.
+    pub projection: Option<Arc<[SymbolId]>>,
     /// The work that one public call may do.
     pub work_limit: u64,
     work_left: u64,
@@ -63,6 +66,7 @@ impl<'a> Evaluator<'a> {
             breadth: 1 << 16,
             hints: BTreeMap::new(),
             sampled: None,
+            projection: None,
             work_limit: DEFAULT_WORK,
             work_left: DEFAULT_WORK,
             steps: 0,

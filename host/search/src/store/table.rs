@@ -1,7 +1,10 @@
 //! States as rows of numbers, which are cheap to keep, hash and compare.
 
+use std::sync::Arc;
+
 use hil_model::{Evaluator, Model, State, SymbolId, Value};
 use indexmap::IndexSet;
+use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 /// For each column, the number of its value there.
@@ -47,6 +50,10 @@ impl Table {
         variables.into_iter().filter_map(column).collect()
     }
 
+    pub fn symbols(&self, columns: &[usize]) -> Arc<[SymbolId]> {
+        columns.iter().map(|&it| self.columns[it].symbol).collect()
+    }
+
     pub fn value(&self, row: &[u32], column: usize) -> &Value {
         self.numbered(column, row[column])
     }
@@ -80,9 +87,19 @@ impl Table {
 
     /// `before`, with the `written` columns as they are in `state`.
     pub fn row_after(&mut self, before: &[u32], written: &[usize], state: &[Value]) -> Row {
+        let values = written.iter().map(|&it| &state[self.columns[it].variable]).collect_vec();
+        self.row_with(before, written, values)
+    }
+
+    /// `before`, with one of `values` in each of the `written` columns.
+    pub fn row_with<'v>(
+        &mut self,
+        before: &[u32],
+        written: &[usize],
+        values: impl IntoIterator<Item = &'v Value>,
+    ) -> Row {
         let mut row = Row::from(before);
-        for &column in written {
-            let value = &state[self.columns[column].variable];
+        for (&column, value) in written.iter().zip(values) {
             if self.value(before, column) != value {
                 row[column] = self.number(column, value);
             }

@@ -13,6 +13,7 @@ pub struct Recorder {
     now_us: u64,
     state: Vec<u8>,
     is_real_time: bool,
+    last_stall: Moment,
     /// What [`Client::time_without_core`] gave after the last recording.
     without_core_us: u64,
     /// By how much that had grown during it.
@@ -44,7 +45,8 @@ impl Recorder {
     ) -> Recording {
         let reset = entries.iter().rposition(|entry| matches!(entry.kind, Kind::Reset { .. }));
         if let Some(Kind::Reset { is_real_time }) = reset.map(|at| entries[at].kind) {
-            (self.now_us, self.is_real_time) = (0, is_real_time);
+            (self.now_us, self.is_real_time, self.last_stall) =
+                (0, is_real_time, Moment::default());
         }
         if self.is_real_time {
             // A stall at the very end of a recording is reported in the next.
@@ -96,11 +98,23 @@ impl Recorder {
                 interface.decode_state(&self.state).map(Happening::Shown)
             }
         };
-        let at = Moment {
-            earliest_us: self.now_us.saturating_sub(span_us.into()),
-            latest_us: self.now_us,
-        };
+        let at = self.moment(kind, span_us);
         Entry { at, what: what.unwrap_or_else(Happening::Malformed) }
+    }
+
+    /// When the entry that has just been read may have happened.
+    fn moment(&mut self, kind: Kind, span_us: u32) -> Moment {
+        let earliest_us = self.now_us.saturating_sub(span_us.into());
+        let at = Moment { earliest_us, latest_us: self.now_us };
+        match kind {
+            Kind::Stall | Kind::Holdup => self.last_stall = at,
+            // The controller knows the time from its last cycle, which may have been before the stall.
+            Kind::Call if earliest_us <= self.last_stall.latest_us => {
+                return at.hull(self.last_stall);
+            }
+            _ => {}
+        }
+        at
     }
 }
 
@@ -109,5 +123,22 @@ fn answer(cue: &Cue, bytes: &[u8], interface: &Interface) -> Result<Answer, Malf
         Some(Action::Call(operation, _)) => interface.decode_answer(Some(*operation), bytes),
         Some(Action::Inject(_)) => Ok(Interface::injection_answer(bytes)),
         _ => Err(Malformed { name: None, defect: Defect::Unreadable }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_straight_after_a_stall_may_count_from_before_it() {
+        let mut recorder = Recorder { now_us: 54_000, ..Recorder::default() };
+        recorder.moment(Kind::Stall, 3_000);
+        assert_eq!(
+            recorder.moment(Kind::Call, 0),
+            Moment { earliest_us: 51_000, latest_us: 54_000 }
+        );
+        recorder.now_us = 55_000;
+        assert_eq!(recorder.moment(Kind::Call, 0), Moment::at(55_000));
     }
 }

@@ -1,8 +1,9 @@
 //! The calls that can be made in a state, and where they lead.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use hil_model::{Found, Value};
+use hil_model::{Found, Outcome, SymbolId, Value};
 use hil_solver::Hints;
 use itertools::Itertools;
 
@@ -33,8 +34,9 @@ pub struct Caller {
     pub is_enabled: bool,
     /// Whether some call has had several outcomes. The guards of a `SELECT` mostly leave only one.
     has_chosen: bool,
-    /// Whether the interface may be unable to carry an outcome that the model allows.
-    may_overflow: bool,
+    /// The variables of `written`, unless it takes a whole state to tell whether an outcome fits
+    /// the interface and the controller's room.
+    projection: Option<Arc<[SymbolId]>>,
 }
 
 impl Caller {
@@ -42,15 +44,18 @@ impl Caller {
         let access = &context.uses.operations[operation];
         let own = &context.instance.model.operations[operation];
         let (guard, written) = (own.inputs.predicate(), own.body.writes());
+        let needs_whole_states = context.instance.has_max_sizes()
+            || written.iter().any(|&it| context.instance.may_overflow(it));
+        let written = table.columns_of(&access.writes);
         Caller {
             operation,
-            written: table.columns_of(&access.writes),
+            projection: (!needs_whole_states).then(|| table.symbols(&written)),
+            written,
             used: table.columns_of(access.reads.iter().merge(&access.writes).dedup()),
             calls: Memo::new(table.columns_of(&context.uses.variables_in(guard))),
             is_sampled: false,
             is_enabled: false,
             has_chosen: false,
-            may_overflow: written.iter().any(|&it| context.instance.may_overflow(it)),
         }
     }
 }
@@ -180,15 +185,20 @@ impl Graph {
         call: &Rc<Move>,
         into: &mut Vec<Step>,
     ) -> bool {
-        let (outcomes, caller) = (context.outcomes(call), &mut self.callers[caller]);
-        let rows = outcomes.values.iter();
-        let mut rows =
-            rows.map(|it| self.table.row_after(row, &caller.written, &it.state)).collect_vec();
+        let caller = &mut self.callers[caller];
+        context.stepper.evaluator.projection.clone_from(&caller.projection);
+        let outcomes = context.outcomes(call);
+        let is_projected = context.stepper.evaluator.projection.take().is_some();
+        let row_after = |it: &Outcome| match is_projected {
+            true => self.table.row_with(row, &caller.written, it.state.iter()),
+            false => self.table.row_after(row, &caller.written, &it.state),
+        };
+        let mut rows = outcomes.values.iter().map(row_after).collect_vec();
         rows.sort();
         rows.dedup();
         caller.is_enabled |= !rows.is_empty();
         caller.has_chosen |= rows.len() > 1;
-        let at_risk = if caller.may_overflow { &outcomes.values[..] } else { &[] };
+        let at_risk = if is_projected { &[] } else { &outcomes.values[..] };
         let is_carried = context.stepper.carries(call.operation, &call.arguments, at_risk);
         let is_certain = outcomes.complete && rows.len() == 1 && is_carried;
         into.extend(rows.into_iter().map(|row| Step { call: call.clone(), row, is_certain }));
