@@ -5,6 +5,7 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use hil::{GenerateOptions, Reports, Shard, StoreOptions, SuiteSource, Target, VerdictOptions};
 
@@ -238,4 +239,13 @@ pub fn discard_old_reports(words: &[OsString]) {
     paths("--junit").into_iter().for_each(|junit| Reports { junit, ..none() }.discard());
     paths("--html").into_iter().for_each(|html| Reports { html, ..none() }.discard());
     paths("--matrix").into_iter().for_each(|matrix| Reports { matrix, ..none() }.discard());
+}
+
+/// Parses the name of one of `all`.
+pub fn one_of<T: Sync>(
+    all: &'static [T],
+    name: fn(&T) -> &'static str,
+) -> impl TypedValueParser<Value = &'static T> {
+    let find = move |given: String| all.iter().find(|it| name(it) == given).expect("clap checked");
+    PossibleValuesParser::new(all.iter().map(name)).map(find)
 }

@@ -10,6 +10,7 @@ mod faults;
 mod injection;
 mod inspect;
 mod machines;
+mod mutant;
 mod mutation;
 mod partition;
 mod plan;
@@ -24,7 +25,8 @@ use hil_search::reach::Reach;
 use hil_suite::{Suite, SuiteOptions};
 pub use inspect::{Finding, Inspector, SplitCheck};
 pub use machines::test_machine;
-pub use mutation::{Fate, Mutant, Score, StrategyScore};
+pub use mutant::Mutant;
+pub use mutation::{Fate, Score, StrategyScore};
 pub use stale::load_current;
 
 /// The same instance and options always give the same suite. Fails if there is no initial state,

@@ -6,8 +6,8 @@ use clap::Args;
 use hil::Target;
 use hil::init::{Board, BoardCheck};
 
-use super::project::one_of;
 use crate::arguments::ForceArguments;
+use crate::arguments::one_of;
 use crate::progress::Style;
 use crate::terminal::{Status, Terminal};
 

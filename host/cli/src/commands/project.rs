@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use hil::init::{Board, Example, NewMapping, NewProject};
@@ -11,7 +11,7 @@ use hil::{BindOptions, Error, SelfTestOptions};
 use hil_report::shell_word;
 use serde_json::json;
 
-use crate::arguments::{ModelArguments, StrategyArguments};
+use crate::arguments::{ModelArguments, StrategyArguments, one_of};
 use crate::terminal::{Status, Terminal};
 
 #[derive(Subcommand)]
@@ -92,14 +92,6 @@ pub struct InitArguments {
     /// Write a mapping for `can`, with the names of this file's signals
     #[arg(long, value_name = "FILE", requires = "model", conflicts_with_all = ["lang", "board", "elf", "existing"])]
     dbc: Option<PathBuf>,
-}
-
-pub fn one_of<T: Sync>(
-    all: &'static [T],
-    name: fn(&T) -> &'static str,
-) -> impl TypedValueParser<Value = &'static T> {
-    let find = move |given: String| all.iter().find(|it| name(it) == given).expect("clap checked");
-    PossibleValuesParser::new(all.iter().map(name)).map(find)
 }
 
 fn init(arguments: InitArguments, terminal: &Terminal) -> Status {

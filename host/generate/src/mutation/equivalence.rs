@@ -5,8 +5,8 @@ use hil_search::tuning::QUERY_WORK;
 use hil_solver::{Budget, Goal, Validity};
 use itertools::Itertools;
 
-use super::Mutant;
 use crate::Inspector;
+use crate::mutant::Mutant;
 use crate::partition::cases::may_be_undefined;
 use crate::partition::logic::any;
 use crate::partition::{Site, Usage};

@@ -5,8 +5,8 @@ use hil_suite::Suite;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::Mutant;
 use super::observer::{Divergence, Observer};
+use crate::mutant::Mutant;
 use crate::tuning::MAX_FOLLOWED;
 
 /// The state before a step, its arguments, and its number of calls.

@@ -4,9 +4,10 @@ use fixedbitset::FixedBitSet;
 use hil_model::{Diagnostic, Instance};
 use hil_suite::{Chain, Suite};
 
+use super::mutants_of_model;
 use super::runs::MutantRuns;
-use super::{Mutant, mutants_of_model};
 use crate::Inspector;
+use crate::mutant::Mutant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {

@@ -30,11 +30,21 @@ fn item_domain(domain: &Domain) -> Option<Domain> {
         .then(|| domain.element().sides().1)
 }
 
-/// Puts such data into the sequences that the tests pass, where their classes allow it.
+/// Text that fills its room in every second step, and half of it in the others.
+fn text(room: Option<Domain>, step: usize) -> Option<Value> {
+    let Some(Domain::String(Some(room))) = room else { return None };
+    let length = (room as usize).div_ceil(1 + step % 2);
+    Some(Value::String(String::from_iter(('a'..='z').cycle().skip(step).take(length)).into()))
+}
+
+/// Puts such data into the sequences and strings that the tests pass, where their classes allow it.
 pub fn vary_data(calls: &mut Calls, suite: &mut Suite) {
     let (instance, model) = (calls.stepper.instance, &calls.stepper.instance.model);
     let parameters = model.operations.iter().flat_map(|it| &it.parameters);
-    if parameters.into_iter().all(|&it| item_domain(instance.domain(it)).is_none()) {
+    let has_data = |&it: &_| {
+        item_domain(instance.domain(it)).is_some() || text(instance.room(it), 0).is_some()
+    };
+    if !parameters.into_iter().any(has_data) {
         return;
     }
     for index in 0..suite.tests.len() {
@@ -104,6 +114,7 @@ fn varied(
         let number = datum(domain, position, at).filter(|_| varies_numbers);
         let mut others = number
             .into_iter()
+            .chain(text(instance.room(parameter), position))
             .chain(HEADER_LENGTHS.into_iter().filter_map(after_header))
             .map(|value| {
                 let mut others = arguments.clone();

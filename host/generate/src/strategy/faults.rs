@@ -4,7 +4,8 @@ use hil_model::{Comparison, Expr, Role, Type, Value};
 use itertools::Itertools;
 
 use super::{Child, Need, Parent, Subject};
-use crate::mutation::{Mutant, mutants_of};
+use crate::mutant::Mutant;
+use crate::mutation::mutants_of;
 use crate::partition::logic::{differ, simplified};
 use crate::partition::{Body, Part, Site, Usage, read, shortest_of};
 use crate::tuning::MAX_SITES_REWALKED;

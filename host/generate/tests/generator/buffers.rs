@@ -76,3 +76,15 @@ fn nothing_is_left_undecided_about_the_keys_of_a_large_array() {
     assert_eq!(generated.suite.count(Unknown), 0);
     assert_eq!(generated.suite.omissions, [""; 0]);
 }
+
+#[test]
+fn text_is_passed_as_long_as_there_is_room_for() {
+    let instance = crate::from_text(
+        r#"MACHINE M VARIABLES label INVARIANT label : STRING INITIALISATION label := ""
+        OPERATIONS show(text) = PRE text : STRING & text /= "" THEN label := text END END"#,
+    );
+    let symbols = [instance.model.variables[0], instance.model.operations[0].parameters[0]];
+    let instance = instance.with_max_sizes(symbols.map(|it| (it, 8)).into());
+    let generated = Generated::new(instance, &hil_suite::SuiteOptions::default());
+    assert!(generated.tests("show", Valid).concat().contains(&r#"show("abcdefgh")"#.to_owned()));
+}

@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use super::checker::Checker;
 use super::distinguish::{Search, Sequence};
-use crate::mutation::{Divergence, Mutant, mutants_of, stale_after};
+use crate::mutant::Mutant;
+use crate::mutation::{Divergence, mutants_of, stale_after};
 use crate::sequence::trace::{Trace, cut_at_changes};
 use crate::strategy::Subject;
 use crate::tuning::{IDENTIFYING_WORK, SHORT_SEQUENCE, TESTS_PER_FAULT};
