@@ -18,7 +18,6 @@ pub enum Method {
     Filling,
     Guesses,
     Climb,
-    BestFirst,
     Induction,
     Unrolling,
     Counting,
