@@ -41,7 +41,8 @@ fn main() {
         format!("{:>5.0} MB on disk", size("large.sqlite")),
     );
     let started = Instant::now();
-    std::hint::black_box(std::fs::read(&path).unwrap());
+    // A child starts with the memory of this process, so the file is not held in it.
+    std::io::copy(&mut std::fs::File::open(&path).unwrap(), &mut std::io::sink()).unwrap();
     show("baseline: read the file's bytes", started, String::new());
     for flags in [
         "report",

@@ -172,3 +172,14 @@ fn a_controller_that_has_strayed_gets_a_way_from_where_it_is() {
     let route = find_route(&instance, halfway, &suite.classes[test.class].goal()).unwrap();
     assert_eq!((&route.start, route.preamble.len()), (halfway, test.route.preamble.len() - 1_001));
 }
+
+#[test]
+fn a_flag_that_is_set_at_the_end_of_a_long_count_is_reached() {
+    let text = "MACHINE M VARIABLES left, ringing INVARIANT left : 0..1000000 & ringing : BOOL
+        INITIALISATION left, ringing := 0, FALSE OPERATIONS
+        start = left, ringing := 1000000, FALSE;
+        tick = IF left > 0 THEN left := left - 1 || ringing := bool(left = 1) END END";
+    let tested =
+        crate::generate(text).classes("start", hil_suite::Kind::Valid, hil_suite::Status::Tested);
+    assert!(tested.contains(&"ringing = TRUE".to_owned()), "{tested:?}");
+}

@@ -268,7 +268,12 @@ impl<'a> Explainer<'a> {
     }
 
     pub fn hints(&self, question: Question) -> Hints {
-        let mut open = self.open_symbols(question).peekable();
+        let parameters = &self.rules.model().operations[question.call.operation].parameters;
+        let is_listed = |symbol| {
+            let count = || self.rules.instance.domain(symbol).count();
+            parameters.contains(&symbol) && count().is_some_and(|it| it <= QUICK_BREADTH as u64)
+        };
+        let mut open = self.open_symbols(question).filter(|&it| !is_listed(it)).peekable();
         if open.peek().is_none() {
             return Hints::new();
         }

@@ -18,6 +18,7 @@ pub enum Method {
     Filling,
     Guesses,
     Climb,
+    BestFirst,
     Induction,
     Unrolling,
     Counting,

@@ -9,13 +9,14 @@ use super::counting::Count;
 use super::solvers::Solvers;
 use crate::reach::context::Context;
 use crate::reach::graph::Graph;
-use crate::reach::guided::{CounterSearch, Heuristic};
+use crate::reach::guided::{BestFirst, CounterSearch, Heuristic};
 use crate::reach::member::{Member, Target};
 use crate::reach::starts::Starts;
 use crate::reach::tally::Method;
 use crate::reach::{Proof, Search};
 use crate::tuning::{
-    DETOUR_DEPTHS, DIAGRAM_QUERY_WORK, FINAL_SCAN_WORK, QUERY_WORK, SCAN_WORK, UNROLLING_DEPTHS,
+    DETOUR_DEPTHS, DIAGRAM_QUERY_WORK, FINAL_SCAN_WORK, MUCH_DEEPER, QUERY_WORK, SCAN_WORK,
+    UNROLLING_DEPTHS,
 };
 
 pub struct Attempt<'s, 'a> {
@@ -28,6 +29,8 @@ pub struct Attempt<'s, 'a> {
     dismissed: FixedBitSet,
     /// The depths at which unrolling has not yet ruled the goal out.
     depths: Vec<usize>,
+    /// From the nearest known states, and from the deepest.
+    guides: Vec<BestFirst>,
     /// Those that have not yet come to their ends.
     pub(super) counts: VecDeque<Count>,
     /// Whether induction has proposed a path that the evaluator rejects, as it would again.
@@ -50,6 +53,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
             starts,
             dismissed: FixedBitSet::new(),
             depths: UNROLLING_DEPTHS.into(),
+            guides: Vec::new(),
             counts: VecDeque::new(),
             is_misled: false,
         }
@@ -71,7 +75,8 @@ impl<'s, 'a> Attempt<'s, 'a> {
         let mut turn = |method, go: fn(&mut Self, &mut Budget) -> Option<Search>| {
             budget.lend(share, |budget| self.run(method, budget, go))
         };
-        turn(Method::Induction, Self::induct)
+        turn(Method::BestFirst, Self::guide)
+            .or_else(|| turn(Method::Induction, Self::induct))
             .or_else(|| turn(Method::Climb, Self::climb))
             .or_else(|| turn(Method::Unrolling, Self::unroll))
             .or_else(|| turn(Method::Counting, Self::count))
@@ -105,6 +110,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
         if self.graph.len() == known {
             return None;
         }
+        self.guides.clear();
         self.scan()
             .or_else(|| self.leap(&mut Budget(SCAN_WORK)))
             .or_else(|| self.descend(&mut Budget(SCAN_WORK)))
@@ -226,6 +232,30 @@ impl<'s, 'a> Attempt<'s, 'a> {
             let path = detours.find_map(|it| self.path_from(node, &goal, it, budget).found());
             node = self.replay(node, &path?).filter(|&it| it != node && self.graph.sound[it])?;
         }
+    }
+
+    fn guide(&mut self, budget: &mut Budget) -> Option<Search> {
+        if self.guides.is_empty() {
+            let (heuristic, seeds) = self.heuristic()?;
+            let deep = heuristic.deep_seed(self.context, self.graph).filter(|&it| {
+                seeds.iter().all(|&seed| {
+                    self.graph.cost(seed).saturating_add(MUCH_DEEPER) < self.graph.cost(it)
+                })
+            });
+            for seeds in [seeds].into_iter().chain(deep.map(|it| vec![it])) {
+                self.guides.push(BestFirst::new(
+                    self.context,
+                    self.graph,
+                    heuristic.clone(),
+                    &seeds,
+                ));
+            }
+        }
+        let share = budget.0 / self.guides.len() as u64;
+        let (node, member) = self.guides.iter_mut().find_map(|guide| {
+            budget.lend(share, |it| guide.advance(self.context, self.graph, &mut self.target, it))
+        })?;
+        self.finish(node, member)
     }
 
     /// Proves guesses that serve all goals, once induction has been tried for one.
