@@ -2,14 +2,16 @@
 //!
 //! An argument keeps the rows whose path contains it.
 
+use std::collections::BTreeSet;
+
 use hil_tests::corpus::{Row, has_shared, manifest};
-use hil_tests::generated::{Generation, enabled_operations};
+use hil_tests::generated::Generation;
 
 fn tally(rows: &[&Row], door: &Generation) {
     let (mut cheap, mut complete, mut decided, mut crashed) = (0, 0, 0, 0);
     for row in rows {
         let generation = Generation::run_briefly(&row.path, "");
-        let shortfalls = generation.shortfalls(&enabled_operations(row));
+        let shortfalls = generation.shortfalls(&BTreeSet::new());
         let is_complete = generation.is_cheap(door) && shortfalls.is_empty();
         if !is_complete {
             println!("{}  {}: {}", generation.cost(door), row.name(), shortfalls.join("; "));
@@ -24,7 +26,7 @@ fn tally(rows: &[&Row], door: &Generation) {
         rows.len()
     );
     println!(
-        "{complete} of those test each enabled operation, and decide each class within their bounds"
+        "{complete} of those decide each class, at least within a bound that the model does not state"
     );
     println!("{decided} of those have no class unknown");
 }

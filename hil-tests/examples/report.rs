@@ -3,7 +3,8 @@
 #[path = "report/large.rs"]
 mod large;
 
-use std::process::Stdio;
+use std::path::Path;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use hil_run::store::Store;
@@ -23,14 +24,24 @@ const USE: &str = r#"
     const filter = time(() => { $(".tests input").value = "set_mode pass"; $(".tests input").dispatchEvent(new Event("input")); });
     return [loaded, filter, time(() => { $(".tree").open = true; })].map(Math.round);"#;
 
-fn main() {
-    let folder = Folder::with_target(Board::Native, "door", "forgets-interlock", "");
-    folder.hil("run door.mch --html small.html").exits(1);
-    let store = Store::open(&folder.path().join(".hil/runs.sqlite")).unwrap();
+/// In a process of its own, since each child starts with the memory of its parent.
+fn store_large_run(folder: &Path) {
+    let store = Store::open(&folder.join(".hil/runs.sqlite")).unwrap();
     let real = store.run(1).unwrap().jobs.remove(0);
+    repeat(&real, Store::create(&folder.join("large.sqlite")).unwrap());
+}
+
+fn main() {
+    if let Some(folder) = std::env::args_os().nth(1) {
+        return store_large_run(folder.as_ref());
+    }
+    let folder = Folder::with_target(Board::Native, "door", "forgets-interlock", "");
+    let small = folder.hil("run door.mch --html small.html --json").exits(1).json();
+    let small = small["tests"].as_array().unwrap().len();
 
     let (path, started) = (folder.path().join("large.sqlite"), Instant::now());
-    repeat(&real, Store::create(&path).unwrap());
+    let stored = Command::new(std::env::current_exe().unwrap()).arg(folder.path()).status();
+    assert!(stored.unwrap().success());
     let size = |name: &str| folder.path().join(name).metadata().unwrap().len() as f64 / MEGABYTE;
     let show = |what: &str, started: Instant, more: String| {
         println!("{what:<44} {:>5.2} s {more}", started.elapsed().as_secs_f64());
@@ -41,7 +52,6 @@ fn main() {
         format!("{:>5.0} MB on disk", size("large.sqlite")),
     );
     let started = Instant::now();
-    // A child starts with the memory of this process, so the file is not held in it.
     std::io::copy(&mut std::fs::File::open(&path).unwrap(), &mut std::io::sink()).unwrap();
     show("baseline: read the file's bytes", started, String::new());
     for flags in [
@@ -63,7 +73,7 @@ fn main() {
         );
     }
     for (what, name) in [
-        (format!("baseline: {} tests", real.tests.len()), "small.html"),
+        (format!("baseline: {small} tests"), "small.html"),
         (format!("{TESTS} tests"), "large.html"),
     ] {
         let times = ask(&folder.path().join(name), USE);

@@ -179,7 +179,6 @@ fn a_flag_that_is_set_at_the_end_of_a_long_count_is_reached() {
         INITIALISATION left, ringing := 0, FALSE OPERATIONS
         start = left, ringing := 1000000, FALSE;
         tick = IF left > 0 THEN left := left - 1 || ringing := bool(left = 1) END END";
-    let tested =
-        crate::generate(text).classes("start", hil_suite::Kind::Valid, hil_suite::Status::Tested);
+    let tested = generate(text).classes("start", Valid, Tested);
     assert!(tested.contains(&"ringing = TRUE".to_owned()), "{tested:?}");
 }
