@@ -155,7 +155,7 @@ fn two_hundred_runs_by_the_boards_clock_under_load_give_no_false_failure() {
             &format!("#define _POSIX_C_SOURCE 200809L\n{}", project.read("src/glue.c")),
         );
         for _ in 0..10 {
-            let run = project.hil(&format!("{RUN}")).exits(0).json();
+            let run = project.hil(RUN).exits(0).json();
             assert!(run["failed"] == 0 && run["errors"] == 0, "{run:#}");
         }
     };
