@@ -16,15 +16,15 @@ use hil_tests::script::{Script, closing_on_an_obstacle};
 use tempfile::TempDir;
 use virtual_probe::Quirk;
 
-/// A board with a probe on it, as on a desk. QEMU ends with the test program.
-struct Desk {
+/// A board with a probe on it, as on a probed. QEMU ends with the test program.
+struct ProbedBoard {
     folder: TempDir,
     serial_port: PathBuf,
     /// The probe's end of each session.
     cables: Receiver<UnixStream>,
 }
 
-impl Desk {
+impl ProbedBoard {
     fn new() -> Self {
         Self::with(Quirk::None)
     }
@@ -69,7 +69,7 @@ impl Desk {
     }
 }
 
-impl Drop for Desk {
+impl Drop for ProbedBoard {
     /// One more session, which finds nobody to hand its cable to, ends the board's thread.
     fn drop(&mut self) {
         self.cables = mpsc::channel().1;
@@ -98,24 +98,24 @@ fn assert_fails(settings: &TargetSettings, message: &str, help: &str) {
 
 #[test]
 fn flashing_is_skipped_only_when_the_very_image_is_there() {
-    let desk = Desk::new();
-    assert_eq!(desk.flash("door-rtt"), Flashed::Written);
-    assert_eq!(desk.flash("door-rtt"), Flashed::AlreadyThere);
-    assert_eq!(desk.flash("panics-rtt"), Flashed::Written);
-    assert_eq!(desk.flash("door-rtt"), Flashed::Written);
+    let probed = ProbedBoard::new();
+    assert_eq!(probed.flash("door-rtt"), Flashed::Written);
+    assert_eq!(probed.flash("door-rtt"), Flashed::AlreadyThere);
+    assert_eq!(probed.flash("panics-rtt"), Flashed::Written);
+    assert_eq!(probed.flash("door-rtt"), Flashed::Written);
 }
 
 #[test]
 fn a_chip_that_cannot_be_read_while_blank_is_flashed() {
-    let desk = Desk::with(Quirk::UnreadableWhileBlank);
-    assert_eq!(desk.flash("door-rtt"), Flashed::Written);
-    assert_eq!(desk.flash("door-rtt"), Flashed::AlreadyThere);
+    let probed = ProbedBoard::with(Quirk::UnreadableWhileBlank);
+    assert_eq!(probed.flash("door-rtt"), Flashed::Written);
+    assert_eq!(probed.flash("door-rtt"), Flashed::AlreadyThere);
 }
 
 #[test]
 fn a_locked_chip_is_erased_only_with_consent_and_only_to_flash_it() {
-    let (desk, options) = (Desk::with(Quirk::Locked), door().options());
-    let mut settings = desk.settings("door-rtt");
+    let (probed, options) = (ProbedBoard::with(Quirk::Locked), door().options());
+    let mut settings = probed.settings("door-rtt");
     settings.probe.as_mut().unwrap().chip = "nRF52832_xxAA".into();
     let image = Image::read(&settings.firmware["door"].image).unwrap();
     assert_fails(&settings, "is locked", "--allow-erase");
@@ -129,8 +129,8 @@ fn a_locked_chip_is_erased_only_with_consent_and_only_to_flash_it() {
 
 #[test]
 fn a_chip_whose_debug_pins_are_taken_is_reached_under_reset() {
-    let desk = Desk::with(Quirk::TakesDebugPins);
-    let mut settings = desk.settings("door-rtt");
+    let probed = ProbedBoard::with(Quirk::TakesDebugPins);
+    let mut settings = probed.settings("door-rtt");
     assert_fails(&settings, "cannot reach", "--under-reset");
     settings.probe.as_mut().unwrap().under_reset = true;
     assert_eq!(run(&mut open(&settings).unwrap(), &door().call("set_speed 7")).end, End::Done);
@@ -138,28 +138,28 @@ fn a_chip_whose_debug_pins_are_taken_is_reached_under_reset() {
 
 #[test]
 fn a_port_that_comes_back_only_after_flashing_is_awaited() {
-    let desk = Desk::new();
-    let (port, asked) = (desk.folder.path().join("ttyACM0"), desk.folder.path().join("asked"));
+    let probed = ProbedBoard::new();
+    let (port, asked) = (probed.folder.path().join("ttyACM0"), probed.folder.path().join("asked"));
     // It is away when it is first tried, and there from then on.
     let script = r#"[ ! -e "$1" ] || ln -sf "$2" "$3"; touch "$1"; echo "$3""#;
-    let paths = [&asked, &desk.serial_port, &port].map(|path| path.display().to_string());
+    let paths = [&asked, &probed.serial_port, &port].map(|path| path.display().to_string());
     let command = [&["sh", "-c", script, "sh"].map(String::from)[..], &paths].concat();
-    let settings = TargetSettings { port_command: Some(command), ..desk.settings("door") };
+    let settings = TargetSettings { port_command: Some(command), ..probed.settings("door") };
     assert_eq!(run(&mut open(&settings).unwrap(), &door().call("set_speed 7")).end, End::Done);
 }
 
 #[test]
 fn other_firmware_with_the_same_interface_is_replaced() {
-    let desk = Desk::new();
-    desk.flash("door-rtt");
-    let mut target = open(&desk.settings("panics-rtt")).unwrap();
+    let probed = ProbedBoard::new();
+    probed.flash("door-rtt");
+    let mut target = open(&probed.settings("panics-rtt")).unwrap();
     assert!(target.info().physical, "nothing says that this board is emulated");
     assert!(matches!(run(&mut target, &closing_on_an_obstacle()).end, End::Crashed(_)));
 }
 
 #[test]
 fn a_port_that_leads_to_another_board_than_the_probe_is_noticed() {
-    let (flashed, other) = (Desk::new(), Desk::new());
+    let (flashed, other) = (ProbedBoard::new(), ProbedBoard::new());
     other.flash("panics");
     let crossed =
         TargetSettings { port: Some(other.serial_port.clone()), ..flashed.settings("door") };
@@ -168,8 +168,8 @@ fn a_port_that_leads_to_another_board_than_the_probe_is_noticed() {
 
 #[test]
 fn serial_carries_the_frames_while_the_probe_flashes_and_resets() {
-    let desk = Desk::new();
-    let mut target = open(&desk.serial_settings("locks-up")).unwrap();
+    let probed = ProbedBoard::new();
+    let mut target = open(&probed.serial_settings("locks-up")).unwrap();
     let ran = run(&mut target, &closing_on_an_obstacle());
     assert_eq!(ran.end, End::Hung);
     assert!(ran.logs.iter().any(|log| log.text.contains("wait_for_the_doorway")), "{ran:?}");
@@ -179,8 +179,8 @@ fn serial_carries_the_frames_while_the_probe_flashes_and_resets() {
 /// A frame that was written to the block of the last run would be wiped with it, and not answered.
 #[test]
 fn a_stale_rtt_block_is_not_taken_for_a_live_one() {
-    let desk = Desk::new();
-    let settings = TargetSettings { boot_ms: 60_000, ..desk.settings("boots-slowly-rtt") };
+    let probed = ProbedBoard::new();
+    let settings = TargetSettings { boot_ms: 60_000, ..probed.settings("boots-slowly-rtt") };
     let image = Image::read(&settings.firmware["door"].image).unwrap();
     let mut probe = ProbeLink::attach(&settings, &image, &door().options()).unwrap();
     probe.flash().unwrap();
@@ -195,14 +195,14 @@ fn a_stale_rtt_block_is_not_taken_for_a_live_one() {
 
 #[test]
 fn firmware_that_never_starts_is_found_where_it_is_stuck() {
-    let desk = Desk::new();
-    let mut settings = desk.settings("door-rtt");
+    let probed = ProbedBoard::new();
+    let mut settings = probed.settings("door-rtt");
     // The reset handler's first instruction becomes a branch to itself.
     let image = &mut settings.firmware.get_mut("door").unwrap().image;
     let mut elf = std::fs::read(&image).unwrap();
     let start = offset_of_entry_point(&elf);
     elf[start..start + 2].copy_from_slice(&0xe7fe_u16.to_le_bytes());
-    *image = desk.folder.path().join("never-starts");
+    *image = probed.folder.path().join("never-starts");
     std::fs::write(image, elf).unwrap();
     assert_fails(&settings, "did not set up RTT within 3s of a reset; it is in Reset", "boot_ms");
 }
@@ -216,14 +216,14 @@ fn offset_of_entry_point(elf: &[u8]) -> usize {
 
 #[test]
 fn an_image_without_rtt_needs_a_port() {
-    assert_fails(&Desk::new().settings("door"), "has no RTT to carry frames", "--port");
+    assert_fails(&ProbedBoard::new().settings("door"), "has no RTT to carry frames", "--port");
 }
 
 #[test]
 fn an_image_for_another_chip_or_no_elf_at_all_is_refused() {
-    let desk = Desk::new();
+    let probed = ProbedBoard::new();
     let with_image = |image| {
-        let mut settings = desk.serial_settings("door");
+        let mut settings = probed.serial_settings("door");
         settings.firmware.get_mut("door").unwrap().image = image;
         settings
     };
@@ -234,24 +234,24 @@ fn an_image_for_another_chip_or_no_elf_at_all_is_refused() {
 
 #[test]
 fn a_missing_probe_is_named() {
-    let desk = Desk::new();
-    let mut settings = desk.settings("door-rtt");
+    let probed = ProbedBoard::new();
+    let mut settings = probed.settings("door-rtt");
     settings.probe.as_mut().unwrap().selector.as_mut().unwrap().push_str("-unplugged");
     assert_fails(&settings, "cannot open the probe Glasgow", "cable");
 }
 
 #[test]
 fn a_probe_that_another_program_holds_is_reported_as_busy() {
-    let desk = Desk::new();
-    let _debugger = UnixStream::connect(desk.socket()).unwrap();
-    assert_fails(&desk.settings("door-rtt"), "busy", "close the debugger");
+    let probed = ProbedBoard::new();
+    let _debugger = UnixStream::connect(probed.socket()).unwrap();
+    assert_fails(&probed.settings("door-rtt"), "busy", "close the debugger");
 }
 
 #[test]
 fn a_probe_unplugged_between_tests_is_found_again_and_blames_no_step() {
-    let desk = Desk::new();
-    let mut target = open(&desk.settings("door-rtt")).unwrap();
-    desk.cables.recv().unwrap().shutdown(Shutdown::Both).unwrap();
+    let probed = ProbedBoard::new();
+    let mut target = open(&probed.settings("door-rtt")).unwrap();
+    probed.cables.recv().unwrap().shutdown(Shutdown::Both).unwrap();
     let script = door().walk(1, 100);
     let first = run(&mut target, &script);
     assert!(matches!(first.end, End::Done | End::Interrupted(_)), "{first:?}");
@@ -260,21 +260,21 @@ fn a_probe_unplugged_between_tests_is_found_again_and_blames_no_step() {
 
 #[test]
 fn a_probe_unplugged_during_flashing_is_given_up() {
-    let desk = Desk::new();
-    let settings = desk.settings("door-rtt");
+    let probed = ProbedBoard::new();
+    let settings = probed.settings("door-rtt");
     let image = Image::read(&settings.firmware["door"].image).unwrap();
     let mut probe = ProbeLink::attach(&settings, &image, &door().options()).unwrap();
     // probe-rs can still write, and waits for ever for an answer.
-    desk.cables.recv().unwrap().shutdown(Shutdown::Write).unwrap();
+    probed.cables.recv().unwrap().shutdown(Shutdown::Write).unwrap();
     let error = probe.flash().unwrap_err();
     assert!(error.to_string().contains("the probe has stopped answering"), "{error}");
 }
 
 #[test]
 fn logs_are_decoded_and_go_to_the_test_that_caused_them() {
-    let desk = Desk::new();
+    let probed = ProbedBoard::new();
     let script = door().call("set_speed 7").call("set_speed 8").reset().reset().call("set_speed 9");
-    let ran = run(&mut open(&desk.settings("logs-rtt")).unwrap(), &script);
+    let ran = run(&mut open(&probed.settings("logs-rtt")).unwrap(), &script);
     assert_eq!(ran.end, End::Done);
     let line = |Log { step, text }: &Log| (*step, text.split(':').next().unwrap().to_owned());
     let expected = [(0, 7), (0, 8), (4, 9)]
@@ -284,9 +284,9 @@ fn logs_are_decoded_and_go_to_the_test_that_caused_them() {
 
 #[test]
 fn a_flood_of_logs_loses_lines_and_says_so_but_changes_no_verdict() {
-    let desk = Desk::new();
+    let probed = ProbedBoard::new();
     let script = door().walk(1, 600);
-    let ran = run(&mut open(&desk.settings("floods-logs-rtt")).unwrap(), &script);
+    let ran = run(&mut open(&probed.settings("floods-logs-rtt")).unwrap(), &script);
     assert_eq!((ran.end, ran.passed), (End::Done, 600));
     assert!(ran.logs.iter().any(|log| log.text.starts_with("ERROR speed is")));
     assert!(ran.logs.iter().any(|log| log.text.contains("the log buffer overflowed")));

@@ -13,7 +13,7 @@ use crate::log::invalid;
 use crate::log::row::Call;
 use crate::log::rules::Rules;
 use crate::log::summary::Summary;
-use crate::log::way::{Obstacle, Question, Validity, Way, Ways};
+use crate::log::transition::{Obstacle, Question, Transition, Transitions, Validity};
 
 pub struct Calls<'a> {
     rules: Rules<'a>,
@@ -39,12 +39,18 @@ impl<'a> Calls<'a> {
 
     /// Not all of them agree with the row. Of more than `breadth` values for a parameter or a
     /// choice, only a sample is tried, which has those of `hints`.
-    pub fn ways(&mut self, question: Question, breadth: usize, hints: &Hints) -> Ways {
-        let (mut ways, Question { call, state, shown, is_logged }) = (Ways::default(), question);
+    pub fn transitions(
+        &mut self,
+        question: Question,
+        breadth: usize,
+        hints: &Hints,
+    ) -> Transitions {
+        let (mut transitions, Question { call, state, shown, is_logged }) =
+            (Transitions::default(), question);
         self.evaluator.breadth = breadth;
         let valid = self.arguments(state, call.operation, &self.known(question), true, hints);
-        ways.misses_valid = !valid.complete;
-        valid.values.iter().for_each(|it| self.add(question, it, hints, &mut ways));
+        transitions.misses_valid = !valid.complete;
+        valid.values.iter().for_each(|it| self.add(question, it, hints, &mut transitions));
 
         let Summary { may_be_invalid, is_selective, .. } = self.summaries[call.operation];
         let lacks_arguments = call.arguments.iter().any(Option::is_none);
@@ -59,29 +65,33 @@ impl<'a> Calls<'a> {
                 .values
                 .iter()
                 .filter(is_new)
-                .for_each(|it| self.add(question, it, hints, &mut ways));
-            ways.misses_invalid |= !typed.complete && is_selective;
+                .for_each(|it| self.add(question, it, hints, &mut transitions));
+            transitions.misses_invalid |= !typed.complete && is_selective;
         }
-        ways.misses_invalid &= may_be_invalid && (looks_refused || !lacks_arguments);
-        ways
+        transitions.misses_invalid &= may_be_invalid && (looks_refused || !lacks_arguments);
+        transitions
     }
 
-    /// Whether the row may show this way.
-    pub fn agrees(&self, Question { call, shown, .. }: Question, way: &Way) -> bool {
+    /// Whether the row may show this transition.
+    pub fn agrees(&self, Question { call, shown, .. }: Question, transition: &Transition) -> bool {
         let results = &self.rules.model().operations[call.operation].results;
         let is_near = |((&symbol, allowed), logged): ((_, &Option<Value>), &Option<Value>)| {
             let both = allowed.as_ref().zip(logged.as_ref());
             both.is_none_or(|(allowed, logged)| self.rules.is_near(symbol, allowed, logged))
         };
-        let has_its_answer = match way.validity {
+        let has_its_answer = match transition.validity {
             Validity::Refused(_) => call.may_be_refused(),
             Validity::Excused => true,
             Validity::Valid => {
                 call.is_refused != Some(true)
-                    && results.iter().zip(&way.outcome.results).zip(&call.results).all(is_near)
+                    && results
+                        .iter()
+                        .zip(&transition.outcome.results)
+                        .zip(&call.results)
+                        .all(is_near)
             }
         };
-        has_its_answer && self.rules.agrees(&way.outcome.state, shown)
+        has_its_answer && self.rules.agrees(&transition.outcome.state, shown)
     }
 
     /// The logged arguments of a valid call, and those that the row shows in a variable.
@@ -150,9 +160,16 @@ impl<'a> Calls<'a> {
         parameters.iter().zip(&call.arguments).map(argument).collect()
     }
 
-    fn add(&mut self, question: Question, arguments: &[Value], hints: &Hints, ways: &mut Ways) {
+    fn add(
+        &mut self,
+        question: Question,
+        arguments: &[Value],
+        hints: &Hints,
+        transitions: &mut Transitions,
+    ) {
         let Question { state, call, is_logged, .. } = question;
-        let way = |outcome, validity| Way { arguments: arguments.to_vec(), outcome, validity };
+        let transition =
+            |outcome, validity| Transition { arguments: arguments.to_vec(), outcome, validity };
         let hints =
             if self.summaries[call.operation].choices.is_empty() { &Hints::new() } else { hints };
         let operation = &self.rules.model().operations[call.operation];
@@ -161,29 +178,33 @@ impl<'a> Calls<'a> {
         match outcomes_with(&mut self.evaluator, operation, arguments, hints) {
             Ok(Effect::Allowed(Found { values, complete })) => {
                 self.work += values.len();
-                ways.misses_valid |= !complete;
-                ways.all.extend(values.into_iter().map(|it| way(it, Validity::Valid)));
+                transitions.misses_valid |= !complete;
+                transitions
+                    .all
+                    .extend(values.into_iter().map(|it| transition(it, Validity::Valid)));
             }
             Ok(_) if !is_logged => {}
             Ok(Effect::Refused(span)) => {
                 let unchanged = Outcome { state: state.clone(), results: Vec::new() };
-                ways.all.push(way(unchanged, Validity::Refused(span)));
+                transitions.all.push(transition(unchanged, Validity::Refused(span)));
             }
             Ok(Effect::Unspecified(span)) => {
                 match invalid::allowed(self.rules, question, arguments, span) {
                     Ok((Found { values, complete }, validity)) => {
                         let outcome = |state| Outcome { state, results: Vec::new() };
-                        ways.all.extend(values.into_iter().map(|it| way(outcome(it), validity)));
-                        ways.misses_invalid |= !complete;
+                        transitions
+                            .all
+                            .extend(values.into_iter().map(|it| transition(outcome(it), validity)));
+                        transitions.misses_invalid |= !complete;
                     }
-                    Err(why) => ways.obstacle = Some(Obstacle::Precondition(span, why)),
+                    Err(why) => transitions.obstacle = Some(Obstacle::Precondition(span, why)),
                 }
             }
             Err(error) if error.is_limit() => {
-                ways.misses_valid = true;
-                ways.misses_invalid |= is_logged && self.rules.agrees(state, question.shown);
+                transitions.misses_valid = true;
+                transitions.misses_invalid |= is_logged && self.rules.agrees(state, question.shown);
             }
-            Err(error) => ways.obstacle = Some(Obstacle::IllDefined(error)),
+            Err(error) => transitions.obstacle = Some(Obstacle::IllDefined(error)),
         }
     }
 }

@@ -7,11 +7,11 @@ use hil_model::Diagnostic;
 use crate::log::deadlines::{Deadlines, Punctuality};
 use crate::log::excerpt::{Excerpt, LATER, ROWS_AHEAD, Recorder};
 use crate::log::explanation::Tracked;
-use crate::log::follower::Follower;
 use crate::log::invalid::within_invariant;
 use crate::log::objection::Objection;
 use crate::log::row::{Call, Cause, Log, Row, Shown, fill_gaps, is_blank, update};
 use crate::log::rules::Rules;
+use crate::log::tracker::Tracker;
 use crate::runner::Coverage;
 use crate::store::Conclusion;
 
@@ -75,12 +75,12 @@ pub fn check(rules: Rules, log: &mut dyn Log, stop: &AtomicBool) -> Result<Check
         passed_over: own_times.into_iter().chain(log.passed_over()).collect(),
         has_deadlines: rules.has_deadlines(),
         punctuality: checker.deadlines.filter(|_| checker.has_times).map(|it| it.punctuality),
-        coverage: checker.follower.coverage.coverage(),
+        coverage: checker.tracker.coverage.coverage(),
     })
 }
 
 struct Checker<'a> {
-    follower: Follower<'a>,
+    tracker: Tracker<'a>,
     deadlines: Option<Deadlines>,
     is_logged: Vec<bool>,
     is_started: bool,
@@ -93,7 +93,7 @@ struct Checker<'a> {
 impl<'a> Checker<'a> {
     fn new(rules: Rules<'a>, is_logged: Vec<bool>) -> Self {
         Checker {
-            follower: Follower::new(rules),
+            tracker: Tracker::new(rules),
             deadlines: rules.has_deadlines().then(|| Deadlines::new(rules, is_logged.clone())),
             is_logged,
             is_started: false,
@@ -104,10 +104,10 @@ impl<'a> Checker<'a> {
     }
 
     fn judge(&mut self, row: &Row) -> Result<(), Objection> {
-        let rules = self.follower.rules;
+        let rules = self.tracker.rules;
         self.has_times |= row.micros.is_some();
         if let Cause::Calls(calls) = &row.cause {
-            calls.iter().for_each(|call| self.follower.explainer.expect(call.operation));
+            calls.iter().for_each(|call| self.tracker.explainer.expect(call.operation));
         }
         if let Some(defect) = &row.defect {
             return Err(Objection::new(rules, row, defect.clone(), None));
@@ -116,7 +116,7 @@ impl<'a> Checker<'a> {
             if rules.starts_anywhere {
                 return self.look_for_start(row);
             }
-            self.follower.advance(&Row {
+            self.tracker.advance(&Row {
                 cause: Cause::Reset,
                 state: rules.nothing_shown(),
                 ..row.clone()
@@ -125,8 +125,8 @@ impl<'a> Checker<'a> {
         self.is_started = true;
         fill_gaps(&mut self.seen, &row.state);
         let judged = match &mut self.deadlines {
-            Some(deadlines) => deadlines.advance(&mut self.follower, row),
-            None => self.follower.advance(row),
+            Some(deadlines) => deadlines.advance(&mut self.tracker, row),
+            None => self.tracker.advance(row),
         };
         let help = "if the log does not start from the initial state, give `--start anywhere`";
         judged.map_err(|it| {
@@ -144,7 +144,7 @@ impl<'a> Checker<'a> {
 
     /// The log starts where it has shown each of its variables, with no call in between.
     fn look_for_start(&mut self, row: &Row) -> Result<(), Objection> {
-        let rules = self.follower.rules;
+        let rules = self.tracker.rules;
         if matches!(row.cause, Cause::Calls(_)) {
             self.seen.fill(None);
         }
@@ -164,7 +164,7 @@ impl<'a> Checker<'a> {
                 return Err(Objection::new(rules, row, message.to_owned(), None));
             }
             (true, false) => return Err(Objection::undecided(rules, row)),
-            (false, _) => self.follower.assume(Tracked::new(states), &self.seen),
+            (false, _) => self.tracker.assume(Tracked::new(states), &self.seen),
         }
         self.is_started = true;
         self.judged += u64::from(!is_blank(&self.seen));
@@ -172,6 +172,6 @@ impl<'a> Checker<'a> {
     }
 
     fn finish(&mut self) -> Result<(), Objection> {
-        self.deadlines.as_mut().map_or(Ok(()), |it| it.finish(&mut self.follower))
+        self.deadlines.as_mut().map_or(Ok(()), |it| it.finish(&mut self.tracker))
     }
 }

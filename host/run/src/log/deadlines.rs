@@ -9,11 +9,11 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::log::explanation::{Explanation, Taken, Tracked};
-use crate::log::follower::Follower;
 use crate::log::objection::Objection;
 use crate::log::readings::check_invariant;
 use crate::log::row::{Cause, Row, Shown, is_blank, update};
 use crate::log::rules::Rules;
+use crate::log::tracker::Tracker;
 
 /// Of more calls within one deadline, the oldest and the newest are kept.
 const MAX_AWAITED: usize = 256;
@@ -68,36 +68,36 @@ impl Deadlines {
         }
     }
 
-    pub fn advance(&mut self, follower: &mut Follower, row: &Row) -> Result<(), Objection> {
+    pub fn advance(&mut self, tracker: &mut Tracker, row: &Row) -> Result<(), Objection> {
         let is_call = matches!(row.cause, Cause::Reset | Cause::Calls(_));
         if row.cause == Cause::Reset || (is_call && self.must_show_first()) {
-            self.finish(follower)?;
+            self.finish(tracker)?;
         }
         self.is_sampled |= !is_call && row.number > 1;
-        self.expire(follower, row)?;
+        self.expire(tracker, row)?;
         match (&row.cause, self.awaited.is_empty()) {
-            (Cause::Nothing, true) => follower.advance(row)?,
-            (Cause::Unknown, true) => self.infer(follower, row)?,
-            (Cause::Nothing | Cause::Unknown, false) => self.read(follower, row)?,
-            (Cause::Reset | Cause::Calls(_), _) => self.call(follower, row)?,
+            (Cause::Nothing, true) => tracker.advance(row)?,
+            (Cause::Unknown, true) => self.infer(tracker, row)?,
+            (Cause::Nothing | Cause::Unknown, false) => self.read(tracker, row)?,
+            (Cause::Reset | Cause::Calls(_), _) => self.call(tracker, row)?,
         }
         update(&mut self.held, &row.state);
         Ok(())
     }
 
     /// No later row will show what is awaited.
-    pub fn finish(&mut self, follower: &mut Follower) -> Result<(), Objection> {
+    pub fn finish(&mut self, tracker: &mut Tracker) -> Result<(), Objection> {
         let must_show = self.must_show_first();
         if let Some(last) =
-            self.awaited.back().filter(|_| !must_show && self.is_astray(follower.rules))
+            self.awaited.back().filter(|_| !must_show && self.is_astray(tracker.rules))
         {
-            return Err(Objection::cut_short(follower.rules, &last.row));
+            return Err(Objection::cut_short(tracker.rules, &last.row));
         }
         while let Some(awaited) = self.awaited.pop_front() {
             if must_show {
-                self.conclude(follower, &awaited, &awaited.row)?;
+                self.conclude(tracker, &awaited, &awaited.row)?;
             } else {
-                follower.count(&awaited.outcomes);
+                tracker.count(&awaited.outcomes);
                 self.punctuality.unseen += 1;
             }
         }
@@ -122,52 +122,52 @@ impl Deadlines {
         !self.is_sampled || self.awaited.back().is_some_and(has_no_time)
     }
 
-    fn call(&mut self, follower: &mut Follower, row: &Row) -> Result<(), Objection> {
-        let (rules, before) = (follower.rules, follower.belief.clone());
+    fn call(&mut self, tracker: &mut Tracker, row: &Row) -> Result<(), Objection> {
+        let (rules, before) = (tracker.rules, tracker.belief.clone());
         self.latest.fill(None);
-        let outcomes = follower.explainer.explain(&before, &row.cause, &self.latest);
+        let outcomes = tracker.explainer.explain(&before, &row.cause, &self.latest);
         if outcomes.is_refuted() {
-            follower.judge(row, &before, &row.cause, &row.state, &outcomes)?;
+            tracker.judge(row, &before, &row.cause, &row.state, &outcomes)?;
         }
         let timing = match &row.cause {
             Cause::Calls(calls) => widest(rules, calls.iter().map(|call| Some(call.operation))),
             _ => widest(rules, [None]),
         };
-        self.wait(follower, row, timing, outcomes);
-        self.read(follower, row)
+        self.wait(tracker, row, timing, outcomes);
+        self.read(tracker, row)
     }
 
     /// A row that no call explains may show the first part of an outcome. The call was no later.
-    fn infer(&mut self, follower: &mut Follower, row: &Row) -> Result<(), Objection> {
-        let (rules, before) = (follower.rules, follower.belief.clone());
-        let is_explained = follower.explainer.explain(&before, &row.cause, &row.state).is_found();
+    fn infer(&mut self, tracker: &mut Tracker, row: &Row) -> Result<(), Objection> {
+        let (rules, before) = (tracker.rules, tracker.belief.clone());
+        let is_explained = tracker.explainer.explain(&before, &row.cause, &row.state).is_found();
         if is_explained || row.micros.is_none() {
-            return follower.advance(row);
+            return tracker.advance(row);
         }
         let changes = self.changes(rules, row);
-        let outcomes = follower.explainer.explain(&before, &row.cause, &changes);
+        let outcomes = tracker.explainer.explain(&before, &row.cause, &changes);
         let operations = match &outcomes.taken {
             Taken::Certain(step) => step.stimulus.iter().map(|call| call.0).collect(),
             Taken::Uncertain(operations) => operations.clone(),
             Taken::Nothing | Taken::Reset => Vec::new(),
         };
         if operations.is_empty() || is_blank(&changes) {
-            return follower.advance(row);
+            return tracker.advance(row);
         }
         self.latest.clone_from(&row.state);
-        self.wait(follower, row, widest(rules, operations.into_iter().map(Some)), outcomes);
-        check_invariant(follower, row)
+        self.wait(tracker, row, widest(rules, operations.into_iter().map(Some)), outcomes);
+        check_invariant(tracker, row)
     }
 
     fn wait(
         &mut self,
-        follower: &mut Follower,
+        tracker: &mut Tracker,
         row: &Row,
         timing: Timing,
         outcomes: Rc<Explanation>,
     ) {
-        let (before, wrong) = (follower.belief.clone(), follower.rules.nothing_shown());
-        follower.assume(outcomes.after.clone(), &wrong);
+        let (before, wrong) = (tracker.belief.clone(), tracker.rules.nothing_shown());
+        tracker.assume(outcomes.after.clone(), &wrong);
         if self.awaited.len() == MAX_AWAITED {
             self.awaited.remove(MAX_AWAITED / 2);
             self.punctuality.unseen += 1;
@@ -184,21 +184,21 @@ impl Deadlines {
     }
 
     /// A row within the deadline of the last call.
-    fn read(&mut self, follower: &mut Follower, row: &Row) -> Result<(), Objection> {
-        let rules = follower.rules;
+    fn read(&mut self, tracker: &mut Tracker, row: &Row) -> Result<(), Objection> {
+        let rules = tracker.rules;
         if is_blank(&row.state) {
             return Ok(());
         }
         update(&mut self.latest, &row.state);
         self.note_arrivals(rules, &row.state);
         let last = self.awaited.back().expect("a call is awaited");
-        let explanation = last.explain(follower, &self.latest);
+        let explanation = last.explain(tracker, &self.latest);
         if !explanation.is_found() {
             // Another call cannot be told from a glitch, unless it is logged.
             if last.row.cause == Cause::Unknown
-                && !last.explain(follower, &self.changes(rules, row)).is_found()
+                && !last.explain(tracker, &self.changes(rules, row)).is_found()
             {
-                return follower.judge(
+                return tracker.judge(
                     &last.row,
                     &last.before,
                     &last.row.cause,
@@ -206,7 +206,7 @@ impl Deadlines {
                     &explanation,
                 );
             }
-            return if self.is_sampled { check_invariant(follower, row) } else { Ok(()) };
+            return if self.is_sampled { check_invariant(tracker, row) } else { Ok(()) };
         }
         let is_whole = self.latest.iter().zip(&self.is_logged).all(|(it, &is)| it.is_some() || !is);
         let shows_it = |state: &State| rules.agrees(state, &self.latest);
@@ -218,7 +218,7 @@ impl Deadlines {
         if !is_whole || may_yet_change {
             return Ok(());
         }
-        follower.judge(row, &last.before, &last.row.cause, &self.latest, &explanation)?;
+        tracker.judge(row, &last.before, &last.row.cause, &self.latest, &explanation)?;
         if let Some(taken) = last.age_at(row) {
             let is_timed = has_changed && self.is_sampled && last.row.cause != Cause::Unknown;
             if is_timed && taken < last.timing.earliest_us.into() {
@@ -232,11 +232,11 @@ impl Deadlines {
             self.punctuality.note(last.row.number, taken);
         }
         for earlier in self.awaited.drain(..).dropping_back(1) {
-            follower.count(&earlier.outcomes);
+            tracker.count(&earlier.outcomes);
             self.punctuality.unseen += 1;
         }
-        follower.count(&explanation);
-        follower.assume(explanation.after.clone(), &self.latest);
+        tracker.count(&explanation);
+        tracker.assume(explanation.after.clone(), &self.latest);
         Ok(())
     }
 
@@ -253,11 +253,11 @@ impl Deadlines {
         }
     }
 
-    fn expire(&mut self, follower: &mut Follower, row: &Row) -> Result<(), Objection> {
+    fn expire(&mut self, tracker: &mut Tracker, row: &Row) -> Result<(), Objection> {
         let is_over = |it: &mut Awaited| it.age_at(row) > Some(it.timing.deadline_us.into());
         while let Some(awaited) = self.awaited.pop_front_if(is_over) {
-            self.conclude(follower, &awaited, row).map_err(|objection| {
-                let (call, deadline) = (awaited.name(follower.rules), millis(awaited.timing.deadline_us.into()));
+            self.conclude(tracker, &awaited, row).map_err(|objection| {
+                let (call, deadline) = (awaited.name(tracker.rules), millis(awaited.timing.deadline_us.into()));
                 let age = millis(awaited.age_at(row).unwrap_or_default());
                 objection.because(format!(
                     "the outcome of {call} had not shown by its deadline of {deadline}; this row is {age} after it"
@@ -270,15 +270,15 @@ impl Deadlines {
     /// What was last shown must be the outcome of a call that has left the queue. `row` is blamed.
     fn conclude(
         &mut self,
-        follower: &mut Follower,
+        tracker: &mut Tracker,
         awaited: &Awaited,
         row: &Row,
     ) -> Result<(), Objection> {
         let shown = if self.awaited.is_empty() { &self.latest } else { &awaited.wrong };
-        let explanation = awaited.explain(follower, shown);
+        let explanation = awaited.explain(tracker, shown);
         if !is_blank(shown) {
             match awaited.row.cause {
-                Cause::Unknown => follower.judge(
+                Cause::Unknown => tracker.judge(
                     row,
                     &awaited.outcomes.after,
                     &Cause::Nothing,
@@ -286,14 +286,14 @@ impl Deadlines {
                     &explanation,
                 )?,
                 _ => {
-                    follower.judge(row, &awaited.before, &awaited.row.cause, shown, &explanation)?
+                    tracker.judge(row, &awaited.before, &awaited.row.cause, shown, &explanation)?
                 }
             }
         }
-        follower.count(&explanation);
+        tracker.count(&explanation);
         self.punctuality.unseen += 1;
         if self.awaited.is_empty() {
-            follower.assume(explanation.after.clone(), shown);
+            tracker.assume(explanation.after.clone(), shown);
         }
         Ok(())
     }
@@ -310,12 +310,12 @@ impl Deadlines {
 }
 
 impl Awaited {
-    fn explain(&self, follower: &mut Follower, shown: &Shown) -> Rc<Explanation> {
+    fn explain(&self, tracker: &mut Tracker, shown: &Shown) -> Rc<Explanation> {
         match self.row.cause {
             Cause::Unknown => {
-                follower.explainer.explain(&self.outcomes.after, &Cause::Nothing, shown)
+                tracker.explainer.explain(&self.outcomes.after, &Cause::Nothing, shown)
             }
-            _ => follower.explainer.explain(&self.before, &self.row.cause, shown),
+            _ => tracker.explainer.explain(&self.before, &self.row.cause, shown),
         }
     }
 

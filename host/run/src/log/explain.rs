@@ -14,7 +14,7 @@ use crate::log::proposals::{self, Clues};
 use crate::log::row::{Call, Cause, Shown};
 use crate::log::rules::Rules;
 use crate::log::summary::choices;
-use crate::log::way::{Question, Way};
+use crate::log::transition::{Question, Transition};
 use crate::runner::{Belief, MAX_STATES};
 
 /// The values that are tried for a parameter or a choice, at first.
@@ -207,9 +207,9 @@ impl<'a> Explainer<'a> {
                 }
                 let Found { values, complete } = self.matching(question, effort);
                 let is_settled = complete || (!values.is_empty() && self.is_determined(question));
-                for way in values {
-                    witnesses.add(question, &way, complete);
-                    after.insert(way.outcome.state);
+                for transition in values {
+                    witnesses.add(question, &transition, complete);
+                    after.insert(transition.outcome.state);
                 }
                 !is_settled
             });
@@ -229,19 +229,23 @@ impl<'a> Explainer<'a> {
         )
     }
 
-    /// The ways that agree with the row.
-    fn matching(&mut self, question: Question, effort: Effort) -> Found<Way> {
+    /// The transitions that agree with the row.
+    fn matching(&mut self, question: Question, effort: Effort) -> Found<Transition> {
         let breadth = match effort {
             Effort::Quick => QUICK_BREADTH,
             Effort::Listed => MAX_STATES,
             Effort::Solved => return self.solved(question),
         };
-        let ways = self.calls.ways(question, breadth, &self.hints(question));
-        let values = ways.all.into_iter().filter(|way| self.calls.agrees(question, way)).collect();
-        Found { values, complete: !ways.misses_valid && !ways.misses_invalid }
+        let transitions = self.calls.transitions(question, breadth, &self.hints(question));
+        let values = transitions
+            .all
+            .into_iter()
+            .filter(|transition| self.calls.agrees(question, transition))
+            .collect();
+        Found { values, complete: !transitions.misses_valid && !transitions.misses_invalid }
     }
 
-    fn solved(&mut self, question: Question) -> Found<Way> {
+    fn solved(&mut self, question: Question) -> Found<Transition> {
         let (operation, shown) = (question.call.operation, question.shown);
         let summary = &self.calls.summaries[operation];
         // Within a tolerance there are a few solutions. What is not logged at all may have any number.
@@ -258,11 +262,14 @@ impl<'a> Explainer<'a> {
         let mut found =
             Found { values: Vec::new(), complete: is_all && solutions.iter().all(is_whole) };
         for hints in solutions.iter().chain([&Hints::new()]) {
-            let ways = self.calls.ways(question, QUICK_BREADTH, hints);
-            found
-                .values
-                .extend(ways.all.into_iter().filter(|way| self.calls.agrees(question, way)));
-            found.complete &= !ways.misses_invalid;
+            let transitions = self.calls.transitions(question, QUICK_BREADTH, hints);
+            found.values.extend(
+                transitions
+                    .all
+                    .into_iter()
+                    .filter(|transition| self.calls.agrees(question, transition)),
+            );
+            found.complete &= !transitions.misses_invalid;
         }
         found
     }
@@ -294,7 +301,7 @@ impl<'a> Explainer<'a> {
         (0..shown.len()).all(|index| self.rules.fixes(index, shown))
     }
 
-    /// Whether all ways that agree with the row end in one state.
+    /// Whether all transitions that agree with the row end in one state.
     fn is_determined(&self, Question { call, shown, .. }: Question) -> bool {
         let mut written = self.calls.summaries[call.operation].writes.iter().positions(|it| *it);
         written.all(|index| self.rules.fixes(index, shown))

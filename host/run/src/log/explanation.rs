@@ -7,7 +7,7 @@ use std::rc::Rc;
 use hil_model::{Expr, Found, State, Value};
 use rustc_hash::FxBuildHasher;
 
-use crate::log::way::{Question, Validity, Way};
+use crate::log::transition::{Question, Transition, Validity};
 use crate::runner::{Belief, Confirmed};
 
 /// A belief that is cheap to clone and to hash.
@@ -79,22 +79,22 @@ impl Witnesses {
         Witnesses { may_be_none, ..Witnesses::default() }
     }
 
-    /// If `is_exhaustive`, all other ways that answer the question are added too.
-    pub fn add(&mut self, question: Question, way: &Way, is_exhaustive: bool) {
+    /// If `is_exhaustive`, all other transitions that answer the question are added too.
+    pub fn add(&mut self, question: Question, transition: &Transition, is_exhaustive: bool) {
         if !self.operations.contains(&question.call.operation) {
             self.operations.push(question.call.operation);
         }
         if self.before.last() != Some(question.state) {
             self.before.push(question.state.clone());
         }
-        let is_valid = way.validity == Validity::Valid;
-        let first = self.first.get_or_insert_with(|| (way.arguments.clone(), is_valid));
+        let is_valid = transition.validity == Validity::Valid;
+        let first = self.first.get_or_insert_with(|| (transition.arguments.clone(), is_valid));
         let is_guess = !is_exhaustive && question.call.arguments.iter().any(Option::is_none);
-        self.arguments_vary |= is_guess || first.0 != way.arguments;
+        self.arguments_vary |= is_guess || first.0 != transition.arguments;
         self.validity_varies |= first.1 != is_valid;
     }
 
-    /// `untried` are the operations that may explain the row in ways that were not found.
+    /// `untried` are the operations that may explain the row by transitions that were not found.
     pub fn taken(self, untried: &[usize], knew_all_states: bool, after: &Belief) -> Taken {
         match (&self.operations[..], self.first) {
             ([], _) if untried.is_empty() => Taken::Nothing,

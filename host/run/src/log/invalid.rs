@@ -5,7 +5,7 @@ use hil_suite::oracle::{Decision, Oracle, Policy, Reply, Transition};
 use itertools::Itertools;
 
 use crate::log::rules::Rules;
-use crate::log::way::{Question, Validity};
+use crate::log::transition::{Question, Validity};
 use crate::runner::{Belief, MAX_STATES};
 
 /// The states that are allowed, or else why none is. `span` is the clause that is false.

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `calls`, `invalid`, `proposals` | What can one call, perhaps only partly logged, do in one state? |
 //! | `explain` | Which states can a row lead to? |
-//! | `follower` | Which states has the log led to? |
+//! | `tracker` | Which states has the log led to? |
 //! | `deadlines` | Has each outcome shown in time? |
 //! | `objection`, `excerpt` | What is to be said of the row that nothing explains? |
 
@@ -20,7 +20,6 @@ mod deadlines;
 mod excerpt;
 mod explain;
 mod explanation;
-mod follower;
 mod invalid;
 mod mapped;
 mod numbers;
@@ -31,7 +30,8 @@ mod row;
 mod rules;
 mod summary;
 mod text;
-mod way;
+mod tracker;
+mod transition;
 
 pub use self::check::{Checked, check};
 pub use self::csv::{Csv, CsvOptions};

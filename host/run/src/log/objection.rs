@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::log::explain::Explainer;
 use crate::log::row::{Call, Cause, Row, Shown};
 use crate::log::rules::Rules;
-use crate::log::way::{Obstacle, Question, Validity, Way};
+use crate::log::transition::{Obstacle, Question, Transition, Validity};
 use crate::runner::{BREADTH, Belief, Difference, Line};
 
 /// The nearest outcome is looked for from this many states.
@@ -47,7 +47,7 @@ impl std::ops::Deref for Objection {
 struct Candidate<'c> {
     before: &'c [Value],
     call: Option<&'c Call>,
-    way: Way,
+    transition: Transition,
 }
 
 impl Objection {
@@ -127,21 +127,27 @@ impl Objection {
             let question = Question { state, call, shown, is_logged };
             let hints = explainer.hints(question);
             for question in [question, Question { shown: &nothing, ..question }] {
-                let ways = explainer.calls.ways(question, BREADTH, &hints);
-                obstacle = obstacle.or(ways.obstacle);
-                let candidate = |way| Candidate { before: state, call: Some(call), way };
-                let allowed = ways.all.into_iter().filter(|way| way.validity != Validity::Excused);
+                let transitions = explainer.calls.transitions(question, BREADTH, &hints);
+                obstacle = obstacle.or(transitions.obstacle);
+                let candidate =
+                    |transition| Candidate { before: state, call: Some(call), transition };
+                let allowed = transitions
+                    .all
+                    .into_iter()
+                    .filter(|transition| transition.validity != Validity::Excused);
                 let is_blind = call.arguments.iter().any(Option::is_none);
-                let likely = allowed.filter(|way| !is_blind || way.validity == Validity::Valid);
+                let likely = allowed
+                    .filter(|transition| !is_blind || transition.validity == Validity::Valid);
                 candidates.extend(likely.map(candidate));
             }
         }
         let Some(nearest) = candidates.iter().min_by_key(|it| it.distance(rules, shown)) else {
             return Objection::obstructed(rules, row, obstacle);
         };
-        let is_open = !candidates.iter().map(|it| &it.way.outcome).all_equal();
-        let nearest_call =
-            nearest.call.map(|it| model.printer().call(it.operation, &nearest.way.arguments));
+        let is_open = !candidates.iter().map(|it| &it.transition.outcome).all_equal();
+        let nearest_call = nearest
+            .call
+            .map(|it| model.printer().call(it.operation, &nearest.transition.arguments));
         let remark = match &nearest_call {
             Some(call) if Some(call) != cause.text(model).as_ref() => {
                 format!("; {call} comes nearest")
@@ -152,7 +158,7 @@ impl Objection {
             _ => String::new(),
         };
         let operation = nearest.call.map(|call| model.operations[call.operation].span);
-        let (message, span, help) = match (cause, nearest.way.validity) {
+        let (message, span, help) = match (cause, nearest.transition.validity) {
             (Cause::Reset, _) => {
                 ("the state after a reset is not one that the model allows", Some(model.span), None)
             }
@@ -200,8 +206,8 @@ impl Objection {
 impl<'c> Candidate<'c> {
     fn staying(state: &'c State) -> Self {
         let outcome = Outcome { state: state.clone(), results: Vec::new() };
-        let way = Way { arguments: Vec::new(), outcome, validity: Validity::Valid };
-        Candidate { before: state, call: None, way }
+        let transition = Transition { arguments: Vec::new(), outcome, validity: Validity::Valid };
+        Candidate { before: state, call: None, transition }
     }
 
     /// Each result and variable that differs, with its expected and its logged value.
@@ -210,7 +216,7 @@ impl<'c> Candidate<'c> {
         rules: Rules,
         shown: &'s Shown,
     ) -> Vec<(SymbolId, &'s Value, &'s Value)> {
-        let (model, Outcome { state, results }) = (rules.model(), &self.way.outcome);
+        let (model, Outcome { state, results }) = (rules.model(), &self.transition.outcome);
         let mut all = Vec::new();
         if let Some(call) = self.call {
             let symbols = &model.operations[call.operation].results;
@@ -238,12 +244,12 @@ impl<'c> Candidate<'c> {
     }
 
     fn differences(&self, rules: Rules, shown: &Shown) -> Vec<Difference> {
-        let (model, is_valid) = (rules.model(), self.way.validity == Validity::Valid);
+        let (model, is_valid) = (rules.model(), self.transition.validity == Validity::Valid);
         let assignments = self.call.filter(|_| is_valid).map(|call| {
             let (operation, mut evaluator) =
                 (&model.operations[call.operation], rules.instance.evaluator());
             evaluator.load_state(self.before);
-            evaluator.load(&operation.parameters, &self.way.arguments);
+            evaluator.load(&operation.parameters, &self.transition.arguments);
             evaluator.assignments(&operation.body)
         });
         let difference = |(symbol, expected, logged): (SymbolId, &Value, &Value)| Difference {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::log::row::Call;
 use crate::log::rules::Rules;
-use crate::log::way::Question;
+use crate::log::transition::Question;
 
 /// For one call in one state.
 const SOLVER_WORK: u64 = 2_000_000;

@@ -3,15 +3,15 @@
 use hil_bind::Clause;
 use itertools::Itertools;
 
-use crate::log::follower::Follower;
 use crate::log::objection::Objection;
 use crate::log::row::Row;
+use crate::log::tracker::Tracker;
 use crate::runner::is_noise;
 
 /// Only the clauses that the row has all the variables of.
-pub fn check_invariant(follower: &Follower, row: &Row) -> Result<(), Objection> {
-    let (rules, model) = (follower.rules, follower.rules.model());
-    let Some((interface, likely)) = rules.interface.zip(follower.belief.values.first()) else {
+pub fn check_invariant(tracker: &Tracker, row: &Row) -> Result<(), Objection> {
+    let (rules, model) = (tracker.rules, tracker.rules.model());
+    let Some((interface, likely)) = rules.interface.zip(tracker.belief.values.first()) else {
         return Ok(());
     };
     let values = row.state.iter().zip(likely.iter());

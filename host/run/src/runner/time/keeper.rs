@@ -6,7 +6,7 @@ use hil_bind::{Interface, Time};
 use hil_target::{Action, End, Log, Ran, RigError, Step, Target, TargetInfo};
 
 use super::pace::clock_ms;
-use super::plan::{Follower, Plan};
+use super::plan::{Executor, Plan};
 use super::rules::{Memory, Rules};
 use super::watcher::{Halt, Observed, Watcher};
 
@@ -73,13 +73,13 @@ impl Timekeeper {
         let (target, observed) = (&mut *self.target, &mut self.observed);
         let watcher = Watcher { target, rules, observed, watch: None, logs: Vec::new() };
         let (plan, is_armed) = (&mut self.plan, self.is_armed);
-        let mut follower = Follower { watcher, plan, is_armed, clock_ms, lead_us, may_try_again };
+        let mut executor = Executor { watcher, plan, is_armed, clock_ms, lead_us, may_try_again };
         let mut passed = start;
-        let halt = follow(&mut follower, &self.history, &mut passed).err();
+        let halt = follow(&mut executor, &self.history, &mut passed).err();
         let is_shown = !matches!(halt, None | Some(Halt::Ended(End::Reported(_))));
-        let trail = if is_shown { follower.watcher.trail().to_vec() } else { Vec::new() };
-        self.doubt = follower.watcher.rules.doubt;
-        Attempt { passed, halt, logs: [follower.watcher.logs, trail].concat(), lead_us }
+        let trail = if is_shown { executor.watcher.trail().to_vec() } else { Vec::new() };
+        self.doubt = executor.watcher.rules.doubt;
+        Attempt { passed, halt, logs: [executor.watcher.logs, trail].concat(), lead_us }
     }
 
     /// Runs the steps that have been added to the history from `start` on.
@@ -95,9 +95,6 @@ impl Timekeeper {
             tries_left = if self.observed.is_real_time { tries_left - 1 } else { 0 };
             attempt = self.attempt(0, self.clock_ms, lead_us, tries_left > 0);
             lead_us *= 2;
-        }
-        if can_repeat {
-            attempt = self.checked_for_blocking(attempt);
         }
         if let Some(Halt::Ended(End::Nonconforming(_, how))) = &mut attempt.halt
             && can_repeat
@@ -117,7 +114,7 @@ impl Timekeeper {
                 Some(_) => {}
             }
         }
-        attempt
+        if can_repeat { self.checked_for_blocking(attempt) } else { attempt }
     }
 
     /// The attempt, unless it needed to be excused for a stall, and so does every other at that step.
@@ -140,18 +137,18 @@ impl Timekeeper {
     }
 }
 
-fn follow(follower: &mut Follower, steps: &[Step], passed: &mut usize) -> Result<(), Halt> {
+fn follow(executor: &mut Executor, steps: &[Step], passed: &mut usize) -> Result<(), Halt> {
     // Someone who makes one call at a time has not come to the end of a test.
     let is_whole = steps.len() - *passed > 1;
     while *passed < steps.len() {
-        follower.watcher.observed.step = *passed;
-        let report = follower.step(&steps[*passed..], passed)?;
+        executor.watcher.observed.step = *passed;
+        let report = executor.step(&steps[*passed..], passed)?;
         match steps.get(*passed + 1) {
-            Some(next) => follower.pause_before(next)?,
+            Some(next) => executor.pause_before(next)?,
             None => {
-                follower.await_due()?;
+                executor.await_due()?;
                 if is_whole && report.is_none() {
-                    follower.finish()?;
+                    executor.finish()?;
                 }
             }
         }

@@ -23,7 +23,7 @@ pub struct Plan {
     has_missed: bool,
 }
 
-pub struct Follower<'a> {
+pub struct Executor<'a> {
     pub watcher: Watcher<'a>,
     pub plan: &'a mut Plan,
     pub is_armed: bool,
@@ -33,7 +33,7 @@ pub struct Follower<'a> {
     pub may_try_again: bool,
 }
 
-impl Follower<'_> {
+impl Executor<'_> {
     /// Takes the first of `steps`, or all of them that stand for one wait, and adds those to
     /// `taken` but for the last. Returns what to report, if that one has no expectation.
     pub fn step(&mut self, steps: &[Step], taken: &mut usize) -> Result<Option<Observation>, Halt> {

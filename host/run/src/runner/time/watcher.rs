@@ -140,11 +140,8 @@ impl Watcher<'_> {
             (Happening::Malformed(malformed), _) => Err(End::Mismatch(Err(malformed))),
             (Happening::Stalled, _) => {
                 let Observed { monitor, blocking, .. } = &mut *self.observed;
-                blocking
-                    .monitor
-                    .iter_mut()
-                    .chain([monitor])
-                    .for_each(|it| it.stall(&self.rules, at));
+                let both = blocking.monitor.iter_mut().chain([monitor]);
+                both.for_each(|it| it.stall(&self.rules, at));
                 Ok(())
             }
             (Happening::Blocked, _) => {

@@ -18,16 +18,16 @@ const NODE_BYTES: usize = 160;
 const EDGE_BYTES: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Visit {
+pub struct FrontierEntry {
     is_past_a_fault: bool,
     is_second_look: bool,
     cost: u64,
     node: usize,
 }
 
-impl Visit {
-    pub fn first(node: usize, cost: u64) -> Visit {
-        Visit { is_past_a_fault: cost >= BROKEN_COST, is_second_look: false, cost, node }
+impl FrontierEntry {
+    pub fn first(node: usize, cost: u64) -> FrontierEntry {
+        FrontierEntry { is_past_a_fault: cost >= BROKEN_COST, is_second_look: false, cost, node }
     }
 }
 
@@ -41,19 +41,19 @@ impl Graph {
     pub fn explore(&mut self, context: &mut Context, budget: &mut Budget) {
         while !self.is_full()
             && !budget.is_spent()
-            && let Some(Reverse(visit)) = self.frontier.pop()
+            && let Some(Reverse(entry)) = self.frontier.pop()
         {
-            let node = visit.node;
-            if visit.cost > self.cost(node) {
+            let node = entry.node;
+            if entry.cost > self.cost(node) {
                 continue;
             }
             match self.edges[node].clone() {
-                _ if visit.is_second_look => self.look_again(context, node, budget),
+                _ if entry.is_second_look => self.look_again(context, node, budget),
                 Some(edges) => edges.iter().for_each(|edge| self.relax(node, edge)),
                 None => drop(self.expand(context, node, budget)),
             }
             if !self.listed[node] && self.is_listable {
-                self.frontier.push(Reverse(Visit { is_second_look: true, ..visit }));
+                self.frontier.push(Reverse(FrontierEntry { is_second_look: true, ..entry }));
             }
         }
     }
@@ -134,8 +134,9 @@ impl Graph {
 
     /// Whether exploration has been everywhere that is cheaper to reach than `node`.
     pub fn has_cheapest_path_to(&self, node: usize) -> bool {
-        let is_behind =
-            |Reverse(next): &Reverse<Visit>| !next.is_second_look && self.cost(node) <= next.cost;
+        let is_behind = |Reverse(next): &Reverse<FrontierEntry>| {
+            !next.is_second_look && self.cost(node) <= next.cost
+        };
         self.is_exhausted() || self.frontier.peek().is_some_and(is_behind)
     }
 

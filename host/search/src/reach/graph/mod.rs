@@ -18,7 +18,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::distance::Arguments;
-use self::explore::Visit;
+use self::explore::FrontierEntry;
 use self::leaps::Leaps;
 pub use self::leaps::for_each_argument;
 use self::predicates::CachedPredicate;
@@ -71,7 +71,7 @@ pub struct Graph {
     /// Those of which all edges are known, and of those the ones that have none, not even a loop.
     listed: FixedBitSet,
     pub dead: FixedBitSet,
-    frontier: BinaryHeap<Reverse<Visit>>,
+    frontier: BinaryHeap<Reverse<FrontierEntry>>,
     /// Whether all starts are known, and all steps could be, so that exploration could finish.
     pub is_listable: bool,
     pub leaps: Leaps,
@@ -198,7 +198,7 @@ impl Graph {
         if cost < self.costs[node] {
             self.costs[node] = cost;
             self.nodes.set_parent(node, parent.map(|(from, call)| (from, call.clone())));
-            self.frontier.push(Reverse(Visit::first(node, cost)));
+            self.frontier.push(Reverse(FrontierEntry::first(node, cost)));
         }
     }
 

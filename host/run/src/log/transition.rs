@@ -4,9 +4,9 @@ use hil_model::{EvalError, Outcome, Span, State, Value};
 
 use crate::log::row::Call;
 
-/// One way for a call to go.
+/// The arguments of a call, and one outcome of it.
 #[derive(Clone)]
-pub struct Way {
+pub struct Transition {
     pub arguments: Vec<Value>,
     pub outcome: Outcome,
     pub validity: Validity,
@@ -21,7 +21,7 @@ pub enum Validity {
     Excused,
 }
 
-/// Why a call has no way to go.
+/// Why a call has no outcome.
 #[derive(Clone)]
 pub enum Obstacle {
     /// The precondition at this place is false, and the text says what follows from that.
@@ -30,8 +30,8 @@ pub enum Obstacle {
 }
 
 #[derive(Default)]
-pub struct Ways {
-    pub all: Vec<Way>,
+pub struct Transitions {
+    pub all: Vec<Transition>,
     pub obstacle: Option<Obstacle>,
     pub misses_valid: bool,
     pub misses_invalid: bool,

@@ -18,7 +18,7 @@ use crate::runner::{Belief, Confirmed, CoverageCounter};
 /// How far back a value that was not logged is looked for, once a later row tells of it.
 const MAX_HISTORY: usize = 256;
 
-pub struct Follower<'a> {
+pub struct Tracker<'a> {
     pub rules: Rules<'a>,
     pub explainer: Explainer<'a>,
     pub belief: Tracked,
@@ -30,10 +30,10 @@ pub struct Follower<'a> {
     history: VecDeque<(Tracked, Cause, Shown)>,
 }
 
-impl<'a> Follower<'a> {
+impl<'a> Tracker<'a> {
     /// It is in no state until it has seen a reset, or is given a belief.
     pub fn new(rules: Rules<'a>) -> Self {
-        Follower {
+        Tracker {
             rules,
             explainer: Explainer::new(rules),
             belief: Tracked::new(Found { values: Vec::new(), complete: true }),
