@@ -127,6 +127,13 @@ impl Action {
         }
     }
 
+    /// Whether it, or any action within it, is of a kind that `is_wanted`.
+    pub fn has(&self, is_wanted: fn(&ActionKind) -> bool) -> bool {
+        let mut has_one = false;
+        self.walk(&mut |action| has_one |= is_wanted(&action.kind));
+        has_one
+    }
+
     /// Whether the text leaves any choice open. A `LET` does not.
     pub fn may_choose(&self) -> bool {
         let chooses = match &self.kind {

@@ -42,7 +42,8 @@ pub fn vary_data(calls: &mut Calls, suite: &mut Suite) {
     let (instance, model) = (calls.stepper.instance, &calls.stepper.instance.model);
     let parameters = model.operations.iter().flat_map(|it| &it.parameters);
     let has_data = |&it: &_| {
-        item_domain(instance.domain(it)).is_some() || text(instance.room(it), 0).is_some()
+        item_domain(instance.domain(it)).is_some()
+            || matches!(instance.room(it), Some(Domain::String(_)))
     };
     if !parameters.into_iter().any(has_data) {
         return;

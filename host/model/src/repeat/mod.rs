@@ -246,8 +246,6 @@ impl Stepper<'_> {
     }
 }
 
-/// The outcome after `times` calls, which are at least one, through one stretch after another.
-/// A proof costs as much as several calls, so while none succeeds, ever fewer are tried.
 impl TraceStep {
     /// As [`Stepper::fold`], for steps that are known to leave no choice.
     pub fn folded(steps: &[TraceStep]) -> Vec<TraceStep> {
@@ -271,6 +269,8 @@ fn fold_runs(
     folded
 }
 
+/// The outcome after `times` calls, which are at least one, through one stretch after another.
+/// A proof costs as much as several calls, so while none succeeds, ever fewer are tried.
 fn through(
     state: &State,
     mut times: usize,

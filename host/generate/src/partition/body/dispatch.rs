@@ -13,7 +13,7 @@ impl<'e> Dispatch<'e> {
     pub fn of(arms: &[(Expr, Action)], conditions: &'e [Expr]) -> Self {
         // Oracles name invalid classes by their conditions, so those must stay as they are.
         let is_one = arms.len() > MAX_ORDERED_ARMS && !arms.iter().any(|it| may_be_invalid(&it.1));
-        Dispatch(conditions.iter().map(|it| selection(it).filter(|_| is_one)).collect())
+        Dispatch(conditions.iter().map(|it| is_one.then(|| selection(it))?).collect())
     }
 
     /// The arms before this one whose conditions may hold when its own does.
@@ -30,11 +30,7 @@ impl<'e> Dispatch<'e> {
 
 fn may_be_invalid(arm: &Action) -> bool {
     use ActionKind::{Any, Call, Guard, Require};
-    let mut may_be = false;
-    arm.walk(&mut |it| {
-        may_be |= matches!(it.kind, Require(..) | Guard(..) | Any(..) | Call { .. })
-    });
-    may_be
+    arm.has(|it| matches!(it, Require(..) | Guard(..) | Any(..) | Call { .. }))
 }
 
 fn selection(condition: &Expr) -> Option<(&Expr, Vec<&Value>)> {

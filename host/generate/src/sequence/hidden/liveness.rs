@@ -146,14 +146,9 @@ fn is_impossible(reach: &mut Reach, subject: &Subject, conditions: &[Expr], more
         })
 }
 
-fn has(subject: &Subject, is_wanted: fn(&ActionKind) -> bool) -> bool {
-    let mut has_one = false;
-    subject.operation.body.walk(&mut |action| has_one |= is_wanted(&action.kind));
-    has_one
-}
-
 fn may_refuse(subject: &Subject) -> bool {
-    subject.operation.body.may_choose() || has(subject, |it| matches!(it, ActionKind::Guard(..)))
+    subject.operation.body.may_choose()
+        || subject.operation.body.has(|it| matches!(it, ActionKind::Guard(..)))
 }
 
 /// The ways in which something that shows, or another variable that is not `unread`, can come to
@@ -169,7 +164,7 @@ fn readings(subject: &Subject, variable: SymbolId, unread: &BTreeSet<SymbolId>) 
     // The sites say nothing of what is in a loop or after it, or of what limits a choice.
     let is_opaque = !body.skipped.is_empty()
         || operation.body.may_choose()
-        || has(subject, |it| matches!(it, ActionKind::While { .. }));
+        || operation.body.has(|it| matches!(it, ActionKind::While { .. }));
     let mut all: Vec<Reading> = match shown.map(|it| it.1.as_ref()).collect::<Option<Vec<_>>>() {
         _ if is_opaque => vec![Vec::new()],
         Some(values) if !may_refuse(subject) => {
