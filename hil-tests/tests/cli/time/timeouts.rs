@@ -70,6 +70,7 @@ fn a_timeout_can_be_stated_in_the_settings_alone() {
         beat = up := TRUE; light(on) = PRE on : BOOL THEN lamp := on END; drop = up := FALSE END";
     let timing = "operations.drop = { after = ['beat'], earliest_ms = 195, deadline_ms = 205 }";
     let bench = Bench::new(machine, "", timing, GLUE);
+    bench.folder.hil("gen m.mch --out suite").exits(0).says("keeps time or acts by itself");
     check_limits(&bench, "`drop` is due, and had not come 205 ms after `beat`");
     bench.fails(
         &[("up = true; last", "if (!up) last"), ("_ms(); return", "_ms(); up = true; return")],

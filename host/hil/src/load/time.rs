@@ -12,16 +12,6 @@ use crate::settings::model::{TickSettings, TimingSettings};
 /// A day. It keeps sums of times far from overflow.
 const LONGEST_MS: f64 = 24.0 * 3_600_000.0;
 
-impl TimingSettings {
-    /// Whether the model's time is kept beside the target's.
-    pub(crate) fn keeps_time(&self) -> bool {
-        self.time.is_some()
-            || self.delays.as_ref().is_some_and(|it| *it.get_ref())
-            || !(self.events.is_empty() && self.internal.is_empty())
-            || self.operations.values().any(|times| !times.after.is_empty())
-    }
-}
-
 impl Loaded {
     /// `timings` has one for each operation.
     pub(super) fn time(

@@ -139,14 +139,20 @@ pub struct Times {
 
 pub type Milliseconds = Option<Spanned<f64>>;
 
+impl TimingSettings {
+    /// Whether the model's time is kept beside the target's.
+    pub(crate) fn keeps_time(&self) -> bool {
+        self.time.is_some()
+            || self.delays.as_ref().is_some_and(|it| *it.get_ref())
+            || !(self.events.is_empty() && self.internal.is_empty())
+            || self.operations.values().any(|times| !times.after.is_empty())
+    }
+}
+
 impl ModelSettings {
     /// Whether time really passes, or the controller acts by itself.
     pub fn is_timed(&self) -> bool {
-        self.binding.timing.as_ref().is_some_and(|it| {
-            it.time.is_some()
-                || it.delays.as_ref().is_some_and(|it| *it.get_ref())
-                || !(it.events.is_empty() && it.internal.is_empty())
-        })
+        self.binding.timing.as_ref().is_some_and(|it| it.keeps_time())
     }
 
     /// Those that decide which tests are made, by their keys. Constants, sizes of sets and the range
