@@ -1,7 +1,7 @@
 //! Finds out whether the model keeps its own invariant, clause by clause, and whether it deadlocks.
 
 use hil_model::{ActionKind, Diagnostic, Expr, Model, Operation, Role, SymbolId, TraceStep, watch};
-use hil_search::reach::{Depth, Reach, Search, Survey};
+use hil_search::reach::{Depth, Reach, Search, Survey, UnstatedBound};
 use hil_search::tuning::QUERY_WORK;
 use hil_search::{Expected, Route};
 use hil_solver::{Budget, Goal, Validity};
@@ -19,6 +19,8 @@ pub enum ClauseStatus {
     Inductive,
     /// No step that is ever reached breaks it.
     Kept,
+    /// Only within a bound that the model does not state is that known.
+    WithinBound(UnstatedBound),
     Unknown,
     Broken(Vec<TraceStep>),
 }
@@ -65,7 +67,25 @@ impl Invariant {
 /// Also leaves `reach` a warning of a deadlock, and prepares it for a model that is at fault.
 pub fn examine(reach: &mut Reach) -> Invariant {
     let mut invariant = examine_within_bounds(reach);
-    let Some(unbounded) = reach.unbounded() else { return invariant };
+    if let Some(unbounded) = reach.unbounded() {
+        examine_for_all_integers(unbounded, &mut invariant);
+    }
+    for (clause, status) in &mut invariant.0 {
+        let sets = reach.instance().model.unsized_sets(std::slice::from_ref(clause), None, true);
+        *status = match (&*status, UnstatedBound::of_sizes(sets)) {
+            (ClauseStatus::Inductive | ClauseStatus::Kept, Some(bound))
+                if !reach.is_kept_in_general(clause) =>
+            {
+                ClauseStatus::WithinBound(bound)
+            }
+            (ClauseStatus::Unknown, _) if reach.is_kept_in_general(clause) => ClauseStatus::Kept,
+            _ => continue,
+        };
+    }
+    invariant
+}
+
+fn examine_for_all_integers(unbounded: &mut Reach, invariant: &mut Invariant) {
     let whole = examine_within_bounds(unbounded);
     let mut evaluator = unbounded.instance().evaluator();
     for ((clause, status), (_, other)) in invariant.0.iter_mut().zip(whole.0) {
@@ -79,7 +99,6 @@ pub fn examine(reach: &mut Reach) -> Invariant {
             *status = other;
         }
     }
-    invariant
 }
 
 fn examine_within_bounds(reach: &mut Reach) -> Invariant {

@@ -160,6 +160,34 @@ impl Model {
         self.bodies().for_each(|body| walk_action(body, visit));
     }
 
+    /// Whether `set` is deferred, and neither the model nor the settings state its size.
+    pub fn is_unsized(&self, set: SetId) -> bool {
+        matches!(self[set].sizing, Sizing::Default | Sizing::Preferred) && !self.bounds.is_prob
+    }
+
+    fn all_unsized_sets(&self) -> Vec<SetId> {
+        (0..).map(SetId).take(self.sets.len()).filter(|&it| self.is_unsized(it)).collect()
+    }
+
+    /// The constants whose values may go with the size of such a set, and the properties that
+    /// are about either.
+    pub fn open_constants(&self) -> (BTreeSet<SymbolId>, Vec<&Expr>) {
+        let sets = self.all_unsized_sets();
+        let has_set = |&symbol: &SymbolId| sets.iter().any(|&set| self[symbol].ty.mentions(set));
+        let mut open: BTreeSet<SymbolId> = self.constants.iter().copied().filter(has_set).collect();
+        let mentions = |it| (it, Mentions::of(std::slice::from_ref(it), None));
+        let (mut rest, mut properties): (Vec<_>, _) =
+            (self.properties.iter().map(mentions).collect(), Vec::new());
+        while let Some(next) = rest.iter().position(|(_, it)| {
+            sets.iter().any(|set| it.sets.contains(set)) || !it.symbols.is_disjoint(&open)
+        }) {
+            let (property, _) = rest.remove(next);
+            open.extend(property.free_symbols());
+            properties.push(property);
+        }
+        (open, properties)
+    }
+
     /// The deferred sets of no stated size on which a proof about `predicates` and `action` may
     /// depend. One about reachable states also depends on all that writes their variables.
     pub fn unsized_sets(
@@ -168,12 +196,9 @@ impl Model {
         action: Option<&Action>,
         is_about_reachable: bool,
     ) -> Vec<SetId> {
-        let is_unsized =
-            |&set: &SetId| matches!(self[set].sizing, Sizing::Default | Sizing::Preferred);
-        let mut sets: Vec<SetId> =
-            (0..).map(SetId).take(self.sets.len()).filter(is_unsized).collect();
-        if sets.is_empty() || self.bounds.is_prob {
-            return Vec::new();
+        let mut sets = self.all_unsized_sets();
+        if sets.is_empty() {
+            return sets;
         }
         // Each part of the model, with the symbols through which it bears on others.
         let clause = |it: &Expr| (it.free_symbols(), Mentions::of(std::slice::from_ref(it), None));

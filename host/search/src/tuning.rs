@@ -49,6 +49,8 @@ pub const SHARED_WORK: u64 = 2_000_000;
 pub const SHARED_WORK_PER_OPERATION: u64 = 400_000;
 /// Beyond this many, an operation adds only a quarter as much, to bound the time for a huge model.
 pub const FULLY_COUNTED_OPERATIONS: u64 = 24;
+/// What a first-order proof may take at first, and after how much in failed ones it gets half.
+pub const FIRST_ORDER_WORK: (u64, u64) = (400_000, 400_000);
 /// How many variables each region may add to those of the goal, and how many it may have in any
 /// case. Most goals are decided near their own variables.
 pub const REGION_MARGINS: [(usize, usize); 2] = [(20, 40), (64, 96)];

@@ -8,6 +8,7 @@ use crate::encode::{Choices, Encoder};
 use crate::frame::{Frame, same};
 use crate::lit::Lit;
 use crate::passed::Passed;
+use crate::symbolic::Symbolic;
 use crate::term::Term;
 use crate::{Answer, Budget, Coin, Goal, Hints, PartialState, Validity};
 

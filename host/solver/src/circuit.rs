@@ -231,6 +231,22 @@ impl Circuit {
         lits.map(|lit| self.evaluate(lit, &mut known)).collect()
     }
 
+    /// Gives the value in the last solution of any gate that there is now.
+    pub fn valuation(&self) -> impl Fn(Lit) -> bool + use<> {
+        let read = |values: &[bool], lit: Lit| values[lit.gate()] == lit.is_positive();
+        let mut values = Vec::with_capacity(self.gates.len());
+        for (index, gate) in self.gates.iter().enumerate() {
+            values.push(match *gate {
+                Gate::Input(_) => self.solution.get(index) == Some(&true),
+                Gate::And(ref inputs) => inputs.iter().all(|&it| read(&values, it)),
+                Gate::Select([condition, then, otherwise]) => {
+                    read(&values, if read(&values, condition) { then } else { otherwise })
+                }
+            });
+        }
+        move |lit| read(&values, lit)
+    }
+
     fn evaluate(&self, lit: Lit, known: &mut FxHashMap<usize, bool>) -> bool {
         let value = match (&self.gates[lit.gate()], known.get(&lit.gate())) {
             (Gate::Input(_), _) => {

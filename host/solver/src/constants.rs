@@ -3,6 +3,7 @@
 use hil_model::{Binder, Expr, Instance};
 
 use crate::encode::Encoder;
+use crate::symbolic::Symbolic;
 use crate::{Answer, Budget, Hints};
 
 /// Values that meet the properties and `extra`. `unsolved` has no constants yet.

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::encode::{Choices, Encoder, Writes};
 use crate::lit::Lit;
 use crate::passed::Passed;
+use crate::symbolic::Symbolic;
 use crate::term::Term;
 use crate::{Goal, PartialState, ProposedStep, Scope, Slice, Validity};
 

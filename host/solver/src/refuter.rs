@@ -6,6 +6,7 @@ use itertools::Itertools;
 use crate::encode::{Choices, Encoder};
 use crate::frame::{Frame, same};
 use crate::lit::Lit;
+use crate::symbolic::Symbolic;
 use crate::term::Term;
 use crate::{Answer, Budget, Hints, PartialState};
 

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
-use hil_model::{Expr, Instance};
-use hil_solver::{Budget, CallSolver, Goal, Validity};
+use hil_model::{Expr, Instance, State};
+use hil_solver::{Budget, CallSolver, Goal, Situation, Validity, is_refuted_in_first_order};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -152,9 +152,21 @@ fn state(longest: usize) -> impl Strategy<Value = String> {
     })
 }
 
+/// Says whether the goal of an invalid call may be met in a state.
+type Solver = fn(&Instance, &Goal, &State) -> bool;
+
+fn with_bits(instance: &Instance, goal: &Goal, state: &State) -> bool {
+    let mut solver = CallSolver::new(instance, &instance.model.invariant);
+    solver.witness(goal, state, &[], &mut Budget(u64::MAX)).found().is_some()
+}
+
+fn in_first_order(instance: &Instance, goal: &Goal, _: &State) -> bool {
+    !is_refuted_in_first_order(instance, &[], Situation::Call(goal), &mut Budget(100_000))
+}
+
 /// Whether the solver finds the truth that the evaluator does, and whether it finds the opposite
 /// too. `None` if the formula is ill defined in that state.
-fn solutions(machine: &str, formula: &str, state: &str) -> Option<(bool, bool)> {
+fn solutions(solver: Solver, machine: &str, formula: &str, state: &str) -> Option<(bool, bool)> {
     let keywords = ["sigma", "pow", "if", "then", "else", "end"];
     let formula = keywords
         .iter()
@@ -168,19 +180,18 @@ fn solutions(machine: &str, formula: &str, state: &str) -> Option<(bool, bool)> 
     evaluator.load_state(&state);
     let predicate = instance.model.operations[0].inputs.predicate();
     let truth = evaluator.holds(predicate).ok()?;
-    let mut solver = CallSolver::new(&instance, &instance.model.invariant);
-    let mut finds = |wanted: bool| {
+    let finds = |wanted: bool| {
         // A frame holds only a part of a large table.
         let mut conditions = Expr::equations(&instance.model.variables, &state, predicate.span());
         conditions.push(predicate.with_truth(wanted));
         let goal = Goal { operation: 0, conditions, call: Validity::Invalid };
-        solver.witness(&goal, &state, &[], &mut Budget(u64::MAX)).found().is_some()
+        solver(&instance, &goal, &state)
     };
     Some((finds(truth), finds(!truth)))
 }
 
 /// How many of the formulas are well defined, and for how many the solver allows both answers.
-fn agreement(machine: &str, cases: u32, longest: usize) -> (u32, u32) {
+fn agreement(solver: Solver, machine: &str, cases: u32, longest: usize) -> (u32, u32) {
     let config = ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(1),
@@ -190,7 +201,9 @@ fn agreement(machine: &str, cases: u32, longest: usize) -> (u32, u32) {
     let (defined, loose) = (Cell::new(0), Cell::new(0));
     let outcome =
         TestRunner::new(config).run(&(formula('P', 3), state(longest)), |(formula, state)| {
-            if let Some((finds_truth, finds_opposite)) = solutions(machine, &formula, &state) {
+            if let Some((finds_truth, finds_opposite)) =
+                solutions(solver, machine, &formula, &state)
+            {
                 prop_assert!(finds_truth, "a false proof");
                 defined.set(defined.get() + 1);
                 loose.set(loose.get() + u32::from(finds_opposite));
@@ -203,7 +216,7 @@ fn agreement(machine: &str, cases: u32, longest: usize) -> (u32, u32) {
 
 #[test]
 fn the_solver_never_rules_out_the_truth_and_seldom_allows_more() {
-    let (defined, loose) = agreement(MACHINE, 2_000, 3);
+    let (defined, loose) = agreement(with_bits, MACHINE, 2_000, 3);
     // What outgrows its encoding, such as `0..y`, is left to a free choice.
     assert!(defined > 1_200 && loose < defined / 20, "{loose} of {defined}");
 }
@@ -212,6 +225,13 @@ fn the_solver_never_rules_out_the_truth_and_seldom_allows_more() {
 fn nor_does_it_for_sequences_and_arrays_that_are_too_large_to_list() {
     let machine =
         MACHINE.replace("size(q) <= 3", "size(q) <= 1000").replace("f : 0..2 ", "f : 0..999 ");
-    let (defined, loose) = agreement(&machine, 1_000, 7);
+    let (defined, loose) = agreement(with_bits, &machine, 1_000, 7);
     assert!(defined > 600 && loose < defined / 3, "{loose} of {defined}");
+}
+
+#[test]
+fn nor_does_first_order_logic() {
+    let (defined, loose) = agreement(in_first_order, MACHINE, 1_500, 3);
+    // It knows little of sums, products, and sizes beyond two.
+    assert!(defined > 900 && loose < defined / 8, "{loose} of {defined}");
 }

@@ -3,7 +3,7 @@
 use hil_model::{Comparison, Expr, ExprKind, Range, Role, SymbolId, Value};
 use hil_search::reach::Depth;
 use hil_solver::Validity;
-use hil_suite::{Kind, Status, Strategy};
+use hil_suite::{Class, Kind, Status, Strategy};
 use itertools::Itertools;
 
 use super::Planner;
@@ -60,7 +60,8 @@ impl Combiner<'_, '_, '_> {
         let rows = self.rows(&picks, wanted.clone(), strategy);
         let room = self.limit.saturating_sub(rows.len());
         for row in rows {
-            match self.examine(&row, Depth::Shallow).status() {
+            let class = self.class(&row);
+            match self.planner.rechecked(&class, Depth::Shallow).status() {
                 Status::Tested => wanted.cover(&row),
                 // Its pairs are covered again, by rows that are known to have a test.
                 Status::Unknown => continue,
@@ -78,10 +79,13 @@ impl Combiner<'_, '_, '_> {
             .collect()
     }
 
-    fn examine(&mut self, row: &[Pick], depth: Depth) -> &Standing {
+    fn class(&self, row: &[Pick]) -> Class {
         let conditions = self.planner.joined(self.parent, &self.conditions(row));
-        let class = self.planner.class(Kind::Valid, conditions, self.planner.operation.span);
-        self.planner.examine(&class, depth)
+        self.planner.class(Kind::Valid, conditions, self.planner.operation.span)
+    }
+
+    fn examine(&mut self, row: &[Pick], depth: Depth) -> &Standing {
+        self.planner.examine(&self.class(row), depth)
     }
 
     fn add(&mut self, row: &[Pick], need: Need) {

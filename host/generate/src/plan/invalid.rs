@@ -3,7 +3,7 @@
 use hil_model::Expr;
 use hil_search::reach::{Depth, UnstatedBound};
 use hil_search::tuning::QUERY_WORK;
-use hil_solver::{Budget, CallSolver, Validity};
+use hil_solver::{Budget, CallSolver, Situation, Validity};
 use hil_suite::{Kind, Origin, Status, Strategy};
 use itertools::Itertools;
 
@@ -11,6 +11,9 @@ use super::Planner;
 use super::settle::Standing;
 use crate::faults::ClauseStatus;
 use crate::partition::{Demand, Negation, negations};
+
+const UNDECIDED_CLAUSE: &str =
+    "the search budget ran out before the model was shown to keep or break this clause";
 
 impl Planner<'_, '_> {
     /// What a valid call must satisfy for the sake of `demand`, unless that goes without saying.
@@ -121,24 +124,37 @@ impl Planner<'_, '_> {
             } else {
                 " while the rest of the invariant holds"
             };
-            let (status, reason) = match self.invariant.status(&clause) {
-                _ if solver.solve(&conditions, &mut budget).is_impossible() => {
-                    let clash = solver.clash(&conditions, &mut budget).into_iter().map(|index| goal.conditions.get(index).cloned());
+            let is_contradictory = solver.solve(&conditions, &mut budget).is_impossible();
+            let sizes =
+                UnstatedBound::of_sizes(self.model.unsized_sets(&class.conditions, None, false));
+            let (status, reason) = match (self.invariant.status(&clause), sizes) {
+                (_, sizes)
+                    if is_contradictory
+                        && (sizes.is_none()
+                            || self.reach.is_refuted(&[], Situation::Call(&goal))) =>
+                {
+                    let clash = solver.clash(&conditions, &mut budget).into_iter();
+                    let clash = clash.map(|index| goal.conditions.get(index).cloned());
                     (Status::Infeasible, self.contradiction(&clash.collect_vec()))
                 }
-                ClauseStatus::Broken(_) => continue,
-                ClauseStatus::Inductive => (Status::Unreachable, format!("by induction, every operation keeps this clause{unless_broken}")),
-                ClauseStatus::Kept => (Status::Unreachable, format!("no reachable step breaks this clause{unless_broken}")),
-                ClauseStatus::Unknown => (Status::Unknown, "the search budget ran out before the model was shown to keep or break this clause".to_owned()),
-            };
-            let sets =
-                self.model.unsized_sets(&class.conditions, None, status != Status::Infeasible);
-            (class.status, class.reason) = match UnstatedBound::of_sizes(sets) {
-                Some(bound) if status != Status::Unknown => {
-                    (Status::Unknown, Some(bound.reason(self.instance)))
+                (ClauseStatus::Broken(_), Some(bound)) if is_contradictory => {
+                    (Status::Unknown, bound.reason(self.instance))
                 }
-                _ => (status, Some(reason)),
+                (ClauseStatus::Broken(_), _) => continue,
+                (ClauseStatus::Inductive, _) => {
+                    let reason = "by induction, every operation keeps this clause";
+                    (Status::Unreachable, format!("{reason}{unless_broken}"))
+                }
+                (ClauseStatus::Kept, _) => (
+                    Status::Unreachable,
+                    format!("no reachable step breaks this clause{unless_broken}"),
+                ),
+                (ClauseStatus::WithinBound(bound), _) => {
+                    (Status::Unknown, bound.reason(self.instance))
+                }
+                (ClauseStatus::Unknown, _) => (Status::Unknown, UNDECIDED_CLAUSE.to_owned()),
             };
+            (class.status, class.reason) = (status, Some(reason));
             if !self.standings.contains_key(&class.id) {
                 let aim =
                     format!("`{}` of the invariant is false", self.model.printer().expr(&clause));

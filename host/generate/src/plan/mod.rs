@@ -14,7 +14,7 @@ use hil_search::reach::{Depth, Reach};
 use hil_solver::{Goal, Validity};
 use hil_suite::{Class, Kind, Origin, Step, Strategy, Suite, Template};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bodies::Bodies;
 use self::settle::Standing;
@@ -36,6 +36,8 @@ struct Planner<'p, 'a> {
     validity: Vec<Expr>,
     /// What is known of each class that has been looked at, by its id.
     standings: FxHashMap<String, Standing>,
+    /// The ids of those whose proofs have been checked against the unstated bounds.
+    rechecked: FxHashSet<String>,
     /// Of the valid tests, and of those that break the clause in hand.
     bodies: Bodies<'a>,
     /// The children that a step has given a template, so that chains which begin alike share them.
@@ -72,6 +74,7 @@ pub fn add_operation<'a>(
         relevance: Relevance::of(model, operation),
         validity: guard.clone(),
         standings: FxHashMap::default(),
+        rechecked: FxHashSet::default(),
         bodies: Bodies::new(instance, operation),
         splits: FxHashMap::default(),
         undecided: Vec::new(),

@@ -2,7 +2,7 @@
 
 use hil_model::{Expr, Role, Sizing, SymbolId, Type, Value};
 use hil_search::Route;
-use hil_search::reach::{Depth, Proof, Recheck, Search, UnstatedBound};
+use hil_search::reach::{Depth, Exclusion, Proof, Recheck, Search, UnstatedBound};
 use hil_search::tuning::QUERY_WORK;
 use hil_solver::{Budget, Goal, Validity};
 use hil_suite::{Class, Kind, Status, Test};
@@ -43,10 +43,6 @@ impl Standing {
     }
 }
 
-fn rank(depth: Depth) -> usize {
-    [Depth::Glance, Depth::Shallow].iter().position(|it| *it == depth).unwrap_or(2)
-}
-
 impl Planner<'_, '_> {
     pub(super) fn is_contradictory(&mut self, goal: &Goal) -> bool {
         goal.conditions.iter().any(|it| it.is_truth(false))
@@ -63,8 +59,8 @@ impl Planner<'_, '_> {
             ) => known,
             known => match (self.bodies.lying_in(&class.conditions).first(), known) {
                 (Some(&test), _) => Standing::Served(test),
-                (None, Some(Standing::Found(route))) => Standing::Found(route),
-                (None, Some(Standing::Unknown(tried))) if rank(tried) >= rank(depth) => {
+                (None, Some(known @ (Standing::Found(_) | Standing::WithinBound(_)))) => known,
+                (None, Some(Standing::Unknown(tried))) if tried >= depth => {
                     Standing::Unknown(tried)
                 }
                 _ => self.search(class, depth),
@@ -123,18 +119,30 @@ impl Planner<'_, '_> {
     }
 
     /// The standing that is recorded, in which no proof rests on an unstated bound.
-    fn rechecked(&mut self, class: &Class) -> Standing {
-        let standing = self.examine(class, Depth::Full).clone();
+    pub(super) fn rechecked(&mut self, class: &Class, depth: Depth) -> Standing {
+        let standing = self.examine(class, depth).clone();
         let is_contradictory = matches!(standing, Standing::Infeasible);
-        if !is_contradictory && !matches!(standing, Standing::Unreachable(_)) {
-            return standing;
-        }
-        match self.reach.recheck(&class.goal(), is_contradictory, Depth::Full) {
-            Recheck::Stands => standing,
-            Recheck::Weakened(proof) => self.unreachable(proof),
-            Recheck::Found(route) => Standing::Found(route),
-            Recheck::Fails(bound) => Standing::WithinBound(bound),
-        }
+        let rechecked = match standing {
+            _ if self.rechecked.contains(&class.id) => return standing,
+            Standing::Infeasible | Standing::Unreachable(_) => {
+                match self.reach.recheck(&class.goal(), is_contradictory, Depth::Full) {
+                    Recheck::Stands => standing,
+                    Recheck::Weakened(proof) => self.unreachable(proof),
+                    Recheck::Found(route) => Standing::Found(route),
+                    Recheck::Fails(bound) => Standing::WithinBound(bound),
+                }
+            }
+            // It may be about a set that has no bound, and so no bits.
+            Standing::Unknown(Depth::Full) => match self.reach.rule_out(&class.goal()) {
+                Some(Exclusion::Contradictory) => Standing::Infeasible,
+                Some(Exclusion::Unreachable) => self.unreachable(Proof::Induction),
+                None => standing,
+            },
+            _ => return standing,
+        };
+        self.rechecked.insert(class.id.clone());
+        self.standings.insert(class.id.clone(), rechecked.clone());
+        rechecked
     }
 
     /// Prefers an invalid call that would change something if it were carried out: a controller
@@ -178,7 +186,7 @@ impl Planner<'_, '_> {
             reason: None,
             span,
         };
-        let (index, standing) = (self.suite.classes.len(), self.rechecked(&class));
+        let (index, standing) = (self.suite.classes.len(), self.rechecked(&class, Depth::Full));
         class.status = standing.status();
         match standing {
             Standing::Recorded(index, _) => {

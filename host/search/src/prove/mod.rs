@@ -10,7 +10,8 @@ mod tests;
 
 use hil_model::{EvalError, Expr, Instance, Model, SetId, State, Value, watch};
 use hil_solver::{
-    Answer, Budget, CallSolver, Claim, Goal, Refuter, Slice, Validity, is_refuted_by_sums,
+    Answer, Budget, CallSolver, Claim, Goal, Refuter, Situation, Slice, Validity,
+    is_refuted_by_sums, is_refuted_in_first_order,
 };
 
 use self::confirm::Checker;
@@ -52,7 +53,7 @@ pub struct Obligation {
     pub counter_examples: Vec<CounterExample>,
     /// The clauses that are neither proved nor refuted.
     pub undecided: Vec<Expr>,
-    /// The deferred sets of no stated size that it depends on. It was decided for only one size.
+    /// The deferred sets of no stated size that it depends on, unless it holds for every size.
     pub unsized_sets: Vec<SetId>,
 }
 
@@ -127,21 +128,53 @@ pub fn prove(instances: &[Instance], effort: u32) -> Vec<Obligation> {
             prover.discharge(obligation);
         }
     }
+    for obligation in &mut obligations {
+        let work = CLAIM_WORK * u64::from(effort);
+        let holds = |it| holds_at_any_size(it, obligation.subject, work);
+        let is_open = obligation.verdict() == Verdict::Unknown && obligation.undecided.is_empty();
+        if is_open && instances.iter().all(holds) {
+            obligation.unsized_sets.clear();
+        }
+    }
     obligations
+}
+
+fn holds_at_any_size(instance: &Instance, subject: Subject, work: u64) -> bool {
+    let (model, invariant) = (&*instance.model, &instance.model.invariant[..]);
+    let never = |facts, situation: Situation| {
+        is_refuted_in_first_order(instance, facts, situation, &mut Budget(work))
+    };
+    match subject {
+        Subject::Initialisation => {
+            invariant.iter().all(|it| never(&[], Situation::BreachAtStart(it)))
+        }
+        Subject::Assertions => {
+            model.assertions.iter().all(|it| never(invariant, Situation::Breach(it)))
+        }
+        Subject::Operation(operation) => touched(model, subject).into_iter().all(|clause| {
+            let goal = Goal { operation, conditions: Vec::new(), call: Validity::Breaking(clause) };
+            never(invariant, Situation::Call(&goal))
+        }),
+    }
+}
+
+/// The clauses that `subject` could make false.
+fn touched(model: &Model, subject: Subject) -> Vec<Expr> {
+    let writes = match subject {
+        Subject::Initialisation => return model.invariant.clone(),
+        Subject::Assertions => return model.assertions.clone(),
+        Subject::Operation(index) => model.operations[index].body.writes(),
+    };
+    model.invariant.iter().filter(|it| !writes.is_disjoint(&it.free_symbols())).cloned().collect()
 }
 
 fn unsized_sets(model: &Model, subject: Subject) -> Vec<SetId> {
     let action = match subject {
-        Subject::Initialisation => &model.initialisation,
-        Subject::Operation(index) => &model.operations[index].body,
-        Subject::Assertions => return model.unsized_sets(&model.assertions, None, false),
+        Subject::Initialisation => Some(&model.initialisation),
+        Subject::Operation(index) => Some(&model.operations[index].body),
+        Subject::Assertions => None,
     };
-    let writes = action.writes();
-    let touched = model
-        .invariant
-        .iter()
-        .filter(|it| subject == Subject::Initialisation || !writes.is_disjoint(&it.free_symbols()));
-    model.unsized_sets(&touched.cloned().collect::<Vec<_>>(), Some(action), false)
+    model.unsized_sets(&touched(model, subject), action, false)
 }
 
 struct Prover<'a> {
@@ -153,17 +186,14 @@ struct Prover<'a> {
 impl Prover<'_> {
     fn discharge(&mut self, obligation: &mut Obligation) {
         let model = &*self.instance.model;
-        let (clauses, operation) = match obligation.subject {
+        let operation = match obligation.subject {
             Subject::Initialisation => return self.initialisation(obligation),
-            Subject::Operation(index) => (&model.invariant, Some(index)),
-            Subject::Assertions => (&model.assertions, None),
+            Subject::Operation(index) => Some(index),
+            Subject::Assertions => None,
         };
-        let writes = operation.map(|index| model.operations[index].body.writes());
         let mut refuter = Refuter::new(self.instance);
-        for clause in clauses {
-            let is_untouched =
-                writes.as_ref().is_some_and(|it| it.is_disjoint(&clause.free_symbols()));
-            if !is_untouched && !obligation.refutes(clause) {
+        for clause in &touched(model, obligation.subject) {
+            if !obligation.refutes(clause) {
                 let claim = operation.map_or(Claim::Holds(clause), |it| Claim::Keeps(it, clause));
                 let answer = match self.refute(&mut refuter, claim) {
                     Answer::OutOfBudget if self.is_a_running_total(claim) => Answer::Impossible,

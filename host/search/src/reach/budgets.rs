@@ -4,8 +4,8 @@ use hil_solver::{Budget, Goal};
 
 use super::Depth;
 use crate::tuning::{
-    FULLY_COUNTED_OPERATIONS, GOAL_WORK, HALVING_WORK, OPERATIONS_PER_HALVING, SHARED_WORK,
-    SHARED_WORK_PER_OPERATION,
+    FIRST_ORDER_WORK, FULLY_COUNTED_OPERATIONS, GOAL_WORK, HALVING_WORK, OPERATIONS_PER_HALVING,
+    SHARED_WORK, SHARED_WORK_PER_OPERATION,
 };
 
 /// A goal's share falls as 1/n with the failures before it. So it is never nothing, and all
@@ -18,6 +18,8 @@ pub struct Budgets {
     /// Those that were given up at full depth.
     abandoned: Vec<Goal>,
     pub stock: Budget,
+    /// What first-order proofs that failed have taken.
+    unproved: u64,
 }
 
 impl Budgets {
@@ -30,6 +32,7 @@ impl Budgets {
             scale: 1 + operations / OPERATIONS_PER_HALVING,
             used: [0; 3],
             abandoned: Vec::new(),
+            unproved: 0,
             stock: Budget(effort * (SHARED_WORK + SHARED_WORK_PER_OPERATION * counted)),
         }
     }
@@ -49,6 +52,18 @@ impl Budgets {
             GOAL_WORK[depth] * halving / (halving + self.used[depth])
         };
         Budget(self.effort * (0..=depth as usize).map(at).sum::<u64>())
+    }
+
+    /// Gives a first-order proof its share, which falls as a goal's does.
+    pub fn prove_in_general(&mut self, prove: impl FnOnce(&mut Budget) -> bool) -> bool {
+        let (first, halving) = FIRST_ORDER_WORK;
+        let share = self.effort * first * halving / (halving + self.unproved);
+        let mut budget = Budget(share);
+        let is_proved = prove(&mut budget);
+        if !is_proved {
+            self.unproved += (share - budget.0) * first / share.max(1);
+        }
+        is_proved
     }
 
     pub fn succeeded(&mut self, depth: Depth, work: u64) {

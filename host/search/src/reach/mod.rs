@@ -11,10 +11,12 @@
 //! | Unrolling (the solver) | paths that need the right wide arguments | no |
 //! | Guessed comparisons (the solver) | no | what holds of wide numbers in each mode |
 //! | Induction (the solver) | some paths | for slices of any size |
+//! | First-order logic (`general`) | no | for sets of any size |
 
 mod budgets;
 mod context;
 mod contradictions;
+mod general;
 mod graph;
 mod guided;
 mod member;
@@ -33,9 +35,11 @@ use std::rc::Rc;
 use hil_model::{Diagnostic, Expr, Found, Instance, State};
 use hil_solver::{Budget, CallSolver, Goal, Validity};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use self::budgets::Budgets;
 use self::context::Context;
+pub use self::general::Exclusion;
 use self::regions::{Region, Regions};
 use self::searcher::Searcher;
 use self::starts::Starts;
@@ -83,6 +87,8 @@ pub struct Reach<'a> {
     expects_broken_states: bool,
     warnings: Vec<Diagnostic>,
     unbounded: Option<Box<Reach<'a>>>,
+    /// Whether each was shown to be inductive, for sets of every size.
+    claims: FxHashMap<Expr, bool>,
 }
 
 /// Another path to `goal`, for a controller that has left the planned path and is now in `state`.
@@ -108,6 +114,7 @@ impl<'a> Reach<'a> {
             expects_broken_states: false,
             warnings: Vec::new(),
             unbounded: None,
+            claims: FxHashMap::default(),
         }
     }
 

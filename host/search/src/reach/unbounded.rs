@@ -1,13 +1,14 @@
 //! Checks a proof against the bounds that the model does not state.
 //!
 //! Searches keep to the integers that a test can pass, and to the sizes that the sets were given.
-//! So what they rule out is ruled out again in [`Instance::unbounded`], before it counts as proved.
+//! So what they rule out is ruled out again, in [`Instance::unbounded`] and for sets of every size,
+//! before it counts as proved.
 
 use hil_model::{Instance, SetId};
 use hil_solver::{Answer, Budget, Goal};
 use itertools::Itertools;
 
-use super::{Depth, Proof, Reach, Search};
+use super::{Depth, Exclusion, Proof, Reach, Search};
 use crate::Route;
 use crate::tuning::QUERY_WORK;
 
@@ -86,14 +87,23 @@ impl<'a> Reach<'a> {
                 Some(Search::Found(route)) if route.is_carried(self.instance(), goal.operation) => {
                     return Recheck::Found(route);
                 }
-                Some(_) => return Recheck::Fails(UnstatedBound::Integers),
+                Some(Search::Found(_)) => return Recheck::Fails(UnstatedBound::Integers),
+                Some(Search::Unknown) => Recheck::Fails(UnstatedBound::Integers),
             },
         };
         let model = &*self.instance().model;
         let is_about_reachable = !is_contradictory || matches!(recheck, Recheck::Weakened(_));
         let body = Some(&model.operations[goal.operation].body);
-        UnstatedBound::of_sizes(model.unsized_sets(&goal.conditions, body, is_about_reachable))
-            .map_or(recheck, Recheck::Fails)
+        let sets = model.unsized_sets(&goal.conditions, body, is_about_reachable);
+        let bound = match (recheck, UnstatedBound::of_sizes(sets)) {
+            (Recheck::Fails(bound), _) | (_, Some(bound)) => bound,
+            (proved, None) => return proved,
+        };
+        match self.rule_out(goal) {
+            Some(Exclusion::Contradictory) if is_contradictory => Recheck::Stands,
+            Some(_) => Recheck::Weakened(Proof::Induction),
+            None => Recheck::Fails(bound),
+        }
     }
 
     /// A path to the goal that is quickly found, or a proof that rests on no unstated bound.

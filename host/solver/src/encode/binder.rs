@@ -6,6 +6,7 @@ use hil_model::{
 
 use super::Encoder;
 use crate::lit::Lit;
+use crate::symbolic::Symbolic;
 use crate::term::{MAX_ELEMENTS, Members, Term};
 use crate::word::Word;
 
@@ -13,20 +14,8 @@ use crate::word::Word;
 type Case = (Lit, Term, Term);
 
 impl Encoder<'_> {
-    pub(super) fn scoped<T>(
-        &mut self,
-        symbols: &[SymbolId],
-        inside: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        let saved: Vec<_> =
-            symbols.iter().map(|symbol| self.values[symbol.index()].take()).collect();
-        let result = inside(self);
-        self.load(symbols, &saved);
-        result
-    }
-
-    /// Gives the symbols terms that can be any solution. No solution is a fault.
-    pub fn choose(&mut self, binder: &Binder) {
+    /// Gives the symbols terms that can take the values of any solution.
+    pub(super) fn leave_to_solver(&mut self, binder: &Binder) {
         for symbol in binder.predicate().free_symbols() {
             let domain = self.domain_of(symbol);
             self.domains.set(symbol, &domain);
@@ -46,20 +35,20 @@ impl Encoder<'_> {
                 .zip(&domains)
                 .filter(|(symbol, _)| stage.symbols.contains(symbol))
             {
-                self.values[symbol.index()] = self.input(domain);
+                let term = self.input(domain);
+                self.evaluation.set(*symbol, term);
             }
         }
         let chosen = binder
             .symbols()
             .iter()
-            .filter_map(|&symbol| Some((symbol, self.values[symbol.index()].clone()?)));
+            .filter_map(|&symbol| Some((symbol, self.evaluation.value(symbol)?.clone())));
         self.choices.extend(chosen);
-        self.demand(binder.predicate());
     }
 
     fn domain_of(&self, symbol: SymbolId) -> Domain {
         let model = &self.instance.model;
-        match &self.values[symbol.index()] {
+        match self.evaluation.value(symbol) {
             Some(term) => term.domain(&|set| model[set].elements.len() as u32),
             None if self.instance.constant(symbol).is_some() => self.domains.get(symbol).clone(),
             None => Domain::Anything,
@@ -80,7 +69,7 @@ impl Encoder<'_> {
                 self.bind(left, term.left());
                 self.bind(right, term.right());
             }
-            ExprKind::Symbol(symbol) => self.values[symbol.index()] = Some(term.clone()),
+            ExprKind::Symbol(symbol) => drop(self.evaluation.set(*symbol, Some(term.clone()))),
             _ => unreachable!("a pattern is a tuple of symbols"),
         }
     }
@@ -154,8 +143,11 @@ impl Encoder<'_> {
             return Some(());
         }
         let Some((stage, rest)) = stages.split_first() else {
-            let parts: Option<Vec<Term>> =
-                binder.symbols().iter().map(|symbol| self.values[symbol.index()].clone()).collect();
+            let parts: Option<Vec<Term>> = binder
+                .symbols()
+                .iter()
+                .map(|symbol| self.evaluation.value(*symbol).cloned())
+                .collect();
             let tuple = parts?.into_iter().reduce(|left, right| Term::pair(&left, &right))?;
             let is_predicate = matches!(
                 body.kind(),

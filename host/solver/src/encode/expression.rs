@@ -4,6 +4,7 @@ use hil_model::{BinaryOp, Builtin, Expr, ExprKind, UnaryOp};
 
 use super::Encoder;
 use crate::lit::Lit;
+use crate::symbolic::Symbolic;
 use crate::term::{MAX_ELEMENTS, Members, Term};
 use crate::word::Word;
 
@@ -11,11 +12,6 @@ use crate::word::Word;
 const MAX_EXPONENT: i128 = 64;
 
 impl Encoder<'_> {
-    pub fn term(&mut self, expr: &Expr) -> Option<Term> {
-        self.effort(1)?;
-        self.build(expr).or_else(|| self.fold(expr))
-    }
-
     pub(super) fn word(&mut self, expr: &Expr) -> Option<Word> {
         Some(self.term(expr)?.word().clone())
     }
@@ -31,12 +27,12 @@ impl Encoder<'_> {
         Some(members)
     }
 
-    fn build(&mut self, expr: &Expr) -> Option<Term> {
+    pub(super) fn build(&mut self, expr: &Expr) -> Option<Term> {
         use ExprKind::*;
         let bounds = self.instance.model.bounds;
         Some(match expr.kind() {
             Literal(value) => Term::of_value(value)?,
-            Symbol(symbol) => self.values[symbol.index()].clone()?,
+            Symbol(symbol) => self.evaluation.value(*symbol)?.clone(),
             Builtin(self::Builtin::MinInt) => Term::Int(Word::small(bounds.min_int)),
             Builtin(self::Builtin::MaxInt) => Term::Int(Word::small(bounds.max_int)),
             Builtin(_) | Given(_) | Relations(..) | RecordSet(_) => return None,
@@ -65,15 +61,7 @@ impl Encoder<'_> {
                     .collect::<Option<_>>()?,
             ),
             Field(record, name) => self.term(record)?.field(name)?.clone(),
-            If(condition, then, otherwise) => match self.predicate(condition) {
-                Lit::TRUE => self.term(then)?,
-                Lit::FALSE => self.term(otherwise)?,
-                condition => {
-                    let then = self.under(condition, |this| this.term(then))?;
-                    let otherwise = self.under(!condition, |this| this.term(otherwise))?;
-                    self.circuit.select_term(condition, &then, &otherwise)?
-                }
-            },
+            If(condition, then, otherwise) => self.conditional([condition, then, otherwise])?,
             Quantified(quantifier, binder, body) => {
                 self.ignoring_faults(|this| this.quantified(*quantifier, binder, body))?
             }

@@ -4,6 +4,7 @@ use hil_model::{Arrow, BinaryOp, Binder, Expr, ExprKind, Quantifier, UnaryOp};
 
 use super::Encoder;
 use crate::lit::Lit;
+use crate::symbolic::Symbolic;
 use crate::term::{Members, Term, has_constant_keys, pairings};
 use crate::word::Word;
 
@@ -281,8 +282,8 @@ impl Encoder<'_> {
     ) -> T {
         self.scoped(binder.symbols(), |this| {
             for (position, symbol) in binder.symbols().iter().enumerate().rev() {
-                this.values[symbol.index()] =
-                    Some(if position == 0 { tuple } else { tuple.right() }.clone());
+                let part = if position == 0 { tuple } else { tuple.right() };
+                this.evaluation.set(*symbol, Some(part.clone()));
                 tuple = if position == 0 { tuple } else { tuple.left() };
             }
             inside(this)

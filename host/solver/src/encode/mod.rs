@@ -1,6 +1,5 @@
 //! Turns expressions and actions into gates. Throughout, `None` means "this has no encoding".
 
-mod action;
 mod binder;
 mod expression;
 mod membership;
@@ -8,13 +7,12 @@ mod relations;
 mod tables;
 
 use hil_model::{
-    Comparison, Constant, Domains, Evaluator, Expr, ExprKind, Instance, Quantifier, SymbolId,
-    Value, watch,
+    Binder, Comparison, Constant, Domains, Evaluator, Expr, Instance, SymbolId, Value, watch,
 };
 
-pub use self::action::Writes;
 use crate::circuit::Circuit;
 use crate::lit::Lit;
+use crate::symbolic::{self, Evaluation, Symbolic};
 use crate::term::Term;
 use crate::word::Word;
 use crate::{Answer, Budget, Coin, Hints};
@@ -33,16 +31,14 @@ const NARROW: i64 = 64;
 /// Symbols that were left to the solver, with the terms that stand for them.
 pub type Choices = Vec<(SymbolId, Term)>;
 
+pub type Writes = symbolic::Writes<Term>;
+
 pub struct Encoder<'a> {
     pub circuit: Circuit,
     pub instance: &'a Instance,
     evaluator: Evaluator<'a>,
     domains: Domains<'a>,
-    values: Vec<Option<Term>>,
-    /// The conditions under which what is being encoded gets evaluated.
-    path: Vec<Lit>,
-    /// Ways in which it is ill defined, blocked, or outside a precondition.
-    faults: Vec<Lit>,
+    evaluation: Evaluation<Term>,
     choices: Choices,
     effort_left: usize,
     uncharged_effort: usize,
@@ -53,12 +49,51 @@ pub struct Encoder<'a> {
     is_nonlinear: bool,
 }
 
+impl Symbolic for Encoder<'_> {
+    type Term = Term;
+
+    fn circuit(&mut self) -> &mut Circuit {
+        &mut self.circuit
+    }
+
+    fn evaluation(&mut self) -> &mut Evaluation<Term> {
+        &mut self.evaluation
+    }
+
+    fn term(&mut self, expr: &Expr) -> Option<Term> {
+        self.effort(1)?;
+        self.build(expr).or_else(|| self.fold(expr))
+    }
+
+    fn atom(&mut self, predicate: &Expr) -> Lit {
+        match self.term(predicate) {
+            Some(Term::Bool(lit)) => lit,
+            _ => self.circuit.input(),
+        }
+    }
+
+    fn choose(&mut self, binder: &Binder) {
+        self.leave_to_solver(binder);
+        self.demand(binder.predicate());
+    }
+
+    fn select(&mut self, condition: Lit, [then, otherwise]: [&Term; 2]) -> Option<Term> {
+        self.circuit.select_term(condition, then, otherwise)
+    }
+
+    fn effort(&mut self, amount: usize) -> Option<()> {
+        self.uncharged_effort += amount.min(self.effort_left);
+        self.effort_left = self.effort_left.saturating_sub(amount);
+        (self.effort_left > 0 && self.circuit.size() < MAX_GATES).then_some(())
+    }
+}
+
 impl<'a> Encoder<'a> {
     pub fn new(instance: &'a Instance) -> Self {
-        let mut values = vec![None; instance.model.symbols.len()];
+        let mut evaluation = Evaluation::new();
         for (symbol, constant) in instance.model.constants.iter().zip(&instance.constants) {
             if let Constant::Value(value) = constant {
-                values[symbol.index()] = Term::of_value(value);
+                evaluation.set(*symbol, Term::of_value(value));
             }
         }
         let mut evaluator = instance.evaluator();
@@ -68,9 +103,7 @@ impl<'a> Encoder<'a> {
             instance,
             evaluator,
             domains: Domains::new(instance),
-            values,
-            path: Vec::new(),
-            faults: Vec::new(),
+            evaluation,
             choices: Vec::new(),
             effort_left: MAX_EFFORT,
             uncharged_effort: 0,
@@ -92,11 +125,11 @@ impl<'a> Encoder<'a> {
         Some(term)
     }
 
-    pub fn load(&mut self, symbols: &[SymbolId], terms: &[Option<Term>]) {
-        symbols
-            .iter()
-            .zip(terms)
-            .for_each(|(symbol, term)| self.values[symbol.index()].clone_from(term));
+    /// What the initialisation writes, that it is valid, and its choices.
+    pub fn initialise(&mut self) -> (Writes, Lit, Choices) {
+        let model = &self.instance.model;
+        self.load(&model.variables, &vec![None; model.variables.len()]);
+        self.checked(|this| this.run(&model.initialisation))
     }
 
     /// Runs `encode`. Also returns that it met no fault, and the choices that it left to the solver.
@@ -104,59 +137,13 @@ impl<'a> Encoder<'a> {
         watch::checkpoint();
         self.effort_left = MAX_EFFORT;
         let result = encode(self);
-        let faults = std::mem::take(&mut self.faults);
-        (result, !self.circuit.any(faults), std::mem::take(&mut self.choices))
+        (result, self.take_faults(), std::mem::take(&mut self.choices))
     }
 
     /// Can be true wherever `predicate` is well defined and true. Its negation means nothing.
     pub fn condition(&mut self, predicate: &Expr) -> (Lit, Choices) {
         let ((), holds, choices) = self.checked(|this| this.demand(predicate));
         (holds, choices)
-    }
-
-    /// Records a fault unless `predicate` holds. The witness of a `#` is left to the solver.
-    fn demand(&mut self, predicate: &Expr) {
-        for conjunct in predicate.conjuncts() {
-            if let ExprKind::Quantified(Quantifier::Exists, binder, _) = conjunct.kind() {
-                self.choose(binder);
-            } else {
-                let holds = self.predicate(&conjunct);
-                self.fault_unless(holds);
-            }
-        }
-    }
-
-    /// True exactly where `predicate` is, as far as it has an encoding; a free choice elsewhere.
-    pub fn predicate(&mut self, predicate: &Expr) -> Lit {
-        match predicate.kind() {
-            ExprKind::Not(inner) => !self.predicate(inner),
-            ExprKind::And(parts) => self.junction(parts.iter().map(|part| (part, true))),
-            ExprKind::Or(parts) => !self.junction(parts.iter().map(|part| (part, false))),
-            ExprKind::Implies(left, right) => {
-                !self.junction([(left, true), (right, false)].into_iter())
-            }
-            ExprKind::Equivalent(left, right) => {
-                let (left, right) = (self.predicate(left), self.predicate(right));
-                self.circuit.same(left, right)
-            }
-            _ => match self.term(predicate) {
-                Some(Term::Bool(lit)) => lit,
-                _ => self.circuit.input(),
-            },
-        }
-    }
-
-    /// Whether each predicate has the truth value beside it, read from left to right.
-    fn junction<'e>(&mut self, parts: impl Iterator<Item = (&'e Expr, bool)>) -> Lit {
-        let outer = self.path.len();
-        for (part, wanted) in parts {
-            let holds = self.predicate(part).is(wanted);
-            self.path.push(holds);
-            if holds == Lit::FALSE {
-                break;
-            }
-        }
-        self.circuit.all(self.path.split_off(outer))
     }
 
     fn compare(&mut self, comparison: Comparison, left: &Expr, right: &Expr) -> Option<Lit> {
@@ -196,31 +183,6 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    fn fault_unless(&mut self, holds: Lit) {
-        if holds != Lit::TRUE {
-            let fault = self.circuit.all(self.path.iter().copied().chain([!holds]));
-            self.faults.push(fault);
-        }
-    }
-
-    fn under<T>(&mut self, condition: Lit, encode: impl FnOnce(&mut Self) -> T) -> T {
-        self.path.push(condition);
-        let result = encode(self);
-        self.path.pop();
-        result
-    }
-
-    /// For parts that the evaluator may never reach, such as the later cases of a quantifier.
-    fn ignoring_faults<T>(&mut self, encode: impl FnOnce(&mut Self) -> T) -> T {
-        self.under(Lit::FALSE, encode)
-    }
-
-    fn effort(&mut self, amount: usize) -> Option<()> {
-        self.uncharged_effort += amount.min(self.effort_left);
-        self.effort_left = self.effort_left.saturating_sub(amount);
-        (self.effort_left > 0 && self.circuit.size() < MAX_GATES).then_some(())
-    }
-
     /// Has the evaluator compute an expression all of whose symbols are constant here.
     fn fold(&mut self, expr: &Expr) -> Option<Term> {
         self.effort(100)?;
@@ -229,7 +191,7 @@ impl<'a> Encoder<'a> {
             .into_iter()
             .filter(|&symbol| self.instance.constant(symbol).is_none())
         {
-            let value = self.values[symbol.index()].as_ref()?.read(&Lit::constant)?;
+            let value = self.evaluation.value(symbol)?.read(&Lit::constant)?;
             self.evaluator.load(&[symbol], &[value]);
         }
         Term::of_value(&self.evaluator.evaluate(expr).ok()?)

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::Encoder;
 use crate::lit::Lit;
+use crate::symbolic::Symbolic;
 use crate::term::{Members, Term, pairings};
 use crate::word::Word;
 

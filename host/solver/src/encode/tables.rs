@@ -6,6 +6,7 @@ use hil_model::{Arrow, BinaryOp, Comparison, Expr, ExprKind, UnaryOp};
 
 use super::Encoder;
 use crate::lit::Lit;
+use crate::symbolic::Symbolic;
 use crate::term::{MAX_LISTED, Table, Term};
 use crate::word::Word;
 

@@ -12,6 +12,7 @@ use crate::Scope;
 use crate::encode::Encoder;
 use crate::frame::Frame;
 use crate::lit::Lit;
+use crate::symbolic::Symbolic;
 use crate::term::Term;
 use crate::word::Word;
 
