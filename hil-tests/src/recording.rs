@@ -59,7 +59,7 @@ pub fn write_csv(
         let (operation, mut cells) =
             (&model.operations[operation], vec![String::new(); columns.len()]);
         let results = operation.results.iter().zip(&outcome.results);
-        let values: Vec<(&SymbolId, &Value)> = (model.variables.iter().zip(&*outcome.state))
+        let values: Vec<(&SymbolId, &Value)> = (model.variables.iter().zip(&outcome.state))
             .chain(operation.parameters.iter().zip(&arguments))
             .chain(results.filter_map(|(symbol, value)| Some((symbol, value.as_ref()?))))
             .collect();

@@ -1,6 +1,8 @@
 //! Finds out whether the model keeps its own invariant, clause by clause, and whether it deadlocks.
 
-use hil_model::{ActionKind, Diagnostic, Expr, Model, Operation, Role, SymbolId, TraceStep, watch};
+use hil_model::{
+    ActionKind, Dependencies, Diagnostic, Expr, Model, Operation, Role, SymbolId, TraceStep, watch,
+};
 use hil_search::reach::{Depth, Reach, Search, Survey, UnstatedBound};
 use hil_search::tuning::QUERY_WORK;
 use hil_search::{Expected, Route};
@@ -110,7 +112,7 @@ fn examine_within_bounds(reach: &mut Reach) -> Invariant {
     };
     let mut invariant = Invariant(model.invariant.iter().map(at_start).collect());
     let (mut proofs, mut shortening) = (Budget(PROOF_WORK), Budget(QUERY_WORK));
-    let threats = threats(model);
+    let threats = threats(reach.instance().dependencies());
     for (done, &(operation, index)) in threats.iter().enumerate() {
         watch::progress("checking the invariant", done, Some(threats.len()));
         let (clause, status) = &mut invariant.0[index];
@@ -131,11 +133,9 @@ fn examine_within_bounds(reach: &mut Reach) -> Invariant {
 }
 
 /// Each operation, with each clause that mentions something it writes.
-fn threats(model: &Model) -> Vec<(usize, usize)> {
-    let mentions = model.invariant.iter().map(Expr::free_symbols).collect_vec();
-    let writes = model.operations.iter().map(|operation| operation.body.writes()).collect_vec();
-    let pairs = (0..writes.len()).cartesian_product(0..mentions.len());
-    pairs.filter(|&(operation, clause)| !writes[operation].is_disjoint(&mentions[clause])).collect()
+fn threats(uses: &Dependencies) -> Vec<(usize, usize)> {
+    let clauses = uses.operations.iter().map(|it| uses.clauses_of(it.writes.iter().copied()));
+    clauses.enumerate().flat_map(|(at, own)| own.into_iter().map(move |it| (at, it))).collect()
 }
 
 fn try_to_break(

@@ -52,6 +52,9 @@ pub const MAX_PAIRED_PREAMBLE: usize = 48;
 /// The solver's work on ruling out combinations of one operation's choices. That only saves
 /// searches, so beyond it any combination is tried.
 pub const COMBINING_WORK: u64 = 3_000_000;
+/// After the solver has given up on this many questions about an operation, it gets half the work
+/// for an optional one. Products and quotients can make nearly all of them hard.
+pub const HALVING_QUERIES: u64 = 8;
 /// The valid calls from the guard, and from the tests, whose arguments are made to wrap. Each is
 /// tried at every width.
 pub const WRAPPED_CALLS: usize = 32;

@@ -2,7 +2,7 @@
 
 use crate::{
     Arrow, BinaryOp, Comparison, Domain, Expr, ExprKind, Instance, Integer, Layout, Model,
-    Operation, Outcome, Range, Shape, Span, Symbol, SymbolId, Type, UnaryOp, Value,
+    Operation, Outcome, Range, Shape, Span, State, Symbol, SymbolId, Type, UnaryOp, Value,
 };
 
 impl Instance {
@@ -32,14 +32,32 @@ impl Instance {
         Some(Expr::symbol(parameter, *span).compare(Comparison::Member, &all))
     }
 
-    pub fn carries(&self, symbols: &[SymbolId], values: &[Value]) -> bool {
+    pub fn carries<'v>(
+        &self,
+        symbols: &[SymbolId],
+        values: impl IntoIterator<Item = &'v Value>,
+    ) -> bool {
         symbols.iter().zip(values).all(|(&symbol, value)| self.carries_value(symbol, value))
     }
 
     pub fn carries_outcome(&self, operation: &Operation, outcome: &Outcome) -> bool {
         let mut results = operation.results.iter().zip(&outcome.results);
         results.all(|(&symbol, value)| value.iter().all(|it| self.carries_value(symbol, it)))
-            && self.carries(&self.model.variables, &outcome.state)
+            && self.carries_state(&outcome.state)
+    }
+
+    pub fn carries_state(&self, state: &State) -> bool {
+        let variables = &self.model.variables;
+        if let Some(known) = self.carried.get() {
+            return state
+                .differences(known)
+                .all(|it| self.carries_value(variables[it], &state[it]));
+        }
+        let is_carried = self.carries(variables, state);
+        if is_carried {
+            self.carried.get_or_init(|| state.clone());
+        }
+        is_carried
     }
 
     fn carries_value(&self, symbol: SymbolId, value: &Value) -> bool {

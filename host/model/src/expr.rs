@@ -98,7 +98,11 @@ impl Expr {
     }
 
     /// That each of `symbols` has its value.
-    pub fn equations(symbols: &[SymbolId], values: &[Value], span: Span) -> Vec<Expr> {
+    pub fn equations<'v>(
+        symbols: &[SymbolId],
+        values: impl IntoIterator<Item = &'v Value>,
+        span: Span,
+    ) -> Vec<Expr> {
         let equation = |(&symbol, value): (_, &Value)| {
             Expr::symbol(symbol, span)
                 .compare(Comparison::Equal, &Expr::literal(value.clone(), span))

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use crate::{
-    Bounds, Domain, Domains, Evaluator, Expr, Model, Operation, Outcome, SymbolId, Type, Value,
+    Bounds, Dependencies, Domain, Domains, Evaluator, Expr, Model, Operation, Outcome, State,
+    SymbolId, Type, Value,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,9 +26,12 @@ pub struct Instance {
     /// The variables that the firmware does not show.
     hidden: BTreeSet<SymbolId>,
     domains: OnceLock<Vec<Domain>>,
+    dependencies: OnceLock<Arc<Dependencies>>,
     /// What [`Domains`] start from.
     pub(crate) constant_domains: OnceLock<Arc<[Domain]>>,
     pub(crate) variable_domains: OnceLock<Arc<[Domain]>>,
+    /// A state that the interface can carry. Of another, only what differs is checked.
+    pub(crate) carried: OnceLock<State>,
     preferred: OnceLock<Option<Arc<Instance>>>,
     unbounded: OnceLock<Option<Arc<Instance>>>,
 }
@@ -40,8 +44,10 @@ impl Instance {
             max_sizes: BTreeMap::new(),
             hidden: BTreeSet::new(),
             domains: OnceLock::new(),
+            dependencies: OnceLock::new(),
             constant_domains: OnceLock::new(),
             variable_domains: OnceLock::new(),
+            carried: OnceLock::new(),
             preferred: OnceLock::new(),
             unbounded: OnceLock::new(),
         }
@@ -116,6 +122,10 @@ impl Instance {
         let mut evaluator = Evaluator::new(&self.model);
         evaluator.load_constants(&self.constants);
         evaluator
+    }
+
+    pub fn dependencies(&self) -> &Dependencies {
+        self.dependencies.get_or_init(|| Dependencies::of(&self.model).into())
     }
 
     pub fn constant(&self, symbol: SymbolId) -> Option<&Constant> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::{
     Action, ActionKind, Binder, Bounds, Comparison, Expr, ExprKind, Label, Name, Outcome, Points,
-    Printer, Sources, Span, SymbolDomains, Type, Value,
+    Printer, Sources, Span, SymbolDomains, Type, Value, Variables,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -164,7 +164,7 @@ pub struct Model {
     pub constants: Vec<SymbolId>,
     /// Conjuncts that constrain the constants.
     pub properties: Vec<Expr>,
-    pub variables: Vec<SymbolId>,
+    pub variables: Variables,
     /// Conjuncts, of every machine.
     pub invariant: Vec<Expr>,
     pub assertions: Vec<Expr>,
@@ -189,13 +189,6 @@ impl Model {
     /// The index in [`variables`](Self::variables), and so in a state.
     pub fn variable_named(&self, name: &str) -> Option<usize> {
         self.variables.iter().position(|&variable| &*self[variable].name == name)
-    }
-
-    /// The positions in a state of the variables that `expr` mentions.
-    pub fn variables_in(&self, expr: &Expr) -> Vec<usize> {
-        let position = |symbol| self.variables.iter().position(|&it| it == symbol);
-        let symbols = expr.free_symbols().into_iter();
-        symbols.filter(|&it| self[it].role == Role::Variable).filter_map(position).collect()
     }
 
     /// The symbol that `clause` types: it is `x : S` or `x <: S`, and `S` never changes.

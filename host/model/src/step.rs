@@ -28,6 +28,8 @@ pub type Hints = BTreeMap<SymbolId, Vec<Value>>;
 pub struct Stepper<'a> {
     pub instance: &'a Instance,
     pub evaluator: Evaluator<'a>,
+    /// The last state that kept the invariant. Of the next, only what differs is checked.
+    sound: Option<State>,
 }
 
 impl<'a> Stepper<'a> {
@@ -35,12 +37,12 @@ impl<'a> Stepper<'a> {
     pub fn new(instance: &'a Instance, breadth: usize) -> Self {
         let mut evaluator = instance.evaluator();
         evaluator.breadth = breadth;
-        Stepper { instance, evaluator }
+        Stepper { instance, evaluator, sound: None }
     }
 
     /// It tries as many values as the evaluator does by default.
     pub fn thorough(instance: &'a Instance) -> Self {
-        Stepper { instance, evaluator: instance.evaluator() }
+        Stepper { instance, evaluator: instance.evaluator(), sound: None }
     }
 
     /// Gives up on a call after this much work.
@@ -51,7 +53,7 @@ impl<'a> Stepper<'a> {
 
     pub fn effect(
         &mut self,
-        state: &[Value],
+        state: &State,
         operation: usize,
         arguments: &[Value],
     ) -> EvalResult<Effect> {
@@ -61,7 +63,7 @@ impl<'a> Stepper<'a> {
     /// For an operation that need not be the model's own, such as a mutant.
     pub fn effect_of(
         &mut self,
-        state: &[Value],
+        state: &State,
         operation: &Operation,
         arguments: &[Value],
     ) -> EvalResult<Effect> {
@@ -72,7 +74,7 @@ impl<'a> Stepper<'a> {
     /// As [`effect`](Self::effect), trying `hints` where there are too many choices to try all.
     pub fn effect_with(
         &mut self,
-        state: &[Value],
+        state: &State,
         operation: usize,
         arguments: &[Value],
         hints: &Hints,
@@ -94,7 +96,7 @@ impl<'a> Stepper<'a> {
     /// At least one, if a test may make this call.
     pub fn outcomes(
         &mut self,
-        state: &[Value],
+        state: &State,
         operation: usize,
         arguments: &[Value],
     ) -> Option<Found<Outcome>> {
@@ -125,7 +127,7 @@ impl<'a> Stepper<'a> {
     /// A step that further steps can be planned on.
     pub fn step(
         &mut self,
-        state: &[Value],
+        state: &State,
         operation: usize,
         arguments: &[Value],
     ) -> Option<TraceStep> {
@@ -136,25 +138,37 @@ impl<'a> Stepper<'a> {
     /// The same for a call whose `effect` is known.
     pub fn step_of(
         &mut self,
-        state: &[Value],
+        state: &State,
         operation: usize,
         arguments: &[Value],
         effect: Effect,
     ) -> Option<TraceStep> {
         let outcomes = self.outcomes_of(operation, arguments, effect);
         let outcome = outcomes.filter(Found::is_deterministic)?.values.swap_remove(0);
-        (*outcome.state == *state || self.keeps_invariant(&outcome.state))
+        (outcome.state == *state || self.keeps_invariant(&outcome.state))
             .then(|| TraceStep::once(operation, arguments.into(), outcome))
     }
 
     /// False also where that cannot be told.
-    pub fn keeps_invariant(&mut self, state: &[Value]) -> bool {
+    pub fn keeps_invariant(&mut self, state: &State) -> bool {
         self.evaluator.load_state(state);
-        matches!(self.evaluator.broken_clause(), Ok(None))
+        let (instance, evaluator) = (self.instance, &mut self.evaluator);
+        let mut holds =
+            |clause: usize| evaluator.holds(&instance.model.invariant[clause]) == Ok(true);
+        let is_kept = match &self.sound {
+            Some(sound) => {
+                instance.dependencies().clauses_of(state.differences(sound)).into_iter().all(holds)
+            }
+            None => (0..instance.model.invariant.len()).all(&mut holds),
+        };
+        if is_kept {
+            self.sound = Some(state.clone());
+        }
+        is_kept
     }
 
     /// Loads a call without making it, so that the evaluator can be asked about it.
-    pub fn load_call(&mut self, state: &[Value], operation: usize, arguments: &[Value]) {
+    pub fn load_call(&mut self, state: &State, operation: usize, arguments: &[Value]) {
         self.evaluator.load_state(state);
         self.evaluator.load(&self.instance.model.operations[operation].parameters, arguments);
     }
@@ -163,7 +177,7 @@ impl<'a> Stepper<'a> {
     pub fn holds(
         &mut self,
         predicate: &Expr,
-        state: &[Value],
+        state: &State,
         operation: usize,
         arguments: &[Value],
     ) -> bool {

@@ -9,9 +9,6 @@ use crate::{Integer, SetId};
 
 pub type Name = Arc<str>;
 
-/// The value of every variable, in the order of [`Model::variables`](crate::Model::variables).
-pub type State = Arc<[Value]>;
-
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
     Bool(bool),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use hil_model::{Constant, Diagnostic, Model, Severity, SymbolId, TraceStep, Value};
+use hil_model::{Constant, Diagnostic, Model, Severity, State, SymbolId, TraceStep, Value};
 use hil_search::explore::{Exploration, Failure, Graph, Limit, Trace};
 use itertools::Itertools;
 use serde_json::{Map, json};
@@ -140,7 +140,7 @@ pub fn gaps(model: &Model, found: &Exploration) -> Vec<Diagnostic> {
 }
 
 pub fn json(model: &Model, found: &Exploration) -> serde_json::Value {
-    let state = |state: &[Value]| named(model, model.variables.iter().zip(state));
+    let state = |state: &State| named(model, model.variables.iter().zip(state));
     let step = |step: &TraceStep| {
         let operation = &model.operations[step.operation];
         json!({

@@ -168,9 +168,9 @@ impl Proof<'_> {
                     .help("strengthen the precondition, or rule this state out in the invariant")
             }
         };
-        let before = example.before.iter().flat_map(|state| model.variables.iter().zip(&**state));
+        let before = example.before.iter().flat_map(|state| model.variables.iter().zip(state));
         let after =
-            example.after.iter().flat_map(|state| model.variables.iter().zip(&**state)).enumerate();
+            example.after.iter().flat_map(|state| model.variables.iter().zip(state)).enumerate();
         let changed = after
             .filter(|(at, it)| example.before.as_ref().is_none_or(|before| before[*at] != *it.1));
         let values = [
@@ -206,7 +206,7 @@ impl Proof<'_> {
     pub fn json(&self) -> serde_json::Value {
         let (model, printer) = (self.model(), self.model().printer());
         let state = |state: &Option<State>| {
-            state.as_ref().map(|it| named(model, model.variables.iter().zip(&**it)))
+            state.as_ref().map(|it| named(model, model.variables.iter().zip(it)))
         };
         let obligation = |obligation: &Obligation| {
             let parameters = match obligation.subject {

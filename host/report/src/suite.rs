@@ -77,14 +77,11 @@ pub fn summary(model: &Model, suite: &Suite, explains_all: bool) -> String {
             .map(str::to_owned)
             .into(),
     ];
+    let mut classes = suite.classes.iter().into_group_map_by(|class| class.operation);
     for (index, operation) in model.operations.iter().enumerate() {
+        let own = classes.remove(&index).unwrap_or_default();
         let count = |wanted: &dyn Fn(&Class) -> bool| {
-            suite
-                .classes
-                .iter()
-                .filter(|class| class.operation == index && wanted(class))
-                .count()
-                .to_string()
+            own.iter().filter(|class| wanted(class)).count().to_string()
         };
         let tested = [Kind::Valid, Kind::Invalid]
             .map(|kind| count(&|class| class.status == Status::Tested && class.kind == kind));

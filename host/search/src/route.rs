@@ -31,7 +31,7 @@ impl Route {
     /// Whether the interface can carry every value on it.
     pub fn is_carried(&self, instance: &Instance, operation: usize) -> bool {
         let operation = &instance.model.operations[operation];
-        instance.carries(&instance.model.variables, &self.start)
+        instance.carries_state(&self.start)
             && self.preamble.iter().all(|step| is_carried(instance, step))
             && instance.carries(&operation.parameters, &self.arguments)
             && self.outcome().is_none_or(|it| instance.carries_outcome(operation, it))

@@ -137,12 +137,6 @@ pub const MAX_LANDMARKS: usize = 12;
 /// The arguments, such as the keys of a table, for each of which a state's distance is measured.
 /// Each takes an evaluation.
 pub const MAX_STEERED: u64 = 64;
-/// One expansion in this many goes to the nearest state, new or not, so that novelty cannot lead
-/// astray.
-pub const PLAIN_TURN: usize = 4;
-/// A known state that is this many steps deeper than the nearest gets a search of its own, in case
-/// a counter must run out first.
-pub const MUCH_DEEPER: u64 = 32;
 /// What one counter may take before the next has its turn. Some never end.
 pub const COUNTER_TURN_WORK: u64 = 1_000;
 

@@ -1,6 +1,6 @@
 //! Questions about one call, in one state.
 
-use hil_model::{Domain, Domains, Expr, Instance, Role, SymbolId, Value};
+use hil_model::{Domain, Domains, Expr, Instance, Role, State, SymbolId, Value};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -53,20 +53,22 @@ impl<'a> CallSolver<'a> {
 
     /// As [`new`](Self::new), with the clauses of the invariant.
     pub fn within_invariant(instance: &'a Instance) -> Self {
-        let variables = &instance.model.variables;
-        let solver = CallSolver::in_frame(instance, vec![None; variables.len()]);
+        let solver = CallSolver::in_frame(instance, Frame::of_terms([]));
         CallSolver { admitted: Some(FxHashSet::default()), ..solver }
     }
 
     /// Knows only `state`, which may hold values that have no encoding as a variable.
-    pub fn in_state(instance: &'a Instance, state: &[Value]) -> Self {
-        CallSolver::in_frame(instance, state.iter().map(Term::of_value).collect())
+    pub fn in_state(instance: &'a Instance, state: &State) -> Self {
+        CallSolver::in_frame(
+            instance,
+            Frame::of_terms(state.iter().map(Term::of_value).enumerate()),
+        )
     }
 
-    fn in_frame(instance: &'a Instance, state: Vec<Option<Term>>) -> Self {
+    fn in_frame(instance: &'a Instance, frame: Frame) -> Self {
         CallSolver {
             encoder: Encoder::new(instance),
-            frame: Frame::of_terms(state),
+            frame,
             admitted: None,
             domains: None,
             operations: Vec::new(),
@@ -79,12 +81,12 @@ impl<'a> CallSolver<'a> {
         for symbol in symbols {
             let instance = self.encoder.instance;
             if self.admitted.as_mut().is_some_and(|admitted| admitted.insert(symbol))
-                && let Some(index) = instance.model.variables.iter().position(|&it| it == symbol)
+                && let Some(index) = instance.model.variables.position(symbol)
             {
                 let own = self.domains.as_ref().map(|domains| domains.get(symbol));
                 let domain = own.unwrap_or_else(|| instance.domain(symbol));
                 let room = instance.room(symbol).unwrap_or(Domain::Anything);
-                self.frame.state[index] = self.encoder.input(&domain.meet(&room));
+                self.frame.state.insert(index, self.encoder.input(&domain.meet(&room)));
             }
         }
     }
@@ -108,7 +110,7 @@ impl<'a> CallSolver<'a> {
     /// Of the variable at this index of a state.
     pub fn holding(&mut self, variable: usize) -> Holding {
         self.admit([self.encoder.instance.model.variables[variable]]);
-        match &self.frame.state[variable] {
+        match self.frame.term(variable) {
             None => Holding::Nothing,
             Some(term) if term.is_whole() => Holding::All,
             Some(_) => Holding::Part,
@@ -155,7 +157,7 @@ impl<'a> CallSolver<'a> {
     ) -> Answer<PartialState> {
         self.admit(self.encoder.instance.model.variables.iter().copied());
         self.solve(conditions, budget).map(|()| {
-            let variables = self.frame.state.iter().flatten();
+            let variables = self.frame.terms();
             self.encoder.steer(variables, &lits(conditions), &mut || false, budget);
             self.frame.read(&self.encoder)
         })
@@ -193,7 +195,7 @@ impl<'a> CallSolver<'a> {
     pub fn witness(
         &mut self,
         goal: &Goal,
-        state: &[Value],
+        state: &State,
         rejected: &[Hints],
         budget: &mut Budget,
     ) -> Answer<Hints> {
@@ -204,7 +206,7 @@ impl<'a> CallSolver<'a> {
     pub fn steered_witness(
         &mut self,
         goal: &Goal,
-        state: &[Value],
+        state: &State,
         rejected: &[Hints],
         coin: Coin,
         budget: &mut Budget,
@@ -224,7 +226,7 @@ impl<'a> CallSolver<'a> {
     fn witness_of(
         &mut self,
         (mut lits, choices): (Vec<Lit>, Choices),
-        state: &[Value],
+        state: &State,
         rejected: &[Hints],
         coin: Coin,
         budget: &mut Budget,
@@ -278,16 +280,15 @@ pub fn explain_call(
     instance: &Instance,
     operation: usize,
     arguments: &[Value],
-    before: &[Value],
+    before: &State,
     after: &[Option<Value>],
     results: &[Option<Value>],
     budget: &mut Budget,
 ) -> Answer<Hints> {
     let (model, mut encoder) = (&instance.model, Encoder::new(instance.unbounded()));
     let operation = &model.operations[operation];
-    for (symbols, values) in [(&model.variables, before), (&operation.parameters, arguments)] {
-        encoder.load(symbols, &values.iter().map(Term::of_value).collect_vec());
-    }
+    encoder.load(&model.variables, &before.iter().map(Term::of_value).collect_vec());
+    encoder.load(&operation.parameters, &arguments.iter().map(Term::of_value).collect_vec());
     let (writes, is_valid, choices) = encoder.checked(|encoder| encoder.run(&operation.body));
     let mut lits = vec![is_valid];
     for (index, (variable, value)) in model.variables.iter().zip(after).enumerate() {

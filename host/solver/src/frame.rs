@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hil_model::{BinaryOp, Domain, Expr, ExprKind, Model, Operation, SymbolId, Value};
+use hil_model::{BinaryOp, Domain, Expr, ExprKind, Model, Operation, State, SymbolId};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -26,7 +26,8 @@ pub struct Call {
 }
 
 pub struct Frame {
-    pub state: Vec<Option<Term>>,
+    /// By position. A variable that is left out, or has no term, may be anything.
+    pub state: BTreeMap<usize, Option<Term>>,
     /// By operation.
     calls: BTreeMap<(usize, Passed), Rc<Call>>,
     conditions: FxHashMap<(usize, Passed, Expr), (Lit, Choices)>,
@@ -35,11 +36,21 @@ pub struct Frame {
 impl Frame {
     /// Variables without a domain are left out.
     pub fn new(encoder: &mut Encoder, domains: impl Iterator<Item = Option<Domain>>) -> Frame {
-        Frame::of_terms(domains.map(|domain| encoder.input(&domain?)).collect())
+        let known = domains.enumerate().filter_map(|(position, domain)| Some((position, domain?)));
+        Frame::of_terms(known.map(|(position, domain)| (position, encoder.input(&domain))))
     }
 
-    pub fn of_terms(state: Vec<Option<Term>>) -> Frame {
+    pub fn of_terms(state: impl IntoIterator<Item = (usize, Option<Term>)>) -> Frame {
+        let state = state.into_iter().collect();
         Frame { state, calls: BTreeMap::new(), conditions: FxHashMap::default() }
+    }
+
+    pub fn term(&self, position: usize) -> &Option<Term> {
+        self.state.get(&position).unwrap_or(&None)
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = &Term> + Clone {
+        self.state.values().flatten()
     }
 
     /// A state of the scope, and that it keeps the invariant.
@@ -56,7 +67,10 @@ impl Frame {
     }
 
     pub fn enter(&self, encoder: &mut Encoder) {
-        encoder.load(&encoder.instance.model.variables, &self.state);
+        for (&position, term) in &self.state {
+            let variable = encoder.instance.model.variables[position];
+            encoder.evaluation().set(variable, term.clone());
+        }
     }
 
     /// Loads the state and the arguments of a valid call.
@@ -157,25 +171,22 @@ impl Frame {
         }
         let model = &encoder.instance.model;
         let (writes, is_valid, choices) = encoder.initialise();
-        let first = |(variable, term)| same(encoder, term, writes.get(variable).unwrap_or(&None));
-        let each = model.variables.iter().zip(&self.state).map(first).collect_vec();
+        let first = |(&position, term): (&usize, _)| {
+            same(encoder, term, writes.get(&model.variables[position]).unwrap_or(&None))
+        };
+        let each = self.state.iter().map(first).collect_vec();
         (encoder.circuit.all(each.into_iter().chain([is_valid])), choices)
     }
 
-    pub fn is(&self, encoder: &mut Encoder, state: &[Value]) -> Vec<Lit> {
-        self.state
-            .iter()
-            .zip(state)
-            .filter(|(term, _)| term.is_some())
-            .map(|(term, value)| same(encoder, term, &Term::of_value(value)))
+    pub fn is(&self, encoder: &mut Encoder, state: &State) -> Vec<Lit> {
+        let held = self.state.iter().filter(|(_, term)| term.is_some());
+        held.map(|(&position, term)| same(encoder, term, &Term::of_value(&state[position])))
             .collect()
     }
 
     pub fn read(&self, encoder: &Encoder) -> PartialState {
-        self.state
-            .iter()
-            .map(|term| encoder.read(term.as_ref().filter(|it| it.is_whole())?))
-            .collect()
+        let whole = |position| self.term(position).as_ref().filter(|it| it.is_whole());
+        (0..encoder.instance.model.variables.len()).map(|it| encoder.read(whole(it)?)).collect()
     }
 }
 
@@ -213,13 +224,14 @@ pub fn has_product(model: &Model, operation: &Operation) -> bool {
 fn is_carried(
     encoder: &mut Encoder,
     operation: &Operation,
-    state: &[Option<Term>],
+    state: &BTreeMap<usize, Option<Term>>,
     arguments: &[Option<Term>],
     writes: &Writes,
 ) -> Lit {
     let instance = encoder.instance;
     let inputs = operation.parameters.iter().zip(arguments);
-    let inputs = inputs.chain(instance.model.variables.iter().zip(state));
+    let inputs =
+        inputs.chain(state.iter().map(|(&at, term)| (&instance.model.variables[at], term)));
     // What is written may break the invariant, and so leave its domain.
     let writes = (!has_product(&instance.model, operation)).then_some(writes).into_iter().flatten();
     let all = inputs
@@ -252,7 +264,7 @@ impl Step {
             let mut effects = vec![call.is_valid, !any_earlier];
             for &index in &slice.variables {
                 if let Some(written) = call.writes.get(&variables[index]) {
-                    effects.push(same(encoder, &to.state[index], written));
+                    effects.push(same(encoder, to.term(index), written));
                     writers[index].push(is_taken);
                 }
             }
@@ -262,7 +274,7 @@ impl Step {
             taken.push((operation, is_taken, call));
         }
         for &index in &slice.variables {
-            let stays = same(encoder, &from.state[index], &to.state[index]);
+            let stays = same(encoder, from.term(index), to.term(index));
             demands.push(encoder.circuit.any(writers[index].iter().copied().chain([stays])));
         }
         Step { taken, holds: encoder.circuit.all(demands) }

@@ -4,6 +4,9 @@
 //! choice. So "impossible" is always a proof, and a solution is only ever a proposal, which the
 //! evaluator must confirm. Integers never wrap. A variable that nothing bounds ranges over 64 bits,
 //! and a parameter or a choice from `MININT` to `MAXINT`, except in `Instance::unbounded`.
+//!
+//! `encode` lists the candidates of each set, and `first_order` lists none. `symbolic` runs actions
+//! for both.
 
 mod arithmetic;
 mod bdd;

@@ -50,7 +50,7 @@ impl<'a> Refuter<'a> {
         mut confirm: impl FnMut(&PartialState, &Hints) -> Option<T>,
     ) -> Answer<T> {
         let (refutation, choices) = self.negation(claim);
-        let state = self.frame.state.iter().flatten();
+        let state = self.frame.terms();
         let terms = state.chain(choices.iter().map(|(_, term)| term)).cloned().collect_vec();
         let mut lits = vec![self.invariant, refutation];
         for proposal in 0..PROPOSALS {
@@ -63,7 +63,7 @@ impl<'a> Refuter<'a> {
                 _ => break,
             }
             let hints = self.encoder.read_hints(&choices);
-            let state = self.frame.state.iter().map(|term| self.encoder.read(term.as_ref()?));
+            let state = self.frame.state.values().map(|term| self.encoder.read(term.as_ref()?));
             if let Some(confirmed) = confirm(&state.collect(), &hints) {
                 return Answer::Found(confirmed);
             }

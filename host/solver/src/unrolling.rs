@@ -1,6 +1,6 @@
 //! Bounded model checking: paths of up to a given length.
 
-use hil_model::Value;
+use hil_model::State;
 use itertools::Itertools;
 
 use crate::encode::{Choices, Encoder};
@@ -24,7 +24,7 @@ pub struct Unrolling<'a> {
 #[derive(Clone, Copy)]
 pub struct Wanted<'w> {
     /// `None` is where the scope's paths begin.
-    pub start: Option<&'w [Value]>,
+    pub start: Option<&'w State>,
     pub goal: &'w Goal,
     /// Operations that are not called on the way.
     pub avoided: &'w [usize],
@@ -67,8 +67,8 @@ impl<'a> Unrolling<'a> {
     ) -> Answer<ProposedPath> {
         let lits = self.assumptions(wanted);
         self.encoder.solve(&lits, budget).map(|()| {
-            let last = &self.frames[self.steps.len()].state;
-            let terms = steered.iter().filter_map(|&index| last[index].as_ref());
+            let last = &self.frames[self.steps.len()];
+            let terms = steered.iter().filter_map(|&index| last.term(index).as_ref());
             self.encoder.steer(terms, &lits, coin, budget);
             self.read()
         })

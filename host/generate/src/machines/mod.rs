@@ -32,13 +32,14 @@ pub fn test_machine(instance: &Instance, suite: &Suite, is_valid: bool) -> (Stri
     let room = MAX_BYTES / classes.clone().count().max(1);
     let mut operations = Vec::new();
     for (index, classes) in &classes.chunk_by(|class| class.operation) {
-        let (operation, mut names) = (&model.operations[index], names.clone());
-        let relevant = Relevance::of(model, operation).variables;
+        let operation = &model.operations[index];
+        let relevant = Relevance::of(instance, index).variables;
         operation.parameters.iter().for_each(|&parameter| names.declare(model, parameter));
         operations.extend(classes.map(|class| {
             let context = invariant.context(model, class, &relevant, room);
             test_operation(model, &names.printer, &context, class)
         }));
+        operation.parameters.iter().for_each(|&parameter| names.release(parameter));
     }
 
     let printer = &names.printer;
@@ -145,7 +146,6 @@ fn identifier(name: &str) -> String {
 }
 
 /// Names without dots that clash with nothing else in the machine.
-#[derive(Clone)]
 struct Names<'a> {
     printer: Printer<'a>,
     taken: BTreeSet<String>,
@@ -166,5 +166,10 @@ impl<'a> Names<'a> {
             name.push('_');
         }
         self.printer.rename(symbol, name);
+    }
+
+    /// Lets another symbol have its name.
+    fn release(&mut self, symbol: SymbolId) {
+        self.taken.remove(self.printer.name(symbol));
     }
 }

@@ -22,7 +22,7 @@ pub(crate) fn mutants_of(subject: &Subject) -> Vec<Mutant> {
     let model = subject.model;
     // With any other variable, an edit elsewhere in the model would change this operation's classes.
     let (relevant, written) =
-        (Relevance::of(model, subject.operation).variables, subject.operation.body.writes());
+        (Relevance::of(subject.instance, subject.index).variables, subject.operation.body.writes());
     let variables = relevant
         .into_iter()
         .chain(written.into_iter().filter(|&it| model[it].role == Role::Variable));

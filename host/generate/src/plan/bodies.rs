@@ -1,16 +1,13 @@
 //! The calls that an operation's tests already make. A class that one of them lies in needs no other.
 
-use std::cell::LazyCell;
-
 use fixedbitset::FixedBitSet;
-use hil_model::{Evaluator, Expr, Instance, Model, Operation, State, Value};
+use hil_model::{Evaluator, Expr, Instance, Operation, State, Value};
 use hil_search::Route;
 use rustc_hash::FxHashMap;
 
 use crate::tuning::quick_stepper;
 
 pub struct Bodies<'a> {
-    model: &'a Model,
     evaluator: Evaluator<'a>,
     operation: &'a Operation,
     /// Each with the index of its test.
@@ -22,7 +19,6 @@ pub struct Bodies<'a> {
 impl<'a> Bodies<'a> {
     pub fn new(instance: &'a Instance, operation: &'a Operation) -> Self {
         Bodies {
-            model: &instance.model,
             evaluator: quick_stepper(instance).evaluator,
             operation,
             calls: Vec::new(),
@@ -47,11 +43,10 @@ impl<'a> Bodies<'a> {
                 break;
             }
             let (known, holds) = self.truths.entry(condition.clone()).or_default();
-            let variables = LazyCell::new(|| self.model.variables_in(condition));
             candidates.retain(|&call| {
                 if !known.contains(call) {
                     let (_, state, arguments) = &self.calls[call];
-                    self.evaluator.load_part(state, &variables);
+                    self.evaluator.load_state(state);
                     self.evaluator.load(&self.operation.parameters, arguments);
                     known.grow_and_insert(call);
                     if self.evaluator.holds(condition) == Ok(true) {

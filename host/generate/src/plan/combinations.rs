@@ -119,7 +119,7 @@ impl Combiner<'_, '_, '_> {
                         self.add(&[pick], Need::Expected)
                     }
                     standing if standing.has_test() => own.push(pick),
-                    Standing::Unknown(_) if is_optional => self.add(&[pick], Need::Wanted),
+                    _ if is_optional => self.add(&[pick], Need::Wanted),
                     _ => self.add(&[pick], Need::Required),
                 }
             }

@@ -108,6 +108,9 @@ impl Planner<'_, '_> {
 
     /// The method negates the invariant's clauses too. No test can get there, unless the model is at fault.
     pub(super) fn add_broken_invariants(&mut self, guard: &[Expr]) {
+        if self.relevance.non_typing.is_empty() {
+            return;
+        }
         let mut solver = CallSolver::new(self.instance.unbounded(), &self.relevance.typing);
         for clause in self.relevance.non_typing.clone() {
             let mut class = self.class(

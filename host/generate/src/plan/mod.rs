@@ -9,6 +9,8 @@ mod members;
 mod settle;
 mod wrapping;
 
+use std::ops::Range;
+
 use hil_model::{Diagnostic, Expr, Instance, Model, Operation, Span, watch};
 use hil_search::reach::{Depth, Reach};
 use hil_solver::{Goal, Validity};
@@ -42,6 +44,8 @@ struct Planner<'p, 'a> {
     bodies: Bodies<'a>,
     /// The children that a step has given a template, so that chains which begin alike share them.
     splits: FxHashMap<(usize, Step), Vec<usize>>,
+    /// How often the solver has given up on whether conditions contradict each other.
+    unanswered: u64,
     /// How many optional classes each strategy has lost to the search budget.
     undecided: Vec<Origin>,
 }
@@ -71,12 +75,13 @@ pub fn add_operation<'a>(
         subject,
         index: subject.index,
         operation,
-        relevance: Relevance::of(model, operation),
+        relevance: Relevance::of(instance, subject.index),
         validity: guard.clone(),
         standings: FxHashMap::default(),
         rechecked: FxHashSet::default(),
         bodies: Bodies::new(instance, operation),
         splits: FxHashMap::default(),
+        unanswered: 0,
         undecided: Vec::new(),
     };
     for span in body.skipped.iter().unique() {
@@ -92,6 +97,12 @@ pub fn add_operation<'a>(
     planner.add_broken_invariants(&guard);
     planner.report_undecided();
     Ok(paths)
+}
+
+/// The indices of an operation's tests, while the suite has only those that were planned here.
+pub fn tests_of(suite: &Suite, operation: usize) -> Range<usize> {
+    let before = |end| suite.tests.partition_point(|it| suite.classes[it.class].operation < end);
+    before(operation)..before(operation + 1)
 }
 
 impl Planner<'_, '_> {

@@ -3,7 +3,7 @@
 use hil_model::{Expr, Role, Sizing, SymbolId, Type, Value};
 use hil_search::Route;
 use hil_search::reach::{Depth, Exclusion, Proof, Recheck, Search, UnstatedBound};
-use hil_search::tuning::QUERY_WORK;
+use hil_search::tuning::{MAX_PATH_CALLS, QUERY_WORK};
 use hil_solver::{Budget, Goal, Validity};
 use hil_suite::{Class, Kind, Status, Test};
 use itertools::Itertools;
@@ -11,6 +11,7 @@ use itertools::Itertools;
 use super::Planner;
 use crate::partition::logic::differ;
 use crate::partition::shortest_of;
+use crate::tuning::HALVING_QUERIES;
 
 #[derive(Clone)]
 pub(super) enum Standing {
@@ -44,9 +45,17 @@ impl Standing {
 }
 
 impl Planner<'_, '_> {
+    /// Its work falls with the questions about this operation that the solver has given up on.
     pub(super) fn is_contradictory(&mut self, goal: &Goal) -> bool {
-        goal.conditions.iter().any(|it| it.is_truth(false))
-            || self.reach.is_contradictory(goal, &mut Budget(QUERY_WORK / 10))
+        let share = QUERY_WORK / 10 * HALVING_QUERIES / (HALVING_QUERIES + self.unanswered);
+        self.is_contradictory_within(goal, Budget(share))
+    }
+
+    fn is_contradictory_within(&mut self, goal: &Goal, mut budget: Budget) -> bool {
+        let is_contradictory = goal.conditions.iter().any(|it| it.is_truth(false))
+            || self.reach.is_contradictory(goal, &mut budget);
+        self.unanswered += u64::from(!is_contradictory && budget.is_spent());
+        is_contradictory
     }
 
     pub(super) fn examine(&mut self, class: &Class, depth: Depth) -> &Standing {
@@ -75,8 +84,12 @@ impl Planner<'_, '_> {
             return Standing::Found(route);
         }
         // `clash` knows of operations that a faulty model enables only with its invariant broken.
-        let is_root = class.conditions == self.validity;
-        if if is_root { self.reach.clash(&goal).is_some() } else { self.is_contradictory(&goal) } {
+        let is_contradictory = match depth {
+            _ if class.conditions == self.validity => self.reach.clash(&goal).is_some(),
+            Depth::Full => self.is_contradictory_within(&goal, Budget(QUERY_WORK / 10)),
+            _ => self.is_contradictory(&goal),
+        };
+        if is_contradictory {
             return Standing::Infeasible;
         }
         match self.reach.find(&goal, depth) {
@@ -201,12 +214,7 @@ impl Planner<'_, '_> {
             Standing::Infeasible => class.reason = Some(self.why_infeasible(&class.goal())),
             Standing::Unreachable(reason) => class.reason = Some(reason),
             Standing::WithinBound(bound) => class.reason = Some(bound.reason(self.instance)),
-            Standing::Unknown(_) => {
-                let effort = self.suite.options.effort;
-                class.reason = Some(format!(
-                    "the search budget (effort {effort}) ran out before a path or a proof was found"
-                ));
-            }
+            Standing::Unknown(_) => class.reason = Some(self.why_unknown(&class.goal())),
         }
         self.record(template, class)
     }
@@ -237,6 +245,19 @@ impl Planner<'_, '_> {
         match keys.iter().filter(|it| it.1).map(|it| it.0).join(", ") {
             none if none.is_empty() => none,
             given => format!("; given {given} in the settings"),
+        }
+    }
+
+    fn why_unknown(&mut self, goal: &Goal) -> String {
+        match self.reach.excess_calls(goal) {
+            Some(calls) => format!(
+                "counting up to it takes {calls} calls, and a test may have {MAX_PATH_CALLS}: \
+                 test a build with a lower limit, and give the model that limit too"
+            ),
+            None => format!(
+                "the search budget (effort {}) ran out before a path or a proof was found",
+                self.suite.options.effort
+            ),
         }
     }
 

@@ -11,7 +11,7 @@ use hil_search::{Expected, Route};
 use hil_suite::{ID_DIGITS, Test, WRAP_MARK};
 use itertools::{Itertools, iproduct};
 
-use super::Planner;
+use super::{Planner, tests_of};
 use crate::tuning::{WIDTHS, WRAPPED_CALLS, quick_stepper};
 
 /// One integer in the arguments of a call.
@@ -80,9 +80,8 @@ impl Planner<'_, '_> {
         let neighbours = iproduct!(&parts(invalid), [-1, 1])
             .map(|(part, step)| with_part(invalid, &part.place, part.number + step))
             .collect_vec();
-        let own = self.suite.tests.iter().filter(|it| {
-            self.suite.classes[it.class].operation == self.index && it.route.outcome().is_some()
-        });
+        let own = self.suite.tests[tests_of(self.suite, self.index)].iter();
+        let own = own.filter(|it| it.route.outcome().is_some());
         let tested = own.map(|it| it.route.arguments.clone()).unique().take(WRAPPED_CALLS);
         let usual = std::mem::replace(&mut evaluator.breadth, WRAPPED_CALLS);
         let sample = evaluator.solutions(&self.operation.inputs).map_or(Vec::new(), |it| it.values);

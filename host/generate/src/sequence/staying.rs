@@ -3,11 +3,11 @@
 
 use std::cmp::Reverse;
 
-use fixedbitset::FixedBitSet;
+use fixedbitset::{Block, FixedBitSet};
 use hil_model::State;
 use hil_search::Route;
 use hil_suite::Strategy;
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 
 use super::Sequencer;
 use super::trace::Trace;
@@ -15,7 +15,7 @@ use crate::tuning::{MAX_STAYING_STEPS, MAX_STAYING_TESTS, STAYING_CANDIDATES};
 
 fn differences(left: &State, right: &State) -> FixedBitSet {
     let mut set = FixedBitSet::with_capacity(left.len());
-    set.extend(left.iter().zip(right.iter()).positions(|(left, right)| left != right));
+    set.extend(left.differences(right));
     set
 }
 
@@ -26,7 +26,11 @@ impl Sequencer<'_, '_> {
             .traces
             .iter()
             .take_while(|it| hil_model::TraceStep::count(&it.steps) <= MAX_STAYING_STEPS);
-        let moved = short.map(|it| differences(&start, it.state())).collect_vec();
+        // In a wide state, most words of such a set are empty.
+        let words = |set: FixedBitSet| {
+            set.as_slice().iter().copied().enumerate().filter(|(_, word)| *word != 0).collect_vec()
+        };
+        let moved = short.map(|it| words(differences(&start, it.state()))).collect_vec();
         for index in self.transitions_for(Strategy::Effects) {
             let routes = self.transitions[index]
                 .tests
@@ -53,11 +57,14 @@ impl Sequencer<'_, '_> {
             }
             let own_moved = differences(&start, own.last_state());
             for _ in 0..MAX_STAYING_TESTS {
-                let promise = |it: &FixedBitSet| {
-                    let words = izip!(it.as_slice(), own_moved.as_slice(), untried.as_slice());
-                    words
-                        .map(|(it, own, untried)| ((it ^ own) & untried).count_ones() as usize)
-                        .sum()
+                let (at_start, untried_words) =
+                    (own_moved.intersection_count(&untried), untried.as_slice());
+                let promise = |words: &Vec<(usize, Block)>| {
+                    words.iter().fold(at_start, |count, &(at, word)| {
+                        let (word, own) = (word & untried_words[at], own_moved.as_slice()[at]);
+                        count + (word & !own).count_ones() as usize
+                            - (word & own).count_ones() as usize
+                    })
                 };
                 let ranked =
                     moved.iter().map(promise).enumerate().filter(|it: &(_, usize)| it.1 > 0);

@@ -2,7 +2,6 @@
 
 use hil_model::{Outcome, State, Stepper, TraceStep};
 use hil_search::{Expected, Route};
-use itertools::Itertools;
 
 #[derive(Clone)]
 pub struct Trace {
@@ -64,7 +63,7 @@ pub fn cut_at_changes(
     steps: Vec<TraceStep>,
 ) -> Vec<TraceStep> {
     let looks_alike = |one: &Outcome, other: &Outcome| {
-        let mut differing = one.state.iter().zip(other.state.iter()).positions(|(a, b)| a != b);
+        let mut differing = one.state.differences(&other.state);
         one.results == other.results && differing.all(|it| hidden.contains(&it))
     };
     let mut cut: Vec<TraceStep> = Vec::new();

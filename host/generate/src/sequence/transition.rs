@@ -4,6 +4,7 @@ use hil_model::{Binder, Expr, State, Stepper, TraceStep, Value};
 use hil_suite::Suite;
 use itertools::Itertools;
 
+use crate::plan::tests_of;
 use crate::tuning::{KNOWN_ARGUMENTS, TRANSITION_BREADTH};
 
 #[derive(Clone)]
@@ -22,10 +23,10 @@ impl Transition {
     pub fn new(stepper: &mut Stepper, suite: &Suite, class: usize) -> Transition {
         let (index, predicate) = (suite.classes[class].operation, suite.classes[class].predicate());
         let operation = &stepper.instance.model.operations[index];
-        let tests = suite.tests.iter().positions(|test| {
-            suite.classes[test.class].operation == index
-                && test.route.outcome().is_some()
-                && stepper.holds(&predicate, test.route.last_state(), index, &test.route.arguments)
+        let tests = tests_of(suite, index).filter(|&test| {
+            let route = &suite.tests[test].route;
+            route.outcome().is_some()
+                && stepper.holds(&predicate, route.last_state(), index, &route.arguments)
         });
         let tests = tests.collect_vec();
         let known = tests.iter().map(|&it| suite.tests[it].route.arguments.clone());

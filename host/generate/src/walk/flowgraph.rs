@@ -61,7 +61,8 @@ pub struct Flowgraph<'a> {
 
 impl<'a> Flowgraph<'a> {
     pub fn new(instance: &'a Instance, random: Random) -> Self {
-        let nodes = instance.model.operations.iter().map(|it| Node::new(instance, it)).collect();
+        let nodes =
+            (0..instance.model.operations.len()).map(|it| Node::new(instance, it)).collect();
         Flowgraph {
             odds: vec![Odds::default(); instance.model.operations.len()],
             instance,

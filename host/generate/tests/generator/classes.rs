@@ -261,3 +261,24 @@ fn an_operator_that_the_solver_lacks_is_left_to_the_evaluator() {
         OPERATIONS twice = r := iterate(r, 2) END";
     assert!(!generate(text).tests("twice", Valid).is_empty());
 }
+
+#[test]
+fn a_guard_that_is_ill_defined_for_some_arguments_leaves_no_class_unknown() {
+    let generated = crate::generate(
+        "MACHINE M SETS NODE = {hub, left, right} VARIABLES hops
+        INVARIANT hops : NODE +-> NAT INITIALISATION hops := {hub |-> 0} OPERATIONS
+        link(from, to) = SELECT from : NODE & to : NODE & from : dom(hops) & to /: dom(hops) &
+            !n.(n : dom(hops) => hops(n) <= hops(from)) THEN hops(to) := hops(from) + 1 END END",
+    );
+    assert_eq!(generated.suite.count(hil_suite::Status::Unknown), 0);
+}
+
+#[test]
+fn a_set_of_any_integers_is_passed_with_one_that_is_not_allowed() {
+    let generated = crate::generate(
+        "MACHINE M VARIABLES n INVARIANT n : NAT INITIALISATION n := 0 OPERATIONS
+        pick(all) = PRE all : POW(NAT) & all /= {} THEN n := min(all) END END",
+    );
+    let tests = generated.tests("pick", hil_suite::Kind::Invalid).concat();
+    assert!(tests.contains(&"pick({-1})".to_owned()), "{tests:?}");
+}

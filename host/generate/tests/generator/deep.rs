@@ -182,3 +182,42 @@ fn a_flag_that_is_set_at_the_end_of_a_long_count_is_reached() {
     let tested = generate(text).classes("start", Valid, Tested);
     assert!(tested.contains(&"ringing = TRUE".to_owned()), "{tested:?}");
 }
+
+#[test]
+fn a_wide_number_is_carried_through_a_long_protocol() {
+    let generated = generate(
+        "MACHINE M VARIABLES step, taken, sent, kept, other
+        INVARIANT step : 0..39 & taken : INT & sent : INT & kept : INT & other : INT
+        INITIALISATION step, taken, sent, kept, other := 0, 0, 0, 0, 0 OPERATIONS
+        take(n) = PRE n : INT & step = 0 THEN step, taken := 1, n END;
+        note(n) = PRE n : INT THEN other := n END;
+        go = SELECT step : 1..18 or step : 20..38 THEN step := step + 1 END;
+        send = SELECT step = 19 & other /= 5 THEN step, sent := 20, kept || kept := taken END;
+        finish = SELECT step = 39 THEN step := 0 END;
+        alarm = SELECT step = 19 & sent = -70001 THEN skip END END",
+    );
+    assert_eq!(generated.suite.count(Unknown), 0);
+    let shortest = generated.tests("alarm", Valid).iter().map(Vec::len).min();
+    assert!(shortest >= Some(100), "{shortest:?}");
+}
+
+#[test]
+fn a_count_that_no_test_can_make_is_given_as_the_reason() {
+    let generated = generate_by(
+        "boundaries",
+        "MACHINE M VARIABLES n INVARIANT n : NAT INITIALISATION n := 0 OPERATIONS
+        tick = SELECT n < 50000000 THEN n := n + 1 END END",
+    );
+    let unknown = generated.suite.classes.iter().filter(|it| it.status == Unknown);
+    let reasons = unknown.filter_map(|it| it.reason.as_deref()).collect_vec();
+    assert!(reasons.iter().any(|it| it.contains("takes 50000000 calls")), "{reasons:?}");
+}
+
+#[test]
+fn a_count_is_leapt_along_where_a_parameter_names_the_counter() {
+    let text = "MACHINE M VARIABLES n, done INVARIANT n : NAT & done : BOOL
+        INITIALISATION n, done := 0, FALSE OPERATIONS
+        tick = SELECT n < 900000 THEN n := n + 1 END;
+        report(now, twice) = SELECT now = n & twice = now + now & twice >= 1500000 THEN done := TRUE END END";
+    check_leaps(text, "report", 750_000);
+}

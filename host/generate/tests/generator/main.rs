@@ -9,6 +9,7 @@ mod faulty;
 mod hidden;
 mod models;
 mod sequences;
+mod sizes;
 mod statuses;
 mod stored;
 mod strategies;

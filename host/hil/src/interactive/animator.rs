@@ -151,10 +151,9 @@ impl Animator<'_> {
     pub fn view(&self) -> Value {
         let (mut view, expected) = (self.session.view(), self.session.expected());
         if let Some(Ok(picture)) = &self.picture {
-            let mut shown = expected.iter().cloned().collect_vec();
-            self.session.shown().iter().for_each(|(index, value)| shown[*index] = value.clone());
+            let shown = expected.with(self.session.shown().iter().map(|(at, value)| (*at, value)));
             view["picture"] = picture.attributes(&expected);
-            if *shown != *expected {
+            if shown != expected {
                 view["board_picture"] = picture.attributes(&shown);
             }
         }

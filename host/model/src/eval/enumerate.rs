@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use itertools::Itertools;
 
-use super::spaces::Members;
+use super::spaces::{Members, simple_values};
 use super::{EvalError, EvalResult, Evaluator, Problem};
 use crate::{
     Binder, Comparison, Constant, Domain, Domains, Expr, ExprKind, Origin, Quantifier, Range, Role,
@@ -150,7 +150,7 @@ impl<'a> Evaluator<'a> {
             }
         };
         if let Some(formula) = self.defining_formula(stage) {
-            self.slots[stage.symbols[0].index()] = Some(Constant::Formula(formula));
+            *self.slot(stage.symbols[0]) = Some(Constant::Formula(formula));
             return deeper(self, search, None);
         }
         if let Some((conjunct, other)) = stage.equation()
@@ -227,7 +227,7 @@ impl<'a> Evaluator<'a> {
                 self.bind(left, value.as_pair().0.clone());
                 self.bind(right, value.as_pair().1.clone());
             }
-            ExprKind::Symbol(symbol) => self.slots[symbol.index()] = Some(Constant::Value(value)),
+            ExprKind::Symbol(symbol) => *self.slot(*symbol) = Some(Constant::Value(value)),
             _ => unreachable!("a pattern is a tuple of symbols"),
         }
     }
@@ -327,9 +327,8 @@ impl<'a> Evaluator<'a> {
         range: Option<Range>,
         failure: Option<EvalError>,
     ) -> EvalResult<Members> {
-        let types =
-            stage.symbols.iter().map(|&symbol| Domain::of_type(&self.model[symbol].ty, self.model));
-        let is_finite = types.clone().all(|domain| domain.count().is_some());
+        let is_finite = (stage.symbols.iter())
+            .all(|&it| Domain::of_type(&self.model[it].ty, self.model).count().is_some());
         if !is_finite {
             if let Some(error) = failure.filter(|error| !error.is_limit()) {
                 return Err(error);
@@ -360,9 +359,8 @@ impl<'a> Evaluator<'a> {
             .substitute(&|symbol| Some(self.model[symbol].ty.carrier(stage.pattern.span())));
         let sets = stated.chain([as_product(&whole_type)]).collect_vec();
         Ok(sets.iter().find_map(|set| self.members(set, true).ok()).unwrap_or_else(|| {
-            let simplest =
-                stage.pattern.as_symbol().and(types.map(|domain| domain.simplest()).next());
-            Members { at_most: usize::MAX, values: Box::new(simplest.into_iter()) }
+            let simple = symbol.map_or(Vec::new(), |it| simple_values(&it.ty, self.model));
+            Members { at_most: usize::MAX, values: Box::new(simple.into_iter()) }
         }))
     }
 

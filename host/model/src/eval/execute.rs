@@ -40,7 +40,7 @@ struct Run {
 impl Evaluator<'_> {
     pub fn initial_states(&mut self) -> EvalResult<Found<State>> {
         let model = self.model;
-        model.variables.iter().for_each(|variable| self.slots[variable.index()] = None);
+        self.unload_state();
         let (paths, run) = self.paths_of(&model.initialisation)?;
         let states: Vec<State> =
             paths.iter().map(|writes| self.state_after(writes)).try_collect()?;
@@ -104,6 +104,13 @@ impl Evaluator<'_> {
 
     fn state_after(&mut self, writes: &Writes) -> EvalResult<State> {
         let (model, mut unset) = (self.model, None);
+        if let (Some(state), None) = (&self.state, &self.projection) {
+            let loaded = self.overridden.iter().filter_map(|&it| Some((it, self.current(it)?)));
+            let changes = loaded.chain(writes.iter().map(|(symbol, value)| (*symbol, value)));
+            return Ok(
+                state.with(changes.filter_map(|it| Some((model.variables.position(it.0)?, it.1))))
+            );
+        }
         let state = self.after(writes, |this| {
             let value = |&variable| {
                 this.current(variable).cloned().unwrap_or_else(|| {
@@ -120,10 +127,10 @@ impl Evaluator<'_> {
 
     /// Runs `inside` as if `writes` had happened.
     fn after<T>(&mut self, writes: &Writes, inside: impl FnOnce(&mut Self) -> T) -> T {
-        let replace = |(symbol, value): &(SymbolId, Value)| {
-            self.slots[symbol.index()].replace(Constant::Value(value.clone()))
-        };
-        self.hidden.extend(writes.iter().map(replace));
+        for (symbol, value) in writes {
+            let outer = self.slot(*symbol).replace(Constant::Value(value.clone()));
+            self.hidden.push(outer);
+        }
         let result = inside(self);
         for (symbol, _) in writes.iter().rev() {
             self.slots[symbol.index()] = self.hidden.pop().flatten();
@@ -299,7 +306,7 @@ impl Evaluator<'_> {
         self.load(&operation.parameters, &arguments);
         let mut paths = self.scoped(&operation.results, |this| {
             for (result, receiver) in operation.results.iter().zip(receivers) {
-                this.slots[result.index()] = this.slots[receiver.index()].clone();
+                this.slots[result.index()] = this.current(*receiver).cloned().map(Constant::Value);
             }
             this.alone(&operation.body, run)
         })?;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::enumerate::Coverage;
 use super::{EvalResult, Evaluator, MAX_SET_LEN, Problem, SCANNED_PER_STEP, operators};
 use crate::{
-    BinaryOp, Binder, Builtin, Comparison, Constant, Expr, ExprKind, Integer, Quantifier, Set,
-    Span, UnaryOp, Value,
+    BinaryOp, Binder, Builtin, Comparison, Expr, ExprKind, Integer, Quantifier, Set, Span, UnaryOp,
+    Value,
 };
 
 impl Evaluator<'_> {
@@ -17,12 +17,9 @@ impl Evaluator<'_> {
         self.steps += 1;
         Ok(match expr.kind() {
             Literal(value) => value.clone(),
-            Symbol(symbol) => match &self.slots[symbol.index()] {
-                Some(Constant::Value(value)) => value.clone(),
-                Some(Constant::Formula(formula)) => {
-                    let formula = formula.clone();
-                    self.unfolding(span, |this| this.value(&formula))?
-                }
+            Symbol(symbol) if let Some(value) = self.current(*symbol) => value.clone(),
+            Symbol(symbol) => match self.formula(expr) {
+                Some(formula) => self.unfolding(span, |this| this.value(&formula))?,
                 None => return Err(Problem::Unassigned(self.model[*symbol].name.clone()).at(span)),
             },
             Builtin(self::Builtin::MinInt) => Value::int(self.model.bounds.min_int),

@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use self::enumerate::Found;
 pub use self::error::{EvalError, EvalResult, Problem};
 pub use self::execute::{Effect, Outcome, Writes};
-use crate::{Constant, Expr, ExprKind, Model, Span, SymbolId, Value, watch};
+use crate::{Constant, Expr, ExprKind, Model, Span, State, SymbolId, Value, watch};
 
 /// The most elements of a set that is ever listed.
 const MAX_SET_LEN: usize = 1 << 20;
@@ -34,7 +34,11 @@ const MAX_RECURSION_BYTES: usize = 64 << 20;
 #[derive(Clone)]
 pub struct Evaluator<'a> {
     model: &'a Model,
+    /// By symbol, as far as any has been set. A variable that has none has its value in `state`.
     slots: Vec<Option<Constant>>,
+    state: Option<State>,
+    /// The variables that have been loaded one by one since then.
+    overridden: Vec<SymbolId>,
     /// The most candidates tried for one chosen symbol. Beyond that they are sampled.
     pub breadth: usize,
     /// Candidates to add to the sample, wherever a symbol has too many to try them all.
@@ -62,7 +66,9 @@ impl<'a> Evaluator<'a> {
     pub fn new(model: &'a Model) -> Self {
         Evaluator {
             model,
-            slots: vec![None; model.symbols.len()],
+            slots: Vec::new(),
+            state: None,
+            overridden: Vec::new(),
             breadth: 1 << 16,
             hints: BTreeMap::new(),
             sampled: None,
@@ -79,24 +85,26 @@ impl<'a> Evaluator<'a> {
 
     pub fn load_constants(&mut self, constants: &[Constant]) {
         for (symbol, constant) in self.model.constants.iter().zip(constants) {
-            self.slots[symbol.index()] = Some(constant.clone());
+            *self.slot(*symbol) = Some(constant.clone());
         }
     }
 
-    pub fn load_state(&mut self, state: &[Value]) {
-        self.load(&self.model.variables, state);
+    pub fn load_state(&mut self, state: &State) {
+        self.unload_state();
+        self.state = Some(state.clone());
     }
 
-    /// Loads only the variables at these positions, for a state that is wide.
-    pub fn load_part(&mut self, state: &[Value], positions: &[usize]) {
-        for &at in positions {
-            self.slots[self.model.variables[at].index()] = Some(Constant::Value(state[at].clone()));
-        }
+    fn unload_state(&mut self) {
+        self.overridden.drain(..).for_each(|variable| self.slots[variable.index()] = None);
+        self.state = None;
     }
 
-    pub fn load(&mut self, symbols: &[SymbolId], values: &[Value]) {
-        for (symbol, value) in symbols.iter().zip(values) {
-            self.slots[symbol.index()] = Some(Constant::Value(value.clone()));
+    pub fn load<'v>(&mut self, symbols: &[SymbolId], values: impl IntoIterator<Item = &'v Value>) {
+        for (&symbol, value) in symbols.iter().zip(values) {
+            let old = self.slot(symbol).replace(Constant::Value(value.clone()));
+            if old.is_none() && self.model.variables.position(symbol).is_some() {
+                self.overridden.push(symbol);
+            }
         }
     }
 
@@ -155,7 +163,7 @@ impl<'a> Evaluator<'a> {
     /// The defining expression, if `expr` names a constant that is kept as one.
     fn formula(&self, expr: &Expr) -> Option<Expr> {
         let ExprKind::Symbol(symbol) = expr.kind() else { return None };
-        match &self.slots[symbol.index()] {
+        match self.slots.get(symbol.index())? {
             Some(Constant::Formula(formula)) => Some(formula.clone()),
             _ => None,
         }
@@ -182,7 +190,10 @@ impl<'a> Evaluator<'a> {
 
     /// Runs `inside`, then gives `symbols` back the values that they had.
     fn scoped<T>(&mut self, symbols: &[SymbolId], inside: impl FnOnce(&mut Self) -> T) -> T {
-        self.hidden.extend(symbols.iter().map(|symbol| self.slots[symbol.index()].clone()));
+        for &symbol in symbols {
+            let outer = self.slot(symbol).clone();
+            self.hidden.push(outer);
+        }
         let result = inside(self);
         for symbol in symbols.iter().rev() {
             self.slots[symbol.index()] = self.hidden.pop().flatten();
@@ -190,10 +201,20 @@ impl<'a> Evaluator<'a> {
         result
     }
 
+    #[inline]
+    fn slot(&mut self, symbol: SymbolId) -> &mut Option<Constant> {
+        if self.slots.len() <= symbol.index() {
+            self.slots.resize(symbol.index() + 1, None);
+        }
+        &mut self.slots[symbol.index()]
+    }
+
+    #[inline]
     fn current(&self, symbol: SymbolId) -> Option<&Value> {
-        match &self.slots[symbol.index()] {
+        match self.slots.get(symbol.index()).unwrap_or(&None) {
             Some(Constant::Value(value)) => Some(value),
-            _ => None,
+            Some(Constant::Formula(_)) => None,
+            None => Some(&self.state.as_ref()?[self.model.variables.position(symbol)?]),
         }
     }
 }

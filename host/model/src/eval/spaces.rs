@@ -5,7 +5,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{EvalResult, Evaluator, MAX_SET_LEN, Problem};
-use crate::{Arrow, BinaryOp, Builtin, Expr, ExprKind, Set, Span, UnaryOp, Value};
+use crate::{
+    Arrow, BinaryOp, Builtin, Domain, Expr, ExprKind, Model, Set, Span, Type, UnaryOp, Value,
+};
 
 /// The members of a set, produced one at a time.
 pub(super) struct Members {
@@ -172,4 +174,26 @@ fn relations(arrow: Arrow, left: Vec<Value>, right: Vec<Value>) -> Members {
     // Filtering a vast space could take for ever to find its next member, so only its start is seen.
     let seen = if all.at_most > MAX_SET_LEN { 1 << 12 } else { usize::MAX };
     Members::new(Some(all.at_most), all.values.take(seen).filter(is_wanted))
+}
+
+/// A few values of a type that is too large to list, the simplest first.
+pub(super) fn simple_values(ty: &Type, model: &Model) -> Vec<Value> {
+    fn filled(ty: &Type, number: i64, model: &Model) -> Value {
+        let inner = |ty: &Type| filled(ty, number, model);
+        match ty {
+            Type::Int => Value::int(number),
+            Type::Pair(left, right) => Value::pair(inner(left), inner(right)),
+            Type::Set(element) => Value::set([inner(element)]),
+            Type::Record(fields) => Value::Record(Arc::new(
+                fields.iter().map(|it| (it.0.clone(), inner(&it.1))).collect(),
+            )),
+            _ => Domain::of_type(ty, model).simplest(),
+        }
+    }
+    let others = [1, 0, -1].map(|number| filled(ty, number, model));
+    let two = match ty {
+        Type::Set(element) => Some(Value::set([1, 2].map(|it| filled(element, it, model)))),
+        _ => None,
+    };
+    [Domain::of_type(ty, model).simplest()].into_iter().chain(others).chain(two).unique().collect()
 }

@@ -78,7 +78,7 @@ pub fn model(
         properties: constants.iter().map(equation).collect(),
         symbols,
         constants: layout.constants.clone(),
-        variables: layout.variables.clone(),
+        variables: layout.variables.clone().into(),
         invariant: [types, facts].concat(),
         assertions: Vec::new(),
         initialisation,

@@ -1,6 +1,6 @@
 //! Some of the calls that an operation allows in a state.
 
-use hil_model::{Effect, EvalResult, Found, Instance, Value, outcomes_with};
+use hil_model::{Effect, EvalResult, Found, Instance, State, Value, outcomes_with};
 use hil_solver::{Answer, Budget, CallSolver, Goal, Hints, Validity};
 
 /// The most values that are tried for one parameter or choice, so that the prompt stays quick.
@@ -10,7 +10,7 @@ pub const SOLVER_WORK: u64 = 500_000;
 /// The arguments of up to `wanted` valid calls.
 pub fn calls(
     instance: &Instance,
-    state: &[Value],
+    state: &State,
     index: usize,
     wanted: usize,
 ) -> EvalResult<Found<Vec<Value>>> {
@@ -50,7 +50,7 @@ pub fn calls(
 /// The solver's arguments and choices for a valid call: any, or one with these arguments.
 pub fn witness(
     instance: &Instance,
-    state: &[Value],
+    state: &State,
     operation: usize,
     arguments: Option<&[Value]>,
 ) -> Answer<Hints> {

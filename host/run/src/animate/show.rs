@@ -24,7 +24,7 @@ impl Session<'_> {
                 };
                 format!("  {} = {text} (constant)\n", self.model[symbol].name)
             });
-        let variables = self.model.variables.iter().zip(&**self.path.state());
+        let variables = self.model.variables.iter().zip(self.path.state());
         variables
             .map(|(&symbol, value)| format!("  {}\n", self.equation(symbol, value)))
             .chain(constants)

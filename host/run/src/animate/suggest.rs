@@ -1,6 +1,6 @@
 //! Which calls to offer, and why there is none.
 
-use hil_model::{Effect, EvalResult, Expr, Found, Instance, Span, Value, outcomes_with};
+use hil_model::{Effect, EvalResult, Expr, Found, Instance, Span, State, Value, outcomes_with};
 use hil_solver::{Budget, CallSolver, Goal, Validity};
 use itertools::Itertools;
 
@@ -12,7 +12,7 @@ const MAX_SUGGESTED: usize = 8;
 /// through the operation, as those lie on its boundaries.
 pub fn suggested(
     instance: &Instance,
-    state: &[Value],
+    state: &State,
     index: usize,
 ) -> EvalResult<Found<Vec<Value>>> {
     let found = calls(instance, state, index, BREADTH)?;
@@ -49,7 +49,7 @@ pub fn suggested(
 /// The arguments of a valid call of which `conditions` hold.
 pub fn call_where(
     instance: &Instance,
-    state: &[Value],
+    state: &State,
     index: usize,
     conditions: Vec<Expr>,
 ) -> Option<Vec<Value>> {
@@ -89,7 +89,7 @@ pub struct Obstacle {
 }
 
 /// For an operation that has no valid call in `state`.
-pub fn obstacles(instance: &Instance, state: &[Value], index: usize) -> Vec<Obstacle> {
+pub fn obstacles(instance: &Instance, state: &State, index: usize) -> Vec<Obstacle> {
     let (model, mut evaluator) = (&*instance.model, instance.evaluator());
     let operation = &model.operations[index];
     evaluator.breadth = BREADTH;
@@ -99,7 +99,7 @@ pub fn obstacles(instance: &Instance, state: &[Value], index: usize) -> Vec<Obst
         Obstacle {
             text: model.printer().expr(clause),
             span: clause.span(),
-            variables: model.variables.iter().positions(|it| free.contains(it)).collect(),
+            variables: model.variables.positions(free.iter().copied()),
             is_over_arguments: operation.parameters.iter().any(|it| free.contains(it)),
         }
     };

@@ -65,7 +65,7 @@ impl<'a> Explainer<'a> {
         let model = rules.model();
         let variables = |clause: &Expr| {
             let symbols = clause.free_symbols();
-            model.variables.iter().positions(|it| symbols.contains(it)).collect()
+            model.variables.positions(symbols)
         };
         Explainer {
             rules,
@@ -319,8 +319,10 @@ impl<'a> Explainer<'a> {
         evaluator.breadth = MAX_STATES;
         let mut states = matching(evaluator.clone().initial_states());
         if !states.complete {
-            let (clues, open) =
-                (proposals::clues(rules, &[], None, shown), choices(&rules.model().initialisation));
+            let (clues, open) = (
+                proposals::clues(rules, &State::default(), None, shown),
+                choices(&rules.model().initialisation),
+            );
             let echoes = proposals::hints(rules, open.into_iter(), clues.iter().chain(&self.clues));
             let solved = proposals::solve_start(rules, shown);
             states.complete = solved.is_impossible();

@@ -66,7 +66,7 @@ pub fn within_invariant(rules: Rules, shown: &[Option<Value>]) -> Belief {
         rules.agreement(&model.variables, shown).into_iter().chain(model.invariant.clone());
     evaluator.breadth = MAX_STATES;
     match evaluator
-        .solutions(&Binder::new(model.variables.clone(), &Expr::and(clauses, model.span)))
+        .solutions(&Binder::new(model.variables.to_vec(), &Expr::and(clauses, model.span)))
     {
         Ok(Found { values, complete }) => {
             Found { values: values.into_iter().map(State::from).collect(), complete }

@@ -45,7 +45,7 @@ impl std::ops::Deref for Objection {
 
 /// Something that the model allows, and the call that does it.
 struct Candidate<'c> {
-    before: &'c [Value],
+    before: &'c State,
     call: Option<&'c Call>,
     transition: Transition,
 }

@@ -1,6 +1,6 @@
 //! Values to try, where arguments and choices are too many to try all. The evaluator confirms each.
 
-use hil_model::{Comparison, Expr, ExprKind, Hints, Integer, SymbolId, Type, Value};
+use hil_model::{Comparison, Expr, ExprKind, Hints, Integer, State, SymbolId, Type, Value};
 use hil_solver::{Answer, Budget, CallSolver, Goal, PartialState, Validity};
 use itertools::Itertools;
 
@@ -17,7 +17,7 @@ pub type Clues<'a> = Vec<(&'a Type, Value)>;
 /// What is chosen is most often stored or returned as it is, or added to what was there.
 pub fn clues<'a>(
     rules: Rules<'a>,
-    before: &[Value],
+    before: &State,
     call: Option<&Call>,
     shown: &[Option<Value>],
 ) -> Clues<'a> {

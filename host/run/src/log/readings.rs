@@ -1,6 +1,7 @@
 //! Holds the rows between a call and its outcome to the invariant.
 
 use hil_bind::Clause;
+use hil_model::State;
 use itertools::Itertools;
 
 use crate::log::objection::Objection;
@@ -15,8 +16,8 @@ pub fn check_invariant(tracker: &Tracker, row: &Row) -> Result<(), Objection> {
         return Ok(());
     };
     let values = row.state.iter().zip(likely.iter());
-    let state =
-        values.map(|(logged, likely)| logged.as_ref().unwrap_or(likely).clone()).collect_vec();
+    let state: State =
+        values.map(|(logged, likely)| logged.as_ref().unwrap_or(likely).clone()).collect();
     let missing = model.variables.iter().zip(&row.state).filter(|it| it.1.is_none()).collect_vec();
     let mut evaluator = rules.instance.evaluator();
     evaluator.load_state(&state);

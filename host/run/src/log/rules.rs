@@ -1,7 +1,7 @@
 //! What a log is held to.
 
 use hil_bind::{Interface, Origin, Timing};
-use hil_model::{BinaryOp, Comparison, Expr, Instance, Integer, Model, SymbolId, Value};
+use hil_model::{BinaryOp, Comparison, Expr, Instance, Integer, Model, State, SymbolId, Value};
 use hil_suite::Suite;
 
 use crate::log::row::Shown;
@@ -64,12 +64,12 @@ impl<'a> Rules<'a> {
     }
 
     /// Whether the variable with this index may show as it does.
-    pub(super) fn shows(&self, index: usize, state: &[Value], shown: &[Option<Value>]) -> bool {
+    pub(super) fn shows(&self, index: usize, state: &State, shown: &[Option<Value>]) -> bool {
         let is_near = |logged| self.is_near(self.model().variables[index], &state[index], logged);
         shown[index].as_ref().is_none_or(is_near)
     }
 
-    pub(super) fn agrees(&self, state: &[Value], shown: &[Option<Value>]) -> bool {
+    pub(super) fn agrees(&self, state: &State, shown: &[Option<Value>]) -> bool {
         (0..state.len()).all(|index| self.shows(index, state, shown))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use hil_model::{Found, Integer, Value};
+use hil_model::{Found, Integer, State, Value};
 use hil_solver::Answer;
 use hil_suite::oracle::Policy;
 
@@ -142,9 +142,9 @@ impl<'a> Tracker<'a> {
                 (&**calls, calls.iter().any(|it| self.may_be_invalid(it, is_steady)))
             }
         };
-        let mut clues = proposals::clues(rules, &[], None, shown);
+        let mut clues = proposals::clues(rules, &State::default(), None, shown);
         for call in calls {
-            clues.extend(proposals::clues(rules, &[], Some(call), &[]));
+            clues.extend(proposals::clues(rules, &State::default(), Some(call), &[]));
             match proposals::solve_state(rules, &self.known, call, shown) {
                 Answer::Impossible => continue,
                 Answer::Found(state) => clues.extend(proposals::typed(rules, variables, &state)),

@@ -107,7 +107,7 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    pub fn observable(&self, state: &[Value]) -> Vec<Value> {
+    pub fn observable(&self, state: &State) -> Vec<Value> {
         self.interface.observable().iter().map(|&index| state[index].clone()).collect()
     }
 

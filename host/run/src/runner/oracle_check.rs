@@ -193,10 +193,8 @@ impl<'a> OracleCheck<'a> {
         observed: &Observation,
     ) -> Finding {
         let breaches = |before: &State| {
-            let mut after = before.to_vec();
-            for (&index, value) in tracker.interface.observable().iter().zip(&observed.state) {
-                after[index] = value.clone();
-            }
+            let after =
+                before.with(tracker.interface.observable().iter().copied().zip(&observed.state));
             let call = Transition {
                 operation: self.operation,
                 arguments: &self.arguments,

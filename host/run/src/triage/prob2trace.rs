@@ -219,9 +219,9 @@ pub(crate) fn write(
     if !model.constants.is_empty() {
         list.push(opening(SETUP, texts(&model.constants, &mut constants), ""));
     }
-    let initial = start.map_or(&[][..], |start| start);
+    let initial = start.into_iter().flatten();
     let about = if steps.is_empty() && others.is_empty() { ABOUT_RESET } else { "" };
-    list.push(opening(INITIALISE, texts(&model.variables, &mut initial.iter().map(Some)), about));
+    list.push(opening(INITIALISE, texts(&model.variables, &mut initial.map(Some)), about));
     let (stepper, mut before) = (Stepper::thorough(instance), start.cloned().unwrap_or_default());
     let befores = start.into_iter().chain(steps.iter().map(|step| &step.outcome.state));
     let written_out = steps.iter().zip(befores).flat_map(|(step, before)| match step.times {

@@ -83,7 +83,7 @@ impl<'a> Checker<'a> {
         start.into_iter().chain([simplest]).find_map(|rest| {
             let value =
                 |(own, other): (&Option<Value>, &Value)| own.as_ref().unwrap_or(other).clone();
-            self.examine(claim, &proposed.iter().zip(&*rest).map(value).collect(), Some(hints))
+            self.examine(claim, &proposed.iter().zip(&rest).map(value).collect(), Some(hints))
                 .found()
         })
     }

@@ -94,3 +94,14 @@ fn what_has_no_encoding_is_listed_if_it_is_small_and_otherwise_unknown() {
     check(&machine("0..9"), &["proved", "proved"]);
     check(&machine("NAT"), &["proved", "unknown"]);
 }
+
+#[test]
+fn a_deferred_set_is_proved_for_every_size_or_else_unknown() {
+    check(
+        "SETS CAR VARIABLES known, parked INVARIANT known <: CAR & parked <: known & card(parked) < 4
+        ASSERTIONS parked - known = {} INITIALISATION known, parked := {}, {} OPERATIONS
+        forget(c) = PRE c : known THEN known, parked := known - {c}, parked - {c} END;
+        park(c) = PRE c : known THEN parked := parked \\/ {c} END",
+        &["proved", "proved", "unknown", "proved"],
+    );
+}

@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
 use hil_model::{
-    Diagnostic, Effect, EvalError, EvalResult, Evaluator, Expr, Found, Instance, Outcome, Problem,
-    Severity, Span, State, Stepper, Value, outcomes_with,
+    Dependencies, Diagnostic, Effect, EvalError, EvalResult, Evaluator, Expr, Found, Instance,
+    Outcome, Problem, Severity, Span, State, Stepper, Value, outcomes_with,
 };
 use hil_solver::{Budget, CallSolver, Goal, Hints, Validity, has_product};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::slice::Dependencies;
+use super::slice;
 use super::tally::Tally;
 use crate::tuning::{
     CALL_BREADTH, CALL_WORK, FULL_BREADTH, LONG_CALL_WORK, MAX_KEPT_SOLVER_SIZE, MAX_KEPT_SOLVERS,
@@ -44,7 +44,7 @@ pub struct Context<'a> {
     pub stepper: Stepper<'a>,
     /// Work that the stepper has not counted, and that has yet to be charged.
     pub extra_work: u64,
-    pub uses: Dependencies,
+    pub uses: &'a Dependencies,
     /// The operations that are enabled only where the model has broken its invariant.
     pub only_when_broken: FixedBitSet,
     /// By operation; see [`has_product`].
@@ -67,7 +67,7 @@ impl<'a> Context<'a> {
             instance,
             stepper: Stepper::new(instance, CALL_BREADTH).with_work_limit(CALL_WORK),
             extra_work: 0,
-            uses: Dependencies::of(&instance.model),
+            uses: instance.dependencies(),
             only_when_broken: FixedBitSet::new(),
             has_product: (instance.model.operations.iter())
                 .map(|it| has_product(&instance.model, it))
@@ -79,6 +79,14 @@ impl<'a> Context<'a> {
             states: FxHashSet::default(),
             ill_defined: BTreeMap::new(),
         }
+    }
+
+    pub fn variables_in(&self, expr: &Expr) -> Vec<usize> {
+        self.instance.model.variables.mentioned_in(expr)
+    }
+
+    pub fn deciding(&self, goal: &Goal) -> Vec<usize> {
+        slice::deciding(self.instance, goal)
     }
 
     pub fn solver(&mut self, operation: usize) -> &mut CallSolver<'a> {
@@ -135,7 +143,7 @@ impl<'a> Context<'a> {
     }
 
     /// `None` if it takes too much to tell. What is ill defined does not hold.
-    pub fn truth(&mut self, state: &[Value], predicate: &Expr) -> Option<bool> {
+    pub fn truth(&mut self, state: &State, predicate: &Expr) -> Option<bool> {
         self.stepper.evaluator.load_state(state);
         self.stepper
             .evaluator
@@ -144,13 +152,12 @@ impl<'a> Context<'a> {
     }
 
     /// Whether `state` keeps the clauses of the invariant that `operation` could break.
-    pub fn keeps(&mut self, state: &[Value], operation: usize) -> bool {
+    pub fn keeps(&mut self, state: &State, operation: usize) -> bool {
         self.stepper.evaluator.load_state(state);
-        let writes = &self.uses.operations[operation].writes;
-        let clauses = self.instance.model.invariant.iter().zip(&self.uses.clauses);
-        clauses.filter(|(_, variables)| variables.iter().any(|it| writes.contains(it))).all(
-            |(it, _)| self.stepper.evaluator.holds(it).unwrap_or_else(|error| error.is_limit()),
-        )
+        let clauses = self.uses.clauses_of(self.uses.operations[operation].writes.iter().copied());
+        clauses
+            .into_iter()
+            .all(|it| !self.stepper.evaluator.refutes(&self.instance.model.invariant[it]))
     }
 
     /// The effect of a call in the loaded state, [`within_room`](Stepper::within_room). An
@@ -197,13 +204,12 @@ impl<'a> Context<'a> {
     /// An outcome of `call` in `state` that `is_wanted`.
     pub fn outcome(
         &mut self,
-        state: &[Value],
+        state: &State,
         call: &Move,
         is_wanted: impl Fn(&Outcome) -> bool,
     ) -> Option<Outcome> {
         if let Move { operation, arguments, times: times @ 2.., .. } = call {
-            let state = state.iter().cloned().collect();
-            let step = self.stepper.repeat(&state, *operation, arguments, *times);
+            let step = self.stepper.repeat(state, *operation, arguments, *times);
             return step.map(|it| it.outcome).filter(is_wanted);
         }
         self.stepper.evaluator.load_state(state);

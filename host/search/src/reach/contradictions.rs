@@ -57,7 +57,7 @@ impl Reach<'_> {
     /// The clauses of the invariant that bear on the goal. Then, as the solver knows them, the
     /// goal's conditions, those clauses, and the validity of the call.
     fn within_invariant(&mut self, goal: &Goal) -> (Vec<usize>, Vec<Condition>) {
-        let clauses = self.context.uses.clauses_on(self.context.uses.deciding(goal));
+        let clauses = self.context.uses.clauses_on(self.context.deciding(goal));
         let solver = self.context.lean_solver(goal.operation);
         let mut conditions = solver.conditions(goal);
         let validity = conditions.pop();

@@ -19,7 +19,7 @@ impl Reach<'_> {
         if self.context.needs_broken_state(goal) {
             return None;
         }
-        if self.is_refuted(&self.facts_on(goal), Situation::Call(goal)) {
+        if self.is_refuted_given(goal, None) {
             return Some(Exclusion::Contradictory);
         }
         self.is_never_met(goal).then_some(Exclusion::Unreachable)
@@ -56,37 +56,35 @@ impl Reach<'_> {
             return known;
         }
         let is_inductive = self.is_refuted(&[], Situation::BreachAtStart(claim))
-            && self.breaches(claim).iter().all(|goal| {
-                let facts = [self.facts_on(goal), vec![claim.clone()]].concat();
-                self.is_refuted(&facts, Situation::Call(goal))
-            });
+            && self.breaches(claim).iter().all(|goal| self.is_refuted_given(goal, Some(claim)));
         *self.claims.entry(claim.clone()).or_insert(is_inductive)
     }
 
     /// A call that makes `claim` false, of each operation that writes what it mentions.
     fn breaches(&self, claim: &Expr) -> Vec<Goal> {
-        let (uses, call) = (&self.context.uses, Validity::Breaking(claim.clone()));
-        let variables = uses.variables_in(claim);
-        let writers = uses
-            .operations
-            .iter()
-            .positions(|it| it.writes.iter().any(|it| variables.contains(it)));
-        writers
-            .map(|operation| Goal { operation, conditions: Vec::new(), call: call.clone() })
-            .collect()
+        let writers = self.context.uses.writers_of(self.context.variables_in(claim));
+        let call = Validity::Breaking(claim.clone());
+        let breach = |operation| Goal { operation, conditions: Vec::new(), call: call.clone() };
+        writers.into_iter().map(breach).collect()
     }
 
-    /// The clauses of the invariant that bear on the goal.
-    fn facts_on(&self, goal: &Goal) -> Vec<Expr> {
-        let (uses, invariant) = (&self.context.uses, &self.instance().model.invariant);
-        uses.clauses_on(uses.deciding(goal)).into_iter().map(|it| invariant[it].clone()).collect()
+    /// Whether there is no such call where the invariant and `claim` hold. Each fact brings
+    /// instances, so the clauses about the goal's own variables are then tried alone.
+    fn is_refuted_given(&mut self, goal: &Goal, claim: Option<&Expr>) -> bool {
+        let (uses, own) = (self.context.uses, self.context.deciding(goal));
+        let tied = uses.clauses_on(own.iter().copied());
+        let mut near = tied.clone();
+        near.retain(|&clause| uses.clauses[clause].iter().all(|it| own.contains(it)));
+        [tied, near].into_iter().dedup().any(|clauses| {
+            let clauses = clauses.into_iter().map(|it| &self.instance().model.invariant[it]);
+            self.is_refuted(&clauses.chain(claim).cloned().collect_vec(), Situation::Call(goal))
+        })
     }
 
     /// Whether `situation` never arises where `facts` hold.
     pub fn is_refuted(&mut self, facts: &[Expr], situation: Situation) -> bool {
         let instance = self.instance();
-        self.budgets.prove_in_general(|budget| {
-            is_refuted_in_first_order(instance, facts, situation, budget)
-        })
+        self.budgets
+            .prove_in_general(|it| is_refuted_in_first_order(instance, facts, situation, it))
     }
 }

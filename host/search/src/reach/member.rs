@@ -77,8 +77,8 @@ impl<'g> Target<'g> {
         on_arguments.extend(operation.parameters.iter().filter_map(passable));
         let on_arguments = Expr::and(on_arguments, operation.span);
 
-        let decisive = context.uses.deciding(goal);
-        let columns = [&context.uses.variables_in(&on_arguments), &decisive];
+        let decisive = context.deciding(goal);
+        let columns = [&context.variables_in(&on_arguments), &decisive];
         Target {
             goal,
             refuted: columns.map(|variables| Refuted::new(graph.table.columns_of(variables))),
@@ -112,7 +112,7 @@ impl<'g> Target<'g> {
             conjuncts.filter(|it| !mentions(it, |symbol| wide.contains(&symbol))).cloned();
         let predicate = Expr::and(steered, self.arguments.predicate().span());
         let arguments: Arguments = (narrow, values.into_iter().multi_cartesian_product().collect());
-        let is_about_state = !context.uses.variables_in(&predicate).is_empty();
+        let is_about_state = !context.variables_in(&predicate).is_empty();
         is_about_state.then(|| graph.cache_predicate(context, &predicate, Some(arguments)))
     }
 
@@ -134,7 +134,7 @@ impl<'g> Target<'g> {
         let (instance, state) = (context.instance, graph.state(node));
         let (answer, has_no_arguments) = self.decide(context, &state, graph.sound[node], budget);
         // Any variable can make a state too wide for the interface, not only a decisive one.
-        if answer.is_impossible() && instance.carries(&instance.model.variables, &state) {
+        if answer.is_impossible() && instance.carries_state(&state) {
             self.refuted[usize::from(!has_no_arguments)].add();
         }
         answer
@@ -149,8 +149,12 @@ impl<'g> Target<'g> {
         budget: &mut Budget,
     ) -> (Answer<Member>, bool) {
         context.stepper.evaluator.load_state(state);
-        let candidates = context.stepper.evaluator.solutions(&self.arguments);
-        let mut candidates = candidates.unwrap_or(Found { values: Vec::new(), complete: false });
+        let mut candidates = match context.stepper.evaluator.solutions(&self.arguments) {
+            Ok(found) => found,
+            // A condition that is ill defined for some arguments ends their enumeration.
+            Err(error) if !error.is_limit() => self.all_arguments(context),
+            Err(_) => Found { values: Vec::new(), complete: false },
+        };
         candidates.complete &= !self.may_be_clipped(context);
         let has_no_arguments = candidates.complete && candidates.values.is_empty();
         let mut answer = self.enumerate(context, state, candidates);
@@ -161,6 +165,16 @@ impl<'g> Target<'g> {
             });
         }
         (answer, has_no_arguments)
+    }
+
+    /// All that the types of the parameters allow, or a sample of them.
+    fn all_arguments(&self, context: &mut Context) -> Found<Vec<Value>> {
+        let any = Expr::truth(true, self.arguments.predicate().span());
+        let found = context
+            .stepper
+            .evaluator
+            .solutions(&Binder::new(self.arguments.symbols().to_vec(), &any));
+        found.unwrap_or(Found { values: Vec::new(), complete: false })
     }
 
     /// Whether an invalid call could pass, inside a set or a pair, integers that were not tried.
@@ -289,8 +303,7 @@ impl<'g> Target<'g> {
         let parameters = &operation.parameters;
         // A step that breaks the invariant is a fault of the model, whether or not a test could make it.
         let is_carried = matches!(self.goal.call, Validity::Breaking(_))
-            || (instance.carries(parameters, &call.arguments)
-                && instance.carries(&instance.model.variables, state));
+            || (instance.carries(parameters, &call.arguments) && instance.carries_state(state));
         let has_room = |(&symbol, value): (&SymbolId, &Value)| instance.has_room(symbol, value);
         if !is_carried || !parameters.iter().zip(&call.arguments).all(has_room) {
             return Answer::Impossible;

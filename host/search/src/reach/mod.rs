@@ -7,7 +7,7 @@
 //! |---|---|---|
 //! | Exploration (`graph`) | shortest paths | when the slice is exhausted |
 //! | Decision diagrams (the solver) | paths through many flags | for slices of flags and narrow numbers |
-//! | Driving counters, and guided search (`guided`) | long paths, such as counting | no |
+//! | Driving counters, descent and detours (`guided`) | long paths, such as counting | no |
 //! | Unrolling (the solver) | paths that need the right wide arguments | no |
 //! | Guessed comparisons (the solver) | no | what holds of wide numbers in each mode |
 //! | Induction (the solver) | some paths | for slices of any size |
@@ -19,6 +19,7 @@ mod contradictions;
 mod general;
 mod graph;
 mod guided;
+mod implied;
 mod member;
 mod overflow;
 mod regions;
@@ -40,6 +41,7 @@ use rustc_hash::FxHashMap;
 use self::budgets::Budgets;
 use self::context::Context;
 pub use self::general::Exclusion;
+use self::implied::with_implied_conditions;
 use self::regions::{Region, Regions};
 use self::searcher::Searcher;
 use self::starts::Starts;
@@ -106,7 +108,7 @@ impl<'a> Reach<'a> {
     fn new(instance: &'a Instance, starts: Starts, effort: u32) -> Self {
         let (context, operations) = (Context::new(instance), instance.model.operations.len());
         Reach {
-            regions: Regions::new(&context.uses),
+            regions: Regions::new(context.uses),
             context,
             starts,
             searchers: BTreeMap::new(),
@@ -176,7 +178,7 @@ impl<'a> Reach<'a> {
 
     /// Where to look, smallest first. Only a whole slice shows whether a path breaks the invariant.
     fn regions_for(&mut self, goal: &Goal) -> Vec<Rc<Region>> {
-        let mut regions = self.regions.around(&self.context.uses, goal);
+        let mut regions = self.regions.around(&self.context, goal);
         regions.split_off(if self.expects_broken_states { regions.len() - 1 } else { 0 })
     }
 
@@ -208,7 +210,9 @@ impl<'a> Reach<'a> {
 
     /// A path to a valid call, where looking through all states is quicker than asking the solver.
     pub fn look_up(&mut self, goal: &Goal) -> Option<Route> {
-        let is_listed = goal.call == Validity::Valid && !self.starts.are_none();
+        let is_listed = goal.call == Validity::Valid
+            && !self.starts.are_none()
+            && !self.context.has_product[goal.operation];
         let region = is_listed.then(|| self.nearest(goal))?;
         let (searcher, context, starts, _) = self.parts(region);
         searcher.is_small().then(|| searcher.attempt(context, starts, goal).scan()?.route())?
@@ -218,18 +222,28 @@ impl<'a> Reach<'a> {
         if self.starts.are_none() {
             return Search::Unreachable(Proof::AllStates(0));
         }
+        let goal = &with_implied_conditions(&self.instance().model, goal);
         let (regions, depth) = (self.regions_for(goal), self.budgets.depth_for(goal, depth));
         // The deeper the search, the further it goes from the goal's own region.
         let tried = if depth == Depth::Full { regions.len() } else { 1 + depth as usize };
         for (index, region) in regions.iter().enumerate().take(tried) {
             let depth = if index + 1 < regions.len() { depth.min(Depth::Shallow) } else { depth };
             let (searcher, context, starts, budgets) = self.parts(region.clone());
-            match searcher.find(context, starts, goal, depth, budgets) {
+            let has_wider = index + 1 < regions.len().min(tried);
+            match searcher.find(context, starts, goal, (depth, has_wider), budgets) {
                 Search::Unknown => {}
                 decided => return decided,
             }
         }
         Search::Unknown
+    }
+
+    /// How many calls of a count lead to a goal that was not found, if that is why.
+    pub fn excess_calls(&mut self, goal: &Goal) -> Option<u64> {
+        let goal = &with_implied_conditions(&self.instance().model, goal);
+        let region = self.nearest(goal);
+        let (searcher, context, starts, _) = self.parts(region);
+        searcher.attempt(context, starts, goal).excess_calls()
     }
 
     /// The shortest path that the solver finds with fewer than `steps` before the goal's call.

@@ -7,10 +7,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
+use hil_model::{Access, Dependencies};
 use hil_solver::{Goal, Slice};
 use itertools::Itertools;
 
-use super::slice::Dependencies;
+use super::context::Context;
+use super::slice::slice;
 use crate::tuning::{REGION_MARGINS, REGION_TOLERANCE};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -42,14 +44,19 @@ pub struct Regions {
 
 impl Regions {
     pub fn new(uses: &Dependencies) -> Regions {
-        let whole = |it| Rc::new(Region { slice: uses.slice_of(it), boundary: Vec::new() });
-        let wholes = (0..uses.operations.len()).map(whole).collect();
+        let whole = |Access { reads, writes }: &Access| {
+            let slice = slice(uses, reads.iter().chain(writes).copied());
+            Rc::new(Region { slice, boundary: Vec::new() })
+        };
+        let wholes = uses.operations.iter().map(whole).collect();
         Regions { wholes, parts: Vec::new(), by_groups: BTreeMap::new() }
     }
 
     /// The last is a whole slice.
-    pub fn around(&mut self, uses: &Dependencies, goal: &Goal) -> Vec<Rc<Region>> {
-        let involved = [&uses.deciding(goal)[..], &uses.operations[goal.operation].writes].concat();
+    pub fn around(&mut self, context: &Context, goal: &Goal) -> Vec<Rc<Region>> {
+        let uses = context.uses;
+        let involved =
+            [&context.deciding(goal)[..], &uses.operations[goal.operation].writes].concat();
         let groups = involved.iter().map(|&it| uses.groups[it]).sorted().dedup().collect_vec();
         if !self.by_groups.contains_key(&groups) {
             let whole = self.whole(uses, goal.operation, &involved);
@@ -69,7 +76,7 @@ impl Regions {
         let wide_enough = known.filter(|region| involved.iter().all(|it| region.has(it)));
         wide_enough.min_by_key(|region| region.slice.variables.len()).cloned().unwrap_or_else(
             || {
-                let slice = uses.slice(involved.iter().copied());
+                let slice = slice(uses, involved.iter().copied());
                 self.wholes.push(Rc::new(Region { slice, boundary: Vec::new() }));
                 self.wholes[self.wholes.len() - 1].clone()
             },
@@ -86,12 +93,11 @@ impl Regions {
         if let Some(known) = self.parts.iter().find(serves) {
             return known.clone();
         }
-        let meets = |variables: &[usize]| variables.iter().any(|it| inside.contains(it));
-        let operations = uses.operations.iter().positions(|it| meets(&it.writes)).collect_vec();
+        let operations = uses.writers_of(inside.iter().copied());
         let read = operations.iter().flat_map(|&it| &uses.operations[it].reads).copied();
         let boundary = read.filter(|it| !inside.contains(it)).sorted().dedup().collect_vec();
         let slice = Slice {
-            invariant: uses.clauses.iter().positions(|it| meets(it)).collect(),
+            invariant: uses.clauses_of(inside.iter().copied()),
             variables: inside.iter().chain(&boundary).copied().sorted().collect(),
             operations,
         };
@@ -102,14 +108,13 @@ impl Regions {
 
 /// The variables of `groups`, and of the groups that their writers read, nearest first, as fit.
 fn grow(uses: &Dependencies, groups: &[usize], (margin, least): (usize, usize)) -> Vec<usize> {
-    let members = |group: usize| uses.groups.iter().positions(move |&it| it == group).collect_vec();
-    let mut inside = groups.iter().flat_map(|&group| members(group)).collect_vec();
+    let members = |group: usize| uses.tied_to(group);
+    let mut inside = groups.iter().flat_map(|&group| members(group)).copied().collect_vec();
     let room = least.max(inside.len() + margin);
     let (mut seen, mut pending) = (groups.to_vec(), VecDeque::from(groups.to_vec()));
     while let Some(group) = pending.pop_front() {
-        let writes_it = |writes: &[usize]| writes.iter().any(|&it| uses.groups[it] == group);
-        let read =
-            uses.operations.iter().filter(|it| writes_it(&it.writes)).flat_map(|it| &it.reads);
+        let writers = uses.writers_of(members(group).iter().copied());
+        let read = writers.into_iter().flat_map(|it| &uses.operations[it].reads);
         for next in read.map(|&it| uses.groups[it]).sorted_by_cached_key(|&it| members(it).len()) {
             if !seen.contains(&next) && inside.len() + members(next).len() <= room {
                 inside.extend(members(next));

@@ -18,7 +18,7 @@ pub enum Method {
     Filling,
     Guesses,
     Climb,
-    BestFirst,
+    Detour,
     Induction,
     Unrolling,
     Counting,

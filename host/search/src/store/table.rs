@@ -81,12 +81,12 @@ impl Table {
         self.columns.iter().filter(move |it| it.variable == variable).flat_map(|it| &it.values)
     }
 
-    pub fn row(&mut self, state: &[Value]) -> Row {
+    pub fn row(&mut self, state: &State) -> Row {
         self.columns.iter_mut().map(|column| column.number(&state[column.variable])).collect()
     }
 
     /// `before`, with the `written` columns as they are in `state`.
-    pub fn row_after(&mut self, before: &[u32], written: &[usize], state: &[Value]) -> Row {
+    pub fn row_after(&mut self, before: &[u32], written: &[usize], state: &State) -> Row {
         let values = written.iter().map(|&it| &state[self.columns[it].variable]).collect_vec();
         self.row_with(before, written, values)
     }
@@ -107,7 +107,7 @@ impl Table {
         row
     }
 
-    pub fn stands_for(&self, row: &[u32], state: &[Value]) -> bool {
+    pub fn stands_for(&self, row: &[u32], state: &State) -> bool {
         (0..row.len()).all(|it| *self.value(row, it) == state[self.columns[it].variable])
     }
 
@@ -120,11 +120,8 @@ impl Table {
     }
 
     pub fn state(&self, row: &[u32]) -> State {
-        let mut state = self.blank.to_vec();
-        for (index, column) in self.columns.iter().enumerate() {
-            state[column.variable].clone_from(self.value(row, index));
-        }
-        state.into()
+        let columns = self.columns.iter().zip(row);
+        self.blank.with(columns.map(|(it, &number)| (it.variable, &it.values[number as usize])))
     }
 
     /// The other variables keep whatever values the evaluator has for them.

@@ -157,7 +157,16 @@ impl Prover {
                 self.select_term(is_better, it, best)
             });
         }
-        let best = self.opaque(whole, &Type::Int);
+        let best = match *self.definition(set) {
+            Set::Range(Some(min), Some(max)) => {
+                if is_max {
+                    max
+                } else {
+                    min
+                }
+            }
+            _ => self.opaque(whole, &Type::Int),
+        };
         let both = [self.has(set, best), !self.some(set, move |this, it| beats(this, it, best))];
         let is_best = self.circuit.all(both);
         self.fault_unless(is_best);

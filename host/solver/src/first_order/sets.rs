@@ -195,6 +195,10 @@ impl Prover {
     }
 
     pub(super) fn is_unique(&mut self, relation: Term, part: Part) -> Lit {
+        // Moving all places alike changes nothing, and sums are costly to compare.
+        if let Set::Sequence(pairs, _) | Set::Moved(pairs, ..) = *self.definition(relation) {
+            return self.is_unique(pairs, part);
+        }
         let clash = move |this: &mut Self, one, other| {
             let shares = this.equal(this.part(one, part), this.part(other, part));
             let differs = !this.equal(one, other);
@@ -208,6 +212,13 @@ impl Prover {
     pub(super) fn is_subset(&mut self, subset: Term, set: Term) -> Lit {
         if subset == set || matches!(self.definition(set), Set::Carrier(_)) {
             return Lit::TRUE;
+        }
+        if let (&Set::Range(Some(min), Some(max)), Set::Range(..)) =
+            (self.definition(subset), self.definition(set))
+        {
+            let (is_empty, ends) = (self.less(max, min), [min, max].map(|it| self.has(set, it)));
+            let has_ends = self.circuit.all(ends);
+            return self.circuit.or(is_empty, has_ends);
         }
         let is_missing = move |this: &mut Self, it| !this.has(set, it);
         self.ask(Question::IsSubset(subset, set), |this| !this.some(subset, is_missing))

@@ -45,7 +45,7 @@ pub struct Features {
 impl Features {
     /// `None` if the frames differ in shape, as when the circuit outgrew its limit between them.
     pub fn new(encoder: &mut Encoder, scope: &Scope, frames: [&Frame; 2]) -> Option<Features> {
-        let terms = frames.map(|frame| frame.state.iter().flatten().collect_vec());
+        let terms = frames.map(|frame| frame.terms().collect_vec());
         let [now, next] = terms.each_ref().map(|terms| {
             terms.iter().flat_map(|term| term.bits(&mut encoder.circuit, false)).collect_vec()
         });

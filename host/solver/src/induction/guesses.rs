@@ -26,7 +26,7 @@ pub struct Guesses(Vec<(Fact, Vec<Fact>)>);
 
 impl Guesses {
     pub fn new(circuit: &mut Circuit, frames: [&Frame; 2]) -> Guesses {
-        let [now, next] = frames.map(|frame| frame.state.iter().flatten());
+        let [now, next] = frames.map(|frame| frame.terms());
         let (mut modes, mut numbers) = (vec![[Lit::TRUE; 2]], Vec::new());
         let mut flags = Vec::new();
         for terms in now.zip(next) {

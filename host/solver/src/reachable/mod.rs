@@ -44,7 +44,7 @@ pub enum Progress {
 pub struct Reachable<'a> {
     scope: Scope<'a>,
     /// Whether nothing is left out.
-    is_exact: bool,
+    pub is_exact: bool,
     encoder: Encoder<'a>,
     now: Frame,
     next: Frame,
@@ -92,13 +92,13 @@ impl<'a> Reachable<'a> {
         let mut encoder = Encoder::new(instance);
         let (now, keeps_invariant) = Frame::of_scope(&mut encoder, &scope);
         let next = Frame::new(&mut encoder, scope.domains.iter().cloned());
-        let terms = now.state.iter().chain(&next.state).flatten();
+        let terms = now.terms().chain(next.terms());
         let excess = terms.flat_map(excess_bits).filter(|bit| bit.constant().is_none());
         let blurred: FxHashMap<Lit, bool> = excess.map(|bit| (bit, true)).collect();
         let order = variable_order(instance, &scope.slice);
         let [bits, next_bits] = [&now, &next].map(|frame| {
             let terms =
-                order.iter().filter_map(|&index| Some((frame.state[index].as_ref()?, index)));
+                order.iter().filter_map(|&index| Some((frame.term(index).as_ref()?, index)));
             let bits = terms.flat_map(|(term, index)| {
                 term.bits(&mut encoder.circuit, false).into_iter().map(move |bit| (bit, index))
             });
@@ -197,7 +197,9 @@ impl<'a> Reachable<'a> {
     fn read_state(&self) -> PartialState {
         let whole =
             |term: &Option<Term>| self.encoder.read(term.as_ref().filter(|it| is_held_whole(it))?);
-        self.now.state.iter().map(whole).collect()
+        (0..self.encoder.instance.model.variables.len())
+            .map(|it| whole(self.now.term(it)))
+            .collect()
     }
 
     fn tidy(&mut self) {

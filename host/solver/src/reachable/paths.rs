@@ -21,11 +21,10 @@ impl Reachable<'_> {
     }
 
     /// As [`has`](Self::has), with a path that leaves the controller no choice if there is one.
-    pub fn path(&mut self, goal: &Goal, budget: &mut Budget) -> Answer<ProposedPath> {
+    pub fn path(&mut self, goal: &Goal, budget: &mut Budget) -> Answer<(ProposedPath, bool)> {
         match self.sources(goal, budget) {
-            Answer::Found((sources, _)) => {
-                self.path_into(sources).map_or(Answer::OutOfBudget, Answer::Found)
-            }
+            Answer::Found((sources, is_whole)) => (self.path_into(sources))
+                .map_or(Answer::OutOfBudget, |it| Answer::Found((it, is_whole && self.is_exact))),
             Answer::Impossible => Answer::Impossible,
             Answer::OutOfBudget => Answer::OutOfBudget,
         }

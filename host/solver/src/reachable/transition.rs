@@ -34,7 +34,8 @@ impl Reachable<'_> {
         let model = &self.scope.instance.model;
         let call = self.now.call(&mut self.encoder, operation);
         let mut lits = vec![call.is_valid];
-        for (variable, next) in model.variables.iter().zip(&self.next.state) {
+        for (&position, next) in &self.next.state {
+            let variable = &model.variables[position];
             lits.extend(call.writes.get(variable).map(|it| same(&mut self.encoder, next, it)));
         }
         let with_inputs = self.conjunction(&lits)?;

@@ -1,6 +1,6 @@
 //! The invalid classes of a suite, as a person is asked about them.
 
-use hil_model::{Model, Value};
+use hil_model::{Model, State, Value};
 use hil_search::Expected;
 use itertools::Itertools;
 
@@ -68,7 +68,7 @@ impl InvalidCall {
         model: &Model,
         operation: usize,
         arguments: &[Value],
-        state: &[Value],
+        state: &State,
         broken: &[&Clause],
     ) -> InvalidCall {
         let (body, printer) = (&model.operations[operation].body, model.printer());

@@ -2,7 +2,8 @@
 
 use hil_b::FormulaReader;
 use hil_model::{
-    Diagnostic, EvalResult, Evaluator, Expr, Model, Role, Symbol, SymbolId, Value, did_you_mean,
+    Diagnostic, EvalResult, Evaluator, Expr, Model, Role, State, Symbol, SymbolId, Value,
+    did_you_mean,
 };
 use itertools::Itertools;
 
@@ -12,9 +13,9 @@ use crate::oracle::{Decision, Reply, Values};
 pub struct Transition<'t> {
     pub operation: usize,
     pub arguments: &'t [Value],
-    pub before: &'t [Value],
+    pub before: &'t State,
     /// Hidden variables stand as they were before. No expectation reads them.
-    pub after: &'t [Value],
+    pub after: &'t State,
     /// `None` if the binding has no way to refuse.
     pub reply: Option<Reply>,
     /// Empty after a refusal.

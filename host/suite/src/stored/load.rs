@@ -209,14 +209,15 @@ impl Loader<'_> {
     }
 
     fn state_after(&mut self, before: &State, changes: &Values) -> Result<State, String> {
-        let mut state = before.iter().cloned().collect_vec();
+        let mut values = Vec::new();
         for (name, text) in changes.iter() {
             let place = self.places.get(name).copied();
             let place = place.ok_or_else(|| format!("there is no variable {name:?}"))?;
-            state[place] = (self.value(self.instance.model.variables[place], text))
+            let value = (self.value(self.instance.model.variables[place], text))
                 .map_err(|why| format!("the value of `{name}` is wrong: {why}"))?;
+            values.push((place, value));
         }
-        Ok(state.into_iter().collect())
+        Ok(before.with(values.iter().map(|(place, value)| (*place, value))))
     }
 
     fn test(

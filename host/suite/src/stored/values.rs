@@ -24,9 +24,11 @@ impl Values {
 
     /// The variables that are not as they were `before`.
     pub fn of_state(model: &Model, before: Option<&State>, state: &State) -> Values {
-        let is_new = |&index: &usize| before.is_none_or(|before| before[index] != state[index]);
-        let changed = (0..model.variables.len()).filter(is_new);
-        Values::of(model, changed.map(|index| (&model.variables[index], &state[index])))
+        let changed: Vec<usize> = match before {
+            Some(before) => before.differences(state).collect(),
+            None => (0..state.len()).collect(),
+        };
+        Values::of(model, changed.into_iter().map(|it| (&model.variables[it], &state[it])))
     }
 
     /// `place` is where it is likely to be.

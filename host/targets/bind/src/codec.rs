@@ -3,7 +3,7 @@
 //! An observation is the observable variables and then, after a call, a postcard
 //! `Result<results, Refused>`.
 
-use hil_model::{Name, Value};
+use hil_model::{Name, State, Value};
 
 use crate::datum::take;
 use crate::wire_type::in_wire_order;
@@ -142,7 +142,7 @@ impl Interface {
     }
 
     /// The same for an injection.
-    pub fn check_injection(&self, state: &[Value]) -> Result<(), Unrepresentable> {
+    pub fn check_injection(&self, state: &State) -> Result<(), Unrepresentable> {
         let parameters = self.operations().last().into_iter().flat_map(|it| &it.parameters);
         parameters.zip(&self.injected).try_for_each(|(field, &at)| field.check(&state[at]))
     }
@@ -153,7 +153,7 @@ impl Interface {
 
     /// The call that injects `state`, as its number and its arguments, and then what must be
     /// observed. The binding must have an injection.
-    pub fn encode_injection(&self, state: &[Value]) -> Result<Injection, Unrepresentable> {
+    pub fn encode_injection(&self, state: &State) -> Result<Injection, Unrepresentable> {
         assert!(self.has_injection(), "the last operation is one of the model's");
         let number = self.operations().len() - 1;
         let picked =

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use hil_harness::wire::Timing;
 use hil_harness::wire::tolerance::Tolerance;
-use hil_model::{Name, Value};
+use hil_model::{Name, State, Value};
 
 use crate::wire_type::in_wire_order;
 use crate::{Answer, Clause, Field, Interface, Observation, Time, WireType};
@@ -93,7 +93,7 @@ impl Interface {
     }
 
     /// Whether the observable variables may show as `observed` in the model's `state`.
-    pub fn state_agrees(&self, state: &[Value], observed: &[Value]) -> bool {
+    pub fn state_agrees(&self, state: &State, observed: &[Value]) -> bool {
         let mut all = self.variables().iter().zip(self.observable()).zip(observed);
         all.all(|((field, &index), observed)| self.is_near(&field.name, &state[index], observed))
     }

@@ -171,7 +171,7 @@ fn slice(model: &Model, hidden: &[usize]) -> (Vec<usize>, Vec<usize>) {
         operations.extend(uses.iter().positions(|(_, writes)| !writes.is_disjoint(&symbols)));
         symbols.extend(operations.iter().flat_map(|&it| &uses[it].0));
         if symbols.len() == known {
-            let variables = model.variables.iter().positions(|it| symbols.contains(it));
+            let variables = model.variables.positions(symbols).into_iter();
             return (variables.collect(), operations.into_iter().collect());
         }
     }

@@ -1,8 +1,6 @@
 //! What is worked out once about an operation.
 
-use std::collections::BTreeSet;
-
-use hil_model::{Constant, Domain, Expr, ExprKind, Instance, Operation, Range, SymbolId};
+use hil_model::{Constant, Domain, Expr, ExprKind, Instance, Range, SymbolId};
 use itertools::Itertools;
 
 use crate::tuning::NUMBERS_PER_CONSTANT;
@@ -20,16 +18,10 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub fn new(instance: &'a Instance, operation: &Operation) -> Self {
-        let model = &*instance.model;
-        let indices = |symbols: &BTreeSet<SymbolId>| {
-            model.variables.iter().positions(|it| symbols.contains(it)).collect_vec()
-        };
-        let writes = operation.body.writes();
-        let at_risk = |clause: &'a Expr| {
-            let mentioned = clause.free_symbols();
-            (!mentioned.is_disjoint(&writes)).then(|| (clause, indices(&mentioned)))
-        };
+    pub fn new(instance: &'a Instance, index: usize) -> Self {
+        let (model, uses) = (&*instance.model, instance.dependencies());
+        let (operation, access) = (&model.operations[index], &uses.operations[index]);
+        let at_risk = uses.clauses_of(access.writes.iter().copied()).into_iter();
         let domain = |&parameter: &SymbolId| {
             let domain = instance.domain(parameter).clipped(&model.bounds);
             domain.meet(&domain.map_ranges(&|_| Range::I64))
@@ -41,8 +33,8 @@ impl<'a> Node<'a> {
         Node {
             domains: operation.parameters.iter().map(domain).collect(),
             constants: constants.into_iter().sorted().dedup().collect(),
-            reads: indices(&operation.body.reads()),
-            clauses: model.invariant.iter().filter_map(at_risk).collect(),
+            reads: access.reads.clone(),
+            clauses: at_risk.map(|it| (&model.invariant[it], uses.clauses[it].clone())).collect(),
         }
     }
 }

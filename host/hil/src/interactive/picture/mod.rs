@@ -8,7 +8,7 @@ mod visb;
 use std::path::{Path, PathBuf};
 
 use hil_b::FormulaReader;
-use hil_model::{Diagnostic, Instance, Model};
+use hil_model::{Diagnostic, Instance, Model, State};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -136,7 +136,7 @@ impl Picture {
     }
 
     /// The element, attribute and value of each item, and the problems of those that have no value.
-    pub fn attributes(&self, state: &[hil_model::Value]) -> Value {
+    pub fn attributes(&self, state: &State) -> Value {
         let mut evaluator = self.instance.evaluator();
         evaluator.load_state(state);
         let item = |(element, name, formula): &(String, String, Formula)| {

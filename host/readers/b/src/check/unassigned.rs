@@ -116,7 +116,7 @@ impl Search<'_> {
         variables.iter().for_each(|it| symbols[it.index()].role = Role::Variable);
         let machine = Model {
             symbols,
-            variables,
+            variables: variables.into(),
             invariant,
             constants: Vec::new(),
             properties: Vec::new(),

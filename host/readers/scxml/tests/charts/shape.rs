@@ -81,5 +81,5 @@ fn names_that_b_lacks_or_reserves_are_read_back() {
             assert_eq!(reader.predicate("test", &text, operation).unwrap(), *predicate);
         }
     }
-    assert_eq!(running.state.last(), Some(&Value::int(0_i64)));
+    assert_eq!(running.state.iter().last(), Some(&Value::int(0_i64)));
 }

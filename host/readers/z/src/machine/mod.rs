@@ -80,7 +80,7 @@ pub fn lower(
         symbols: exported.symbols,
         constants: model_constants,
         properties,
-        variables: model_variables,
+        variables: model_variables.into(),
         invariant,
         assertions,
         initialisation,

@@ -303,7 +303,7 @@ fn agree(seeds: std::ops::Range<u64>) {
             let allowed = iproduct!(&states, 0..2).filter(is_allowed);
             let expected: BTreeSet<_> =
                 allowed.map(|(&after, output)| (values(after), Some(Value::int(output)))).collect();
-            evaluator.load_state(&values(before));
+            evaluator.load_state(&values(before).into());
             let context = format!(
                 "seed {seed}, {before:?}, i? = {input}\n{}\n{}",
                 schema.text,

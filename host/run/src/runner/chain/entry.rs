@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use hil_model::{Expr, State, TraceStep, Value};
+use hil_model::{Expr, State, TraceStep};
 use hil_search::Expected;
 use hil_suite::{Suite, Test};
 use itertools::Itertools;
@@ -95,7 +95,7 @@ impl<'a> ChainedTest<'a> {
         };
     }
 
-    fn loss(&self, space: &Space, end: &[Value]) -> usize {
+    fn loss(&self, space: &Space, end: &State) -> usize {
         let Goal { variables, values } = &self.goal;
         let ends = space.project(end, variables);
         let apart = |(&index, (&start, end))| steps_between(space, index, start, end);
@@ -153,7 +153,7 @@ impl<'a> ChainedTest<'a> {
     pub fn join(
         &self,
         space: &Space,
-        state: &[Value],
+        state: &State,
         entries: RangeInclusive<usize>,
     ) -> Option<usize> {
         let mut variables = self.variables_at(space, *entries.end());
@@ -172,7 +172,7 @@ impl<'a> ChainedTest<'a> {
         &self,
         space: &Space,
         entry: usize,
-        state: &[Value],
+        state: &State,
     ) -> impl Iterator<Item = Intent> {
         let variables = self.variables_at(space, entry);
         let transplant = move |planned: State| {

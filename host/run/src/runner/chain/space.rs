@@ -164,7 +164,7 @@ impl<'a> Space<'a> {
         (rises || to <= from) && (falls || to >= from)
     }
 
-    pub fn compact(&mut self, state: &[Value]) -> Row {
+    pub fn compact(&mut self, state: &State) -> Row {
         state.iter().enumerate().map(|(variable, value)| self.id(variable, value, 0)).collect()
     }
 
@@ -173,19 +173,12 @@ impl<'a> Space<'a> {
     }
 
     /// A value that has never come up matches none that has.
-    pub fn project(&self, state: &[Value], variables: &[usize]) -> Vec<Id> {
+    pub fn project(&self, state: &State, variables: &[usize]) -> Vec<Id> {
         variables.iter().map(|&it| self.table.find(it, &state[it]).unwrap_or(Id::MAX)).collect()
     }
 
     /// Learns from a valid step that ends with the `depth`th call of a test.
-    pub fn note(
-        &mut self,
-        call: Move,
-        times: usize,
-        before: &[Value],
-        after: &[Value],
-        depth: usize,
-    ) {
+    pub fn note(&mut self, call: Move, times: usize, before: &State, after: &State, depth: usize) {
         self.calls[call as usize] += times;
         let operation = self.call(call).0;
         for position in 0..self.footprints[operation].writes.len() {
@@ -222,13 +215,7 @@ impl<'a> Space<'a> {
     }
 
     /// The history once `call` has been made so many `times` from `state` on.
-    pub fn after(
-        &mut self,
-        history: History,
-        call: Move,
-        times: usize,
-        state: &[Value],
-    ) -> History {
+    pub fn after(&mut self, history: History, call: Move, times: usize, state: &State) -> History {
         let footprint = self.footprint(call);
         if !footprint.writes_hidden || history == History::OTHER {
             return history;

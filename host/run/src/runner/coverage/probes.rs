@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use hil_model::{
     Action, ActionKind, Builtin, Comparison, Effect, Expr, ExprKind, Instance, Model, Operation,
-    Role, Span, Symbol, SymbolId, Type, Value,
+    Role, Span, State, Symbol, SymbolId, Type, Value,
 };
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -58,7 +58,7 @@ impl Probes {
         model.symbols.extend(std::iter::repeat_n(symbol, instrumenter.probes.len()));
         let reads = instance.model.operations.iter().map(|operation| {
             let reads = operation.body.reads();
-            let indices = model.variables.iter().positions(|it| reads.contains(it));
+            let indices = model.variables.positions(reads).into_iter();
             (!operation.body.may_choose()).then(|| indices.collect())
         });
         let (reads, known) = (reads.collect(), FxHashMap::default());
@@ -114,7 +114,7 @@ impl Probes {
     }
 
     /// The conditions that a valid call evaluates on every path that it may take.
-    pub fn evaluated(&self, operation: usize, arguments: &[Value], state: &[Value]) -> Vec<Span> {
+    pub fn evaluated(&self, operation: usize, arguments: &[Value], state: &State) -> Vec<Span> {
         let (mut evaluator, operation) =
             (self.instance.evaluator(), &self.instance.model.operations[operation]);
         evaluator.breadth = BREADTH;

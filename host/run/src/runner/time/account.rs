@@ -231,7 +231,7 @@ fn since(rules: &Rules, cause: Option<Cause>, at_us: u64) -> String {
     format!("{} after {what}", ms(at_us.saturating_sub(since_us)))
 }
 
-fn of_view(rules: &Rules, state: &[Value], view: &[Value]) -> Differences {
+fn of_view(rules: &Rules, state: &State, view: &[Value]) -> Differences {
     let observable = rules.interface.observable().iter();
     let symbols = observable.clone().map(|&index| rules.model.variables[index]).collect_vec();
     of_values(rules, &symbols, observable.map(|&index| Some(&state[index])), view)

@@ -111,7 +111,7 @@ impl<'a> Rules<'a> {
     /// `None` if the model cannot say.
     pub fn effect(
         &mut self,
-        state: &[Value],
+        state: &State,
         operation: usize,
         arguments: &[Value],
     ) -> Option<Effect> {
@@ -130,7 +130,7 @@ impl<'a> Rules<'a> {
 
     pub fn outcomes(
         &mut self,
-        state: &[Value],
+        state: &State,
         operation: usize,
         arguments: &[Value],
     ) -> Vec<Outcome> {
@@ -215,7 +215,7 @@ impl<'a> Rules<'a> {
     pub fn delay_us(
         &mut self,
         own: &Own,
-        before: &[Value],
+        before: &State,
         call: Option<(usize, &[Value])>,
     ) -> Option<u64> {
         let mut starts = own.starts.iter().filter(|it| it.operation == call.map(|it| it.0));
@@ -231,7 +231,7 @@ impl<'a> Rules<'a> {
     /// The indices of the variables that a call assigns, if only the value that they had.
     pub fn assigned(
         &mut self,
-        before: &[Value],
+        before: &State,
         operation: usize,
         arguments: &[Value],
     ) -> Vec<usize> {
@@ -243,18 +243,17 @@ impl<'a> Rules<'a> {
         self.model.variables.iter().positions(is_assigned).collect()
     }
 
-    pub fn view(&self, state: &[Value]) -> Vec<Value> {
+    pub fn view(&self, state: &State) -> Vec<Value> {
         self.interface.observable().iter().map(|&index| state[index].clone()).collect()
     }
 
-    pub fn looks_same(&self, one: &[Value], other: &[Value]) -> bool {
+    pub fn looks_same(&self, one: &State, other: &State) -> bool {
         self.interface.observable().iter().all(|&index| one[index] == other[index])
     }
 
     /// Whether the two differ in nothing but how far time has come.
-    pub fn is_alike(&self, one: &[Value], other: &[Value]) -> bool {
-        itertools::izip!(one, other, &self.memory.is_clock)
-            .all(|(a, b, &is_clock)| is_clock || a == b)
+    pub fn is_alike(&self, one: &State, other: &State) -> bool {
+        one.differences(other).all(|it| self.memory.is_clock[it])
     }
 
     pub fn has_answer(&self, operation: usize, outcome: &Outcome, answer: &Answer) -> bool {
@@ -264,11 +263,10 @@ impl<'a> Rules<'a> {
 }
 
 /// By how much each variable differs that does. It is `None` for one that is no integer.
-pub fn changes(before: &[Value], after: &[Value]) -> Vec<(usize, Option<i128>)> {
+pub fn changes(before: &State, after: &State) -> Vec<(usize, Option<i128>)> {
     let distance = |from: &Value, to: &Value| match (from, to) {
         (Value::Int(from), Value::Int(to)) => to.to_i128()?.checked_sub(from.to_i128()?),
         _ => None,
     };
-    let pairs = before.iter().zip(after).enumerate().filter(|(_, (from, to))| from != to);
-    pairs.map(|(variable, (from, to))| (variable, distance(from, to))).collect()
+    before.differences(after).map(|it| (it, distance(&before[it], &after[it]))).collect()
 }

@@ -64,7 +64,7 @@ impl<'a> Shortcuts<'a> {
             last,
             before: walk.last_state()?.clone(),
             kind: if walk.ends_invalid { Kind::Invalid } else { Kind::Valid },
-            relevant: instance.model.variables.iter().positions(|it| used.contains(it)).collect(),
+            relevant: instance.model.variables.positions(used),
         })
     }
 

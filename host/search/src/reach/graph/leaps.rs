@@ -35,6 +35,23 @@ struct Count {
     most: usize,
 }
 
+impl Count {
+    /// The calls of the stretch after which `predicate` first holds, if they are at most `most`.
+    fn calls_until(&self, context: &mut Context, predicate: &Expr, most: usize) -> Option<usize> {
+        let mut calls = 1;
+        for _ in 0..=CHANGES_FOLLOWED * predicate.conjuncts().len() {
+            if calls > most {
+                break;
+            }
+            if context.truth(&self.stretch.outcome(calls).state, predicate) == Some(true) {
+                return Some(calls);
+            }
+            calls = context.stepper.settled_for(&self.stretch, predicate, calls) + 1;
+        }
+        None
+    }
+}
+
 impl Graph {
     /// If the path to `node` has begun to repeat a call: the steps to where that stops counting,
     /// and to either side of each threshold on the way.
@@ -76,18 +93,21 @@ impl Graph {
         call: &Rc<Move>,
         predicate: &Expr,
     ) -> Option<usize> {
-        let (count, mut calls) = (self.count(context, node, call.clone())?, 1);
-        for _ in 0..=CHANGES_FOLLOWED * predicate.conjuncts().len() {
-            if calls > count.most {
-                break;
-            }
-            if context.truth(&count.stretch.outcome(calls).state, predicate) == Some(true) {
-                let step = self.leap(&count, calls);
-                return Some(self.add_step(context, node, step));
-            }
-            calls = context.stepper.settled_for(&count.stretch, predicate, calls) + 1;
-        }
-        None
+        let count = self.count(context, node, call.clone())?;
+        let calls = count.calls_until(context, predicate, count.most)?;
+        let step = self.leap(&count, calls);
+        Some(self.add_step(context, node, step))
+    }
+
+    /// The fewest calls from the start after which a known count makes `predicate` true, however
+    /// many they are.
+    pub fn counted_calls(&self, context: &mut Context, predicate: &Expr) -> Option<u64> {
+        let calls = |(node, call): &(usize, Rc<Move>)| {
+            let count = self.count(context, *node, call.clone())?;
+            let calls = count.calls_until(context, predicate, count.stretch.times)?;
+            Some(self.cost(*node).saturating_add(1 + calls as u64))
+        };
+        self.leaps.counts.iter().filter_map(calls).min()
     }
 
     /// Whether `call` takes one path through its operation so many more `times` from `node` on.
@@ -154,7 +174,7 @@ impl Graph {
                 .into_iter()
                 .unique()
                 .flat_map(|it| for_each_argument(context.instance, it));
-            own.map(|it| (it.clone(), context.uses.variables_in(&it)))
+            own.map(|it| (it.clone(), context.variables_in(&it)))
                 .filter(|(_, variables)| variables.iter().all(|it| slice.variables.contains(it)))
                 .collect()
         };

@@ -38,7 +38,7 @@ impl Graph {
             expr: predicate.clone(),
             arguments,
             has_quantifier: has_quantifier(predicate),
-            gaps: Memo::new(self.table.columns_of(&context.uses.variables_in(predicate))),
+            gaps: Memo::new(self.table.columns_of(&context.variables_in(predicate))),
             satisfying: FixedBitSet::new(),
             truths: Vec::new(),
         });

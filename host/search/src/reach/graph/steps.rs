@@ -52,7 +52,7 @@ impl Caller {
             projection: (!needs_whole_states).then(|| table.symbols(&written)),
             written,
             used: table.columns_of(access.reads.iter().merge(&access.writes).dedup()),
-            calls: Memo::new(table.columns_of(&context.uses.variables_in(guard))),
+            calls: Memo::new(table.columns_of(&context.variables_in(guard))),
             is_sampled: false,
             is_enabled: false,
             has_chosen: false,

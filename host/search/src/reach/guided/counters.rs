@@ -115,12 +115,11 @@ impl Counter {
         } else if let Some(node) = self.nearby.pop_front() {
             if node == self.latest {
                 self.novelty = Novelty::default();
-                self.novelty.note(graph, 0, node, None);
+                self.novelty.note(graph, node, None);
             }
             let next =
                 graph.expand(context, node, budget).iter().map(|it| it.to as usize).collect_vec();
-            let is_new =
-                |&it: &usize| graph.sound[it] && self.novelty.note(graph, 0, it, Some(node));
+            let is_new = |&it: &usize| graph.sound[it] && self.novelty.note(graph, it, Some(node));
             self.nearby.extend(next.into_iter().filter(is_new));
         } else {
             graph.expand(context, self.passed.pop()?, budget);

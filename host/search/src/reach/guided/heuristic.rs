@@ -10,6 +10,7 @@ use itertools::Itertools;
 use crate::reach::context::Context;
 use crate::reach::graph::{Graph, PredicateId, Step};
 use crate::reach::member::Target;
+use crate::store::PathFinder;
 use crate::tuning::{MAX_LANDMARKS, MAX_MEASURED, MEASURING_WORK, MISS, USUAL_WEIGHT};
 
 #[derive(Clone)]
@@ -141,6 +142,64 @@ impl Heuristic {
             }
         }
         node
+    }
+
+    /// A node that meets all conditions, looked for among the nearest first. It takes one call of
+    /// each operation that has many: their arguments are mostly data, which only multiplies states.
+    /// If it can, that call passes a number that the goal wants to find stored.
+    pub fn search(
+        &self,
+        context: &mut Context,
+        graph: &mut Graph,
+        start: usize,
+        budget: &mut Budget,
+    ) -> Option<usize> {
+        let wanted = self.wanted_number(context, graph, start);
+        let hints = self.landmarks.keys().map(|&it| (it, Vec::from_iter(wanted.clone()))).collect();
+        let (mut finder, sampled) =
+            (PathFinder::new(start), graph.sampled_operations().collect_vec());
+        while context.charge(1, budget) && !graph.is_full() {
+            let from = finder.pop()?;
+            let (node, row) = (*finder.state(from), graph.row(*finder.state(from)).clone());
+            for operation in graph.slice.operations.clone() {
+                let mut steps = graph.steps_of(context, &row, operation, &hints);
+                context.charge(steps.len() as u64, budget);
+                if sampled.contains(&operation) {
+                    steps.sort_by_key(|step| {
+                        wanted.as_ref().is_none_or(|it| !step.call.arguments.contains(it))
+                    });
+                    steps.truncate(1);
+                }
+                for step in steps {
+                    let estimate = self.estimate(context, graph, &step.row);
+                    match graph.add_step(context, node, step) {
+                        next if !graph.sound[next] => {}
+                        next if estimate == 0 => return Some(next),
+                        next => finder.push_estimated(from, (), next, |_| estimate),
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    /// A number that would meet the hardest condition on one integer that `node` misses.
+    fn wanted_number(
+        &self,
+        context: &mut Context,
+        graph: &mut Graph,
+        node: usize,
+    ) -> Option<Value> {
+        let (model, state) = (&context.instance.model, graph.state(node));
+        self.subgoals.iter().filter_map(|it| it.condition.as_ref()).find_map(|condition| {
+            let &[variable] = &context.variables_in(condition)[..] else { return None };
+            let is_missed = model[model.variables[variable]].ty == Type::Int
+                && context.truth(&state, condition) == Some(false);
+            let mut numbers = self.landmarks.values().next().filter(|_| is_missed)?.iter();
+            numbers
+                .find(|it| context.truth(&state.with([(variable, *it)]), condition) == Some(true))
+                .cloned()
+        })
     }
 
     /// The first that meets a further condition, or else the one that gets nearest to that.

@@ -97,7 +97,7 @@ impl Attempt<'_, '_> {
         let nodes = deepest.into_iter().chain(seeds.first().copied()).dedup().collect_vec();
         let count = |(is_upward, node, variable)| {
             let kept = self.target.on_state.iter().filter(|(condition, predicate)| {
-                !self.context.uses.variables_in(condition).contains(&variable)
+                !self.context.variables_in(condition).contains(&variable)
                     && self.graph.holds_at(self.context, *predicate, node)
             });
             Count::new(variable, is_upward, node, kept.map(|it| it.0.clone()).collect())

@@ -8,6 +8,7 @@ use super::Attempt;
 use crate::reach::Search;
 use crate::reach::graph::{PredicateId, for_each_argument};
 use crate::reach::guided::Heuristic;
+use crate::tuning::MAX_PATH_CALLS;
 
 impl Attempt<'_, '_> {
     pub(super) fn leap(&mut self, budget: &mut Budget) -> Option<Search> {
@@ -38,6 +39,13 @@ impl Attempt<'_, '_> {
         None
     }
 
+    /// The calls with which counting meets the goal's conditions, if a path may not have so many.
+    pub fn excess_calls(&mut self) -> Option<u64> {
+        let conditions = self.conditions().into_iter().map(|it| it.0);
+        let all = Expr::and(conditions, self.context.instance.model.span);
+        self.graph.counted_calls(self.context, &all).filter(|&calls| calls > MAX_PATH_CALLS)
+    }
+
     /// Those of the goal on the state, and that some arguments meet the others, if they are few.
     fn conditions(&mut self) -> Vec<(Expr, PredicateId)> {
         let (instance, goal) = (self.context.instance, self.target.goal);
@@ -49,7 +57,7 @@ impl Attempt<'_, '_> {
         });
         let each = for_each_argument(instance, &Expr::and(others, operation.span));
         let some = Expr::or(each, operation.span);
-        let is_about_state = !self.context.uses.variables_in(&some).is_empty();
+        let is_about_state = !self.context.variables_in(&some).is_empty();
         let some = is_about_state
             .then(|| (some.clone(), self.graph.cache_predicate(self.context, &some, None)));
         self.target.on_state.iter().cloned().chain(some).collect()

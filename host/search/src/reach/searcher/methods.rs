@@ -9,14 +9,13 @@ use super::counting::Count;
 use super::solvers::Solvers;
 use crate::reach::context::Context;
 use crate::reach::graph::Graph;
-use crate::reach::guided::{BestFirst, CounterSearch, Heuristic};
+use crate::reach::guided::{CounterSearch, Heuristic};
 use crate::reach::member::{Member, Target};
 use crate::reach::starts::Starts;
 use crate::reach::tally::Method;
 use crate::reach::{Proof, Search};
 use crate::tuning::{
-    DETOUR_DEPTHS, DIAGRAM_QUERY_WORK, FINAL_SCAN_WORK, MUCH_DEEPER, QUERY_WORK, SCAN_WORK,
-    UNROLLING_DEPTHS,
+    DETOUR_DEPTHS, DIAGRAM_QUERY_WORK, FINAL_SCAN_WORK, QUERY_WORK, SCAN_WORK, UNROLLING_DEPTHS,
 };
 
 pub struct Attempt<'s, 'a> {
@@ -29,12 +28,14 @@ pub struct Attempt<'s, 'a> {
     dismissed: FixedBitSet,
     /// The depths at which unrolling has not yet ruled the goal out.
     depths: Vec<usize>,
-    /// From the nearest known states, and from the deepest.
-    guides: Vec<BestFirst>,
     /// Those that have not yet come to their ends.
     pub(super) counts: VecDeque<Count>,
     /// Whether induction has proposed a path that the evaluator rejects, as it would again.
     is_misled: bool,
+    /// Whether diagrams that leave nothing out have a path, so that this region has no proof.
+    pub(super) is_reached_in_diagrams: bool,
+    /// For one look through the known states.
+    pub(super) scan_work: u64,
 }
 
 impl<'s, 'a> Attempt<'s, 'a> {
@@ -53,9 +54,10 @@ impl<'s, 'a> Attempt<'s, 'a> {
             starts,
             dismissed: FixedBitSet::new(),
             depths: UNROLLING_DEPTHS.into(),
-            guides: Vec::new(),
             counts: VecDeque::new(),
             is_misled: false,
+            is_reached_in_diagrams: false,
+            scan_work: SCAN_WORK,
         }
     }
 
@@ -75,8 +77,8 @@ impl<'s, 'a> Attempt<'s, 'a> {
         let mut turn = |method, go: fn(&mut Self, &mut Budget) -> Option<Search>| {
             budget.lend(share, |budget| self.run(method, budget, go))
         };
-        turn(Method::BestFirst, Self::guide)
-            .or_else(|| turn(Method::Induction, Self::induct))
+        turn(Method::Induction, Self::induct)
+            .or_else(|| turn(Method::Detour, Self::detour))
             .or_else(|| turn(Method::Climb, Self::climb))
             .or_else(|| turn(Method::Unrolling, Self::unroll))
             .or_else(|| turn(Method::Counting, Self::count))
@@ -110,7 +112,6 @@ impl<'s, 'a> Attempt<'s, 'a> {
         if self.graph.len() == known {
             return None;
         }
-        self.guides.clear();
         self.scan()
             .or_else(|| self.leap(&mut Budget(SCAN_WORK)))
             .or_else(|| self.descend(&mut Budget(SCAN_WORK)))
@@ -152,7 +153,7 @@ impl<'s, 'a> Attempt<'s, 'a> {
     /// Looks through the known states. `Impossible` only if they are all that keep the invariant.
     pub(super) fn cheapest_member(&mut self) -> Answer<(usize, Member)> {
         let is_final = self.graph.is_exhausted_while_sound();
-        let mut budget = Budget(if is_final { FINAL_SCAN_WORK } else { SCAN_WORK });
+        let mut budget = Budget(if is_final { FINAL_SCAN_WORK } else { self.scan_work });
         let mut candidates = self.candidates();
         self.dismissed.grow(self.graph.len());
         candidates.difference_with(&self.dismissed);
@@ -189,7 +190,10 @@ impl<'s, 'a> Attempt<'s, 'a> {
 
     fn consult_diagrams(&mut self) -> Option<Search> {
         match self.solvers.diagrams()?.path(self.target.goal, &mut Budget(DIAGRAM_QUERY_WORK)) {
-            Answer::Found(path) => self.follow(&path),
+            Answer::Found((path, is_exact)) => {
+                self.is_reached_in_diagrams = is_exact;
+                self.follow(&path)
+            }
             Answer::Impossible => Some(Search::Unreachable(Proof::AllSoundStates)),
             Answer::OutOfBudget => None,
         }
@@ -205,11 +209,16 @@ impl<'s, 'a> Attempt<'s, 'a> {
         Some((heuristic, seeds))
     }
 
+    /// Goes downhill from the nearest known states, then from the deepest.
     fn descend(&mut self, budget: &mut Budget) -> Option<Search> {
         let (heuristic, seeds) = self.heuristic()?;
-        seeds.into_iter().find_map(|seed| {
-            let end = heuristic.descend(self.context, self.graph, seed, budget);
-            self.arrive(end)
+        let mut from = |this: &mut Self, seed| {
+            let end = heuristic.descend(this.context, this.graph, seed, budget);
+            this.arrive(end)
+        };
+        seeds.iter().find_map(|&seed| from(self, seed)).or_else(|| {
+            let deepest = heuristic.deep_seed(self.context, self.graph);
+            from(self, deepest.filter(|it| !seeds.contains(it))?)
         })
     }
 
@@ -234,38 +243,24 @@ impl<'s, 'a> Attempt<'s, 'a> {
         }
     }
 
-    fn guide(&mut self, budget: &mut Budget) -> Option<Search> {
-        if self.guides.is_empty() {
-            let (heuristic, seeds) = self.heuristic()?;
-            let deep = heuristic.deep_seed(self.context, self.graph).filter(|&it| {
-                seeds.iter().all(|&seed| {
-                    self.graph.cost(seed).saturating_add(MUCH_DEEPER) < self.graph.cost(it)
-                })
-            });
-            for seeds in [seeds].into_iter().chain(deep.map(|it| vec![it])) {
-                self.guides.push(BestFirst::new(
-                    self.context,
-                    self.graph,
-                    heuristic.clone(),
-                    &seeds,
-                ));
-            }
-        }
-        let share = budget.0 / self.guides.len() as u64;
-        let (node, member) = self.guides.iter_mut().find_map(|guide| {
-            budget.lend(share, |it| guide.advance(self.context, self.graph, &mut self.target, it))
-        })?;
-        self.finish(node, member)
+    /// Goes on from the nearest known state, where wide arguments keep exploration shallow.
+    fn detour(&mut self, budget: &mut Budget) -> Option<Search> {
+        self.graph.sampled_operations().next()?;
+        let (heuristic, seeds) = self.heuristic()?;
+        let end = heuristic.search(self.context, self.graph, *seeds.first()?, budget)?;
+        self.arrive(end)
     }
 
     /// Proves guesses that serve all goals, once induction has been tried for one.
     pub(super) fn guess(&mut self, budget: &mut Budget) -> Option<Search> {
-        let is_new = self.solvers.lemmas()?.prove_guesses(budget);
+        let is_new =
+            !self.solvers.has_exact_diagrams() && self.solvers.lemmas()?.prove_guesses(budget);
         is_new.then(|| self.recall_proof(&mut Budget(QUERY_WORK)))?
     }
 
     fn induct(&mut self, budget: &mut Budget) -> Option<Search> {
-        let induction = (!self.is_misled).then(|| self.solvers.induction(self.graph))??;
+        let induction = (!self.is_misled && !self.is_reached_in_diagrams)
+            .then(|| self.solvers.induction(self.graph))??;
         match induction.path(self.target.goal, budget) {
             Answer::Found(path) => {
                 self.is_misled = true;

@@ -25,7 +25,7 @@ use super::{Depth, Search};
 use crate::tuning::{
     COUNTER_PACE, DIAGRAM_PACE, DIAGRAM_QUERY_WORK, DIAGRAM_WORK_PER_OPERATION, EXHAUSTIVE_PACE,
     FEW_STATES, FILLING_PACE, FIRST_EXPLORATION, FIRST_EXPLORATION_OF_FEW, FIRST_SHARE,
-    GUESSING_PACE, HEAD_START, SAMPLING_PACE, SHARE_GROWTH,
+    GUESSING_PACE, HEAD_START, SAMPLING_PACE, SCAN_WORK, SHARE_GROWTH,
 };
 
 /// A method whose results serve all goals of a slice.
@@ -105,26 +105,31 @@ impl<'a> Searcher<'a> {
         Attempt::new(&mut self.graph, &mut self.solvers, context, starts, goal)
     }
 
-    /// Looks at what is known, then gives the methods ever longer turns.
+    /// Looks at what is known, then gives the methods ever longer turns. With `has_wider`, a wider
+    /// region has the goal next.
     pub fn find(
         &mut self,
         context: &mut Context<'a>,
         starts: &Starts,
         goal: &Goal,
-        depth: Depth,
+        (depth, has_wider): (Depth, bool),
         budgets: &mut Budgets,
     ) -> Search {
         let Searcher { graph, solvers, counters, fillings, spent, invested } = self;
         let mut attempt = Attempt::new(graph, solvers, context, starts, goal);
         let (granted, glance) = (budgets.share(depth), budgets.share(Depth::Glance));
-        let (mut budget, effort) = (granted, budgets.effort);
+        let (mut budget, shallow, effort) =
+            (granted, budgets.share(Depth::Shallow), budgets.effort);
+        if depth < Depth::Full {
+            attempt.scan_work = SCAN_WORK.min(granted.0);
+        }
         let mut invest = |attempt: &mut Attempt, pace: u64| {
             // Counters come first, as the solver guesses its ranges from the known states.
             let all = [
                 Investment::Counters,
                 Investment::Filling,
-                Investment::Guesses,
                 Investment::Diagrams,
+                Investment::Guesses,
                 Investment::Exploration,
             ];
             all.into_iter().find_map(|it| {
@@ -155,8 +160,18 @@ impl<'a> Searcher<'a> {
             let known = attempt.glance(budget).or_else(|| invest(&mut attempt, *spent));
             known.or_else(|| attempt.run(Method::Climb, budget, Attempt::climb))
         });
+        // Others may get there sooner than a count that is too long, but seldom by a long search.
+        let is_too_far =
+            decided.is_none() && depth == Depth::Full && attempt.excess_calls().is_some();
+        if is_too_far {
+            budget = budget.min(shallow);
+        }
         let mut share = FIRST_SHARE;
         while decided.is_none() && depth != Depth::Glance && !budget.is_spent() {
+            // The diagrams' path has failed, so it takes calls from outside this region.
+            if has_wider && attempt.is_reached_in_diagrams {
+                break;
+            }
             let before = budget;
             decided = attempt.take_turn(share.min(budget.0 / 4 + 1), &mut budget);
             *spent += before.0 - budget.0;
@@ -166,7 +181,7 @@ impl<'a> Searcher<'a> {
             }
             share *= SHARE_GROWTH;
         }
-        if depth == Depth::Full {
+        if depth == Depth::Full && !is_too_far {
             decided = decided.or_else(|| invest(&mut attempt, u64::MAX));
         }
         match decided {

@@ -58,6 +58,11 @@ impl<'a> Solvers<'a> {
         (*progress == Progress::Done).then_some(diagrams)
     }
 
+    /// Whether they are finished, and leave nothing out.
+    pub fn has_exact_diagrams(&mut self) -> bool {
+        self.diagrams().is_some_and(|it| it.is_exact)
+    }
+
     pub fn advance_diagrams(&mut self, graph: &Graph, budget: &mut Budget) {
         if self.diagrams.is_none() {
             let diagrams = Reachable::new(self.scope(graph, true));

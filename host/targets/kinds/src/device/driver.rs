@@ -79,17 +79,17 @@ impl Driver {
     ) -> Result<(&'m Routine, Call), Mishap> {
         let lacking = |what: &str| Mishap::Unsendable(format!("the mapping has no way to {what}"));
         let (routine, arguments) = match action {
-            Action::Reset => (&mapping.reset, &[][..]),
+            Action::Reset => (&mapping.reset, Vec::new()),
             Action::Inject(state) => {
-                (mapping.inject.as_ref().ok_or_else(|| lacking("inject a state"))?, &state[..])
+                (mapping.inject.as_ref().ok_or_else(|| lacking("inject a state"))?, state.to_vec())
             }
             Action::Call(operation, arguments) => {
                 let name = &mapping.instance.model.operations[*operation].name;
                 let routine = mapping.operations[*operation].as_ref();
-                (routine.ok_or_else(|| lacking(&format!("call `{name}`")))?, &arguments[..])
+                (routine.ok_or_else(|| lacking(&format!("call `{name}`")))?, arguments.clone())
             }
         };
-        match self.call(routine, arguments)? {
+        match self.call(routine, &arguments)? {
             Call { reply: Reply::Refused, .. } if *action == Action::Reset => {
                 Err(Fault::Unexpected("the device refused the reset".to_owned()).into())
             }

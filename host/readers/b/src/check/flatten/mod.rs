@@ -69,7 +69,7 @@ pub(super) fn flatten(checker: &mut Checker, project: &Project) -> Model {
         symbols: Vec::new(),
         constants: Vec::new(),
         properties: Vec::new(),
-        variables: Vec::new(),
+        variables: Default::default(),
         invariant: Vec::new(),
         assertions: Vec::new(),
         initialisation: Action::skip(span),
@@ -100,7 +100,7 @@ pub(super) fn flatten(checker: &mut Checker, project: &Project) -> Model {
     let own = exports.operations.into_iter().map(|(_, operation)| operation);
     flattener.model = Model {
         initialisation: whole.start(span),
-        variables: whole.variables,
+        variables: whole.variables.into(),
         invariant: whole.invariant,
         assertions: whole.assertions,
         operations: own.chain(inputs).collect(),
