@@ -202,6 +202,14 @@ pub const MAX_CHECKED_VALUES: u64 = 4_096;
 /// The evaluator's steps on all those states for one claim, as each may be costly.
 pub const MAX_CHECKING_STEPS: u64 = 20_000_000;
 
+/// The claims that are thought of to rule out one goal for sets of every size, and those of them
+/// that are tried. Each takes a proof for each operation.
+pub const MAX_CLAIMS: (usize, usize) = (256, 16);
+/// A claim may be about each value of an enumeration that has at most so many.
+pub const MAX_MODE_VALUES: u64 = 12;
+/// The known states in which a claim is checked first, which is quicker than a proof that fails.
+pub const MAX_SEEN: usize = 512;
+
 // Exploring every state
 
 /// The values that are tried for one parameter or choice: as many as any set that can be listed.

@@ -73,6 +73,22 @@ fn a_condition_that_never_comes_true_is_proved_so_without_a_clause_for_it() {
 }
 
 #[test]
+fn so_is_one_that_holds_from_one_mode_to_the_next() {
+    let generated = generate(
+        "MACHINE M SETS CARD; STEP = {idle, read, open} VARIABLES step, shown, allowed
+        INVARIANT step : STEP & shown : CARD & allowed <: CARD
+        INITIALISATION step, allowed := idle, {} || shown :: CARD OPERATIONS
+        allow(c) = PRE c : CARD THEN allowed := allowed \\/ {c} END;
+        ban(c) = PRE c : CARD & step = idle THEN allowed := allowed - {c} END;
+        show(c) = PRE c : allowed & step = idle THEN step, shown := read, c END;
+        unlock = PRE step = read THEN step := open END;
+        pass = PRE step = open & shown : allowed THEN step := idle END END",
+    );
+    assert_eq!(generated.suite.count(Unknown), 0);
+    assert_eq!(generated.classes("pass", Invalid, Unreachable), ["step = open & shown /: allowed"]);
+}
+
+#[test]
 fn a_set_of_integers_with_no_bound_keeps_its_invariant() {
     let generated = generate(
         "MACHINE M VARIABLES issued, void INVARIANT issued <: NATURAL1 & void <: issued

@@ -36,7 +36,7 @@ use std::rc::Rc;
 use hil_model::{Diagnostic, Expr, Found, Instance, State};
 use hil_solver::{Budget, CallSolver, Goal, Validity};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use self::budgets::Budgets;
 use self::context::Context;
@@ -89,8 +89,8 @@ pub struct Reach<'a> {
     expects_broken_states: bool,
     warnings: Vec<Diagnostic>,
     unbounded: Option<Box<Reach<'a>>>,
-    /// Whether each was shown to be inductive, for sets of every size.
-    claims: FxHashMap<Expr, bool>,
+    /// What holds, for sets of every size, in all states that are reached while the invariant does.
+    lemmas: FxHashSet<Expr>,
 }
 
 /// Another path to `goal`, for a controller that has left the planned path and is now in `state`.
@@ -116,7 +116,7 @@ impl<'a> Reach<'a> {
             expects_broken_states: false,
             warnings: Vec::new(),
             unbounded: None,
-            claims: FxHashMap::default(),
+            lemmas: FxHashSet::default(),
         }
     }
 
@@ -222,6 +222,12 @@ impl<'a> Reach<'a> {
         if self.starts.are_none() {
             return Search::Unreachable(Proof::AllStates(0));
         }
+        // Other calls may get there sooner than a count that is too long, but seldom after a long search.
+        let depth = match (depth, self.excess_calls(goal)) {
+            (_, None) => depth,
+            (Depth::Full, _) => Depth::Shallow,
+            _ => Depth::Glance,
+        };
         let goal = &with_implied_conditions(&self.instance().model, goal);
         let (regions, depth) = (self.regions_for(goal), self.budgets.depth_for(goal, depth));
         // The deeper the search, the further it goes from the goal's own region.
@@ -238,12 +244,12 @@ impl<'a> Reach<'a> {
         Search::Unknown
     }
 
-    /// How many calls of a count lead to a goal that was not found, if that is why.
+    /// How many calls of a count lead to the goal, if they are more than a path may have.
     pub fn excess_calls(&mut self, goal: &Goal) -> Option<u64> {
-        let goal = &with_implied_conditions(&self.instance().model, goal);
-        let region = self.nearest(goal);
+        let (model, region) = (&self.instance().model, self.nearest(goal));
         let (searcher, context, starts, _) = self.parts(region);
-        searcher.attempt(context, starts, goal).excess_calls()
+        let goal = searcher.has_counts().then(|| with_implied_conditions(model, goal))?;
+        searcher.attempt(context, starts, &goal).excess_calls()
     }
 
     /// The shortest path that the solver finds with fewer than `steps` before the goal's call.

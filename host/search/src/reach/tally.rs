@@ -21,7 +21,6 @@ pub enum Method {
     Detour,
     Induction,
     Unrolling,
-    Counting,
 }
 
 #[derive(Default)]

@@ -1,11 +1,9 @@
 //! Each method's go at one goal. `None` says that it has not decided.
 
-use std::collections::VecDeque;
-
 use fixedbitset::FixedBitSet;
 use hil_solver::{Answer, Budget, Goal, Validity};
+use itertools::Itertools;
 
-use super::counting::Count;
 use super::solvers::Solvers;
 use crate::reach::context::Context;
 use crate::reach::graph::Graph;
@@ -28,8 +26,6 @@ pub struct Attempt<'s, 'a> {
     dismissed: FixedBitSet,
     /// The depths at which unrolling has not yet ruled the goal out.
     depths: Vec<usize>,
-    /// Those that have not yet come to their ends.
-    pub(super) counts: VecDeque<Count>,
     /// Whether induction has proposed a path that the evaluator rejects, as it would again.
     is_misled: bool,
     /// Whether diagrams that leave nothing out have a path, so that this region has no proof.
@@ -54,7 +50,6 @@ impl<'s, 'a> Attempt<'s, 'a> {
             starts,
             dismissed: FixedBitSet::new(),
             depths: UNROLLING_DEPTHS.into(),
-            counts: VecDeque::new(),
             is_misled: false,
             is_reached_in_diagrams: false,
             scan_work: SCAN_WORK,
@@ -81,7 +76,6 @@ impl<'s, 'a> Attempt<'s, 'a> {
             .or_else(|| turn(Method::Detour, Self::detour))
             .or_else(|| turn(Method::Climb, Self::climb))
             .or_else(|| turn(Method::Unrolling, Self::unroll))
-            .or_else(|| turn(Method::Counting, Self::count))
     }
 
     /// Gives `method` a go, and tallies it.
@@ -243,12 +237,16 @@ impl<'s, 'a> Attempt<'s, 'a> {
         }
     }
 
-    /// Goes on from the nearest known state, where wide arguments keep exploration shallow.
+    /// Searches round the nearest known state, and round the deepest.
     fn detour(&mut self, budget: &mut Budget) -> Option<Search> {
-        self.graph.sampled_operations().next()?;
         let (heuristic, seeds) = self.heuristic()?;
-        let end = heuristic.search(self.context, self.graph, *seeds.first()?, budget)?;
-        self.arrive(end)
+        let deepest = heuristic.deep_seed(self.context, self.graph);
+        let (starts, share) = (seeds.first().copied().into_iter().chain(deepest), budget.0 / 2);
+        starts.dedup().find_map(|start| {
+            let end =
+                budget.lend(share, |it| heuristic.search(self.context, self.graph, start, it));
+            self.arrive(end?)
+        })
     }
 
     /// Proves guesses that serve all goals, once induction has been tried for one.

@@ -1,17 +1,18 @@
 //! The searches of one slice, taking turns at one goal.
 
-mod counting;
+mod filling;
 mod leaping;
 mod methods;
 mod replay;
 mod solvers;
 mod variety;
 
+use hil_model::Expr;
 use std::rc::Rc;
 
 use hil_solver::{Answer, Budget, Goal};
 
-use self::counting::Count;
+use self::filling::Count;
 pub use self::methods::Attempt;
 use self::solvers::Solvers;
 use super::budgets::Budgets;
@@ -25,7 +26,7 @@ use super::{Depth, Search};
 use crate::tuning::{
     COUNTER_PACE, DIAGRAM_PACE, DIAGRAM_QUERY_WORK, DIAGRAM_WORK_PER_OPERATION, EXHAUSTIVE_PACE,
     FEW_STATES, FILLING_PACE, FIRST_EXPLORATION, FIRST_EXPLORATION_OF_FEW, FIRST_SHARE,
-    GUESSING_PACE, HEAD_START, SAMPLING_PACE, SCAN_WORK, SHARE_GROWTH,
+    GUESSING_PACE, HEAD_START, MAX_SEEN, MEASURING_WORK, SAMPLING_PACE, SCAN_WORK, SHARE_GROWTH,
 };
 
 /// A method whose results serve all goals of a slice.
@@ -81,6 +82,25 @@ impl<'a> Searcher<'a> {
         }
     }
 
+    /// Whether `predicate` holds in one of a sample of the known states that keep the invariant.
+    pub fn has_seen(&self, context: &mut Context, predicate: &Expr) -> bool {
+        let (sound, mut budget) = (&self.graph.sound, Budget(MEASURING_WORK));
+        for node in sound.ones().step_by(sound.len().div_ceil(MAX_SEEN).max(1)) {
+            if context.truth(&self.graph.state(node), predicate) == Some(true) {
+                return true;
+            }
+            if !context.charge(1, &mut budget) {
+                break;
+            }
+        }
+        false
+    }
+
+    /// Whether some call is known to count far.
+    pub fn has_counts(&self) -> bool {
+        !self.graph.leaps.counts.is_empty()
+    }
+
     /// Whether its states are few, and all known with all their calls.
     pub fn is_small(&self) -> bool {
         self.graph.is_exhausted()
@@ -118,8 +138,7 @@ impl<'a> Searcher<'a> {
         let Searcher { graph, solvers, counters, fillings, spent, invested } = self;
         let mut attempt = Attempt::new(graph, solvers, context, starts, goal);
         let (granted, glance) = (budgets.share(depth), budgets.share(Depth::Glance));
-        let (mut budget, shallow, effort) =
-            (granted, budgets.share(Depth::Shallow), budgets.effort);
+        let (mut budget, effort) = (granted, budgets.effort);
         if depth < Depth::Full {
             attempt.scan_work = SCAN_WORK.min(granted.0);
         }
@@ -160,12 +179,6 @@ impl<'a> Searcher<'a> {
             let known = attempt.glance(budget).or_else(|| invest(&mut attempt, *spent));
             known.or_else(|| attempt.run(Method::Climb, budget, Attempt::climb))
         });
-        // Others may get there sooner than a count that is too long, but seldom by a long search.
-        let is_too_far =
-            decided.is_none() && depth == Depth::Full && attempt.excess_calls().is_some();
-        if is_too_far {
-            budget = budget.min(shallow);
-        }
         let mut share = FIRST_SHARE;
         while decided.is_none() && depth != Depth::Glance && !budget.is_spent() {
             // The diagrams' path has failed, so it takes calls from outside this region.
@@ -181,7 +194,7 @@ impl<'a> Searcher<'a> {
             }
             share *= SHARE_GROWTH;
         }
-        if depth == Depth::Full && !is_too_far {
+        if depth == Depth::Full {
             decided = decided.or_else(|| invest(&mut attempt, u64::MAX));
         }
         match decided {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hil_solver::{Answer, Budget, ProposedPath, Validity, Wanted};
+use hil_solver::{Answer, Budget, Goal, ProposedPath, Validity, Wanted};
 use itertools::Itertools;
 
 use super::Attempt;
@@ -24,6 +24,17 @@ impl Attempt<'_, '_> {
         budget: &mut Budget,
     ) -> Answer<ProposedPath> {
         let wanted = Wanted { start: None, goal: self.target.goal, avoided: &[] };
+        self.solvers.path(self.graph, wanted, depth, budget)
+    }
+
+    pub(super) fn path_from(
+        &mut self,
+        node: usize,
+        goal: &Goal,
+        depth: usize,
+        budget: &mut Budget,
+    ) -> Answer<ProposedPath> {
+        let wanted = Wanted { start: Some(&self.graph.state(node)), goal, avoided: &[] };
         self.solvers.path(self.graph, wanted, depth, budget)
     }
 

@@ -1,52 +1,27 @@
-//! Counts with the solver, where each step needs just the right arguments.
+//! Fills buffers with the solver, where each step needs just the right arguments.
 //!
 //! A buffer that takes only frames with the next sequence number is filled neither by sampled calls
 //! nor within the depth of an unrolling. So the solver is asked, again and again, for the few steps
-//! that take a counter further, and after each time whether the goal is now next door.
-
-use std::collections::VecDeque;
+//! that take a counter further.
 
 use hil_model::{Comparison, Domain, Expr, ExprKind, Type, UnaryOp};
 use hil_solver::{Answer, Budget, Goal, ProposedPath, Validity, Wanted};
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 
 use super::Attempt;
 use crate::reach::Search;
 use crate::tuning::{DETOUR_DEPTHS, MAX_FILLED};
 
-/// One counter on its way in one direction.
+/// One counter on its way up.
 pub struct Count {
     /// By its index in a state.
     variable: usize,
-    is_upward: bool,
     node: usize,
-    /// What must stay true on the way.
-    kept: Vec<Expr>,
     /// The depth at which it last moved, and by how much.
     stride: Option<(usize, i128)>,
 }
 
-impl Count {
-    fn new(variable: usize, is_upward: bool, node: usize, kept: Vec<Expr>) -> Count {
-        Count { variable, is_upward, node, kept, stride: None }
-    }
-}
-
 impl Attempt<'_, '_> {
-    pub(super) fn count(&mut self, budget: &mut Budget) -> Option<Search> {
-        if self.counts.is_empty() {
-            self.counts = self.new_counts()?;
-        }
-        while let Some(mut count) = self.counts.pop_front() {
-            let found = self.run_out(&mut count, budget);
-            if found.is_some() || budget.is_spent() {
-                self.counts.push_back(count);
-                return found;
-            }
-        }
-        None
-    }
-
     /// Fills each buffer, and takes each narrow counter to its top, for the sake of all goals.
     pub(super) fn fill(
         &mut self,
@@ -61,7 +36,9 @@ impl Attempt<'_, '_> {
                     other => other.capacity().is_some_and(|it| it <= MAX_FILLED),
                 };
             let counters = self.counters().into_iter().filter(is_narrow);
-            counters.filter_map(|it| Some(Count::new(it, true, node?, Vec::new()))).collect()
+            counters
+                .filter_map(|variable| Some(Count { variable, node: node?, stride: None }))
+                .collect()
         });
         let known = Some(self.graph.len()).filter(|_| !self.graph.is_exhausted())?;
         // One that needs more than this budget allows is kept for the next, which is larger.
@@ -89,40 +66,6 @@ impl Attempt<'_, '_> {
             .collect()
     }
 
-    /// From the nearest known states. The goal's conditions on other variables are kept.
-    fn new_counts(&mut self) -> Option<VecDeque<Count>> {
-        let counters = self.counters();
-        let (heuristic, seeds) = (!counters.is_empty()).then(|| self.heuristic())??;
-        let deepest = heuristic.deep_seed(self.context, self.graph);
-        let nodes = deepest.into_iter().chain(seeds.first().copied()).dedup().collect_vec();
-        let count = |(is_upward, node, variable)| {
-            let kept = self.target.on_state.iter().filter(|(condition, predicate)| {
-                !self.context.variables_in(condition).contains(&variable)
-                    && self.graph.holds_at(self.context, *predicate, node)
-            });
-            Count::new(variable, is_upward, node, kept.map(|it| it.0.clone()).collect())
-        };
-        Some(iproduct!([true, false], nodes, counters).map(count).collect())
-    }
-
-    fn run_out(&mut self, count: &mut Count, budget: &mut Budget) -> Option<Search> {
-        loop {
-            if let Some(found) = self.finish_within(DETOUR_DEPTHS[0], count.node, budget) {
-                return Some(found);
-            }
-            if self.advance(count, budget).found().is_none() {
-                let deepest = DETOUR_DEPTHS[DETOUR_DEPTHS.len() - 1];
-                return self.finish_within(deepest, count.node, budget);
-            }
-        }
-    }
-
-    fn finish_within(&mut self, depth: usize, node: usize, budget: &mut Budget) -> Option<Search> {
-        let path = self.path_from(node, self.target.goal, depth, budget).found()?;
-        let end = self.replay(node, &path)?;
-        self.arrive(end)
-    }
-
     /// Moves as far as last time, or else as far as the fewest steps can.
     fn advance(&mut self, count: &mut Count, budget: &mut Budget) -> Answer<()> {
         let Some(before) = self.reading(count, count.node) else { return Answer::Impossible };
@@ -136,7 +79,7 @@ impl Attempt<'_, '_> {
         let Answer::Found((depth, path)) = found else { return found.map(drop) };
         let node = self.replay(count.node, &path).filter(|&it| self.graph.sound[it]);
         let moved = node.and_then(|node| Some((node, self.reading(count, node)? - before)));
-        match moved.map(|(node, by)| (node, if count.is_upward { by } else { -by })) {
+        match moved {
             Some((node, distance @ 1..)) => {
                 (count.node, count.stride) = (node, Some((depth, distance)));
                 Answer::Found(())
@@ -146,15 +89,14 @@ impl Attempt<'_, '_> {
     }
 
     /// The fewest steps that move it at all, as far as they can, and their depth.
-    /// The first move up makes the other counters large too, as one of them may be the limit.
+    /// The first move makes the other counters large too, as one of them may be the limit.
     fn furthest(
         &mut self,
         count: &Count,
         from: i128,
         budget: &mut Budget,
     ) -> Answer<(usize, ProposedPath)> {
-        let is_first = count.stride.is_none();
-        let others = if count.is_upward && is_first { self.counters() } else { Vec::new() };
+        let others = if count.stride.is_none() { self.counters() } else { Vec::new() };
         let steered = [count.variable].into_iter().chain(others).unique().collect_vec();
         let (start, avoided) = (self.graph.state(count.node), self.graph.choosers());
         let goal = &self.further(count, from, 1);
@@ -163,33 +105,22 @@ impl Attempt<'_, '_> {
             let Some(unrolling) = self.solvers.unrolling(self.graph, depth, *budget) else {
                 return Answer::OutOfBudget;
             };
-            let path = unrolling.steered_path(wanted, &steered, &mut || count.is_upward, budget);
+            let path = unrolling.steered_path(wanted, &steered, &mut || true, budget);
             path.map(|path| (depth, path))
         });
         answers.find(|it| !it.is_impossible()).unwrap_or(Answer::Impossible)
     }
 
-    pub(super) fn path_from(
-        &mut self,
-        node: usize,
-        goal: &Goal,
-        depth: usize,
-        budget: &mut Budget,
-    ) -> Answer<ProposedPath> {
-        let wanted = Wanted { start: Some(&self.graph.state(node)), goal, avoided: &[] };
-        self.solvers.path(self.graph, wanted, depth, budget)
-    }
-
     /// That the counter has moved by `distance`.
     fn further(&self, count: &Count, from: i128, distance: i128) -> Goal {
         let counter = self.measure(count);
-        let (comparison, to) = match count.is_upward {
-            true => (Comparison::AtLeast, from + distance),
-            false => (Comparison::AtMost, from - distance),
-        };
-        let moved = counter.compare(comparison, &Expr::int(to, counter.span()));
-        let conditions = count.kept.iter().cloned().chain([moved]).collect();
-        Goal { operation: self.target.goal.operation, conditions, call: Validity::Invalid }
+        let moved =
+            counter.compare(Comparison::AtLeast, &Expr::int(from + distance, counter.span()));
+        Goal {
+            operation: self.target.goal.operation,
+            conditions: vec![moved],
+            call: Validity::Invalid,
+        }
     }
 
     /// The variable itself, or its size.
