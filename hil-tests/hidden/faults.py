@@ -54,7 +54,7 @@ class Controller:
             try:
                 if not all(map(passes, test)):
                     return False
-            except (ArithmeticError, LookupError, AttributeError, NameError):
+            except Exception:  # noqa: BLE001 - a mutant that crashes is caught, however it does
                 return False
         return True
 

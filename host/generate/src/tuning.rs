@@ -173,7 +173,11 @@ pub const STEP_WORK: u64 = 30;
 /// For finding the classes of states, and again for listing the calls in them.
 pub const EXPLORING_WORK: u64 = 4_000_000;
 /// For the first rank of `counters`. Each further rank has half as much.
-pub const CHECKING_WORK: u64 = 16_000_000;
+pub const CHECKING_WORK: u64 = 12_000_000;
+/// For the checks a second time round.
+pub const ROUND_WORK: u64 = 6_000_000;
+/// For the checks that follow a long run of calls that change nothing.
+pub const DWELLING_WORK: u64 = 4_000_000;
 /// For one branch that no test has shown yet.
 pub const BRANCH_WORK: u64 = 6_000_000;
 /// For the mutants of all operations. Some never show, and would take all there is.

@@ -17,11 +17,7 @@ pub enum Divergence {
 
 /// `after`, if the call had left `variable` as it was in `before`, and that is wrong.
 pub fn stale(before: &State, after: &State, variable: usize) -> Option<State> {
-    (before[variable] != after[variable]).then(|| {
-        let mut state = after.to_vec();
-        state[variable] = before[variable].clone();
-        state.into()
-    })
+    (before[variable] != after[variable]).then(|| after.with([(variable, &before[variable])]))
 }
 
 /// The same for the body of a test.
@@ -133,9 +129,6 @@ impl<'a> Observer<'a> {
     }
 
     pub fn look_alike(&self, left: &State, right: &State) -> bool {
-        left.iter()
-            .zip(right.iter())
-            .zip(&self.is_hidden)
-            .all(|((left, right), is_hidden)| *is_hidden || left == right)
+        left.differences(right).all(|it| self.is_hidden[it])
     }
 }

@@ -1,6 +1,9 @@
 //! Machine arithmetic: values that 8, 16 or 32 bits cannot hold, signed or not.
 
-use hil_model::{ActionKind, BinaryOp, Comparison, Domain, Expr, ExprKind, Range, Role, UnaryOp};
+use hil_model::{
+    ActionKind, BinaryOp, Comparison, Domain, Expr, ExprKind, Operation, Range, Role, SymbolId,
+    UnaryOp,
+};
 use itertools::{Itertools, iproduct};
 
 use super::{Child, Need, Parent, Subject};
@@ -134,27 +137,30 @@ impl Subject<'_> {
 
     /// Whether some operation adds to one of the variables in `expr`.
     fn has_counter(&self, expr: &Expr) -> bool {
-        let symbols = expr.free_symbols();
-        let mut has_one = false;
-        for operation in self
-            .model
-            .operations
-            .iter()
-            .filter(|_| symbols.iter().any(|&it| self.model[it].role == Role::Variable))
-        {
-            operation.body.walk(&mut |action| {
-                has_one |= matches!(&action.kind, ActionKind::Assign(target, value)
-                    if symbols.contains(target) && adds_to(value, *target));
-            });
-        }
-        has_one
+        let variables = expr.free_symbols().into_iter();
+        let mut variables = variables.filter(|&it| self.model[it].role == Role::Variable);
+        variables.any(|variable| self.model.operations.iter().any(|it| counts(it, variable)))
     }
 }
 
-fn adds_to(value: &Expr, target: hil_model::SymbolId) -> bool {
+/// Whether `operation` adds to `variable` or to an entry of it, or takes from one.
+pub fn counts(operation: &Operation, variable: SymbolId) -> bool {
+    let mut does = false;
+    operation.body.walk(&mut |action| {
+        does |= matches!(&action.kind, ActionKind::Assign(target, value)
+            if *target == variable && adds_to(value, variable));
+    });
+    does
+}
+
+fn adds_to(value: &Expr, target: SymbolId) -> bool {
     use BinaryOp::{Add, Append, Concatenate, Subtract};
+    let is_own = |operand: &Expr| match operand.kind() {
+        ExprKind::Binary(BinaryOp::Apply, table, _) => table.as_symbol() == Some(target),
+        _ => operand.as_symbol() == Some(target),
+    };
     matches!(value.kind(), ExprKind::Binary(Add | Subtract | Append | Concatenate, left, right)
-        if [left, right].iter().any(|it| it.as_symbol() == Some(target)))
+        if is_own(left) || is_own(right))
         || value.children().into_iter().any(|it| adds_to(it, target))
 }
 

@@ -17,6 +17,7 @@ use hil_model::{Domain, Domains, Expr, Instance, Model, Operation, Role, Span, S
 use hil_suite::Strategy;
 use itertools::Itertools;
 
+pub use self::arithmetic::counts;
 use crate::mutant::Mutant;
 use crate::partition::cases::Oracle;
 use crate::partition::{Body, Part, Site};

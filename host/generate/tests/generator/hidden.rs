@@ -190,3 +190,48 @@ fn a_protocol_with_alternatives_and_wide_numbers_leaves_no_class_unknown() {
         &[("mod 12", "mod 13"), ("left := 1, loading, 2", "left := 1, loading, 1")],
     );
 }
+
+#[test]
+fn a_timer_that_runs_while_it_should_rest_is_caught() {
+    let model =
+        "MACHINE M VARIABLES busy, late, t INVARIANT busy : BOOL & late : BOOL & t : 0..4999
+        INITIALISATION busy, late, t := FALSE, FALSE, 0 OPERATIONS
+        ask = busy, t := TRUE, 0;
+        answer = busy, late, t := FALSE, FALSE, 0;
+        tick = IF busy = TRUE THEN IF t = 4999 THEN late := TRUE ELSE t := t + 1 END END END";
+    by_default(&["busy", "t"], model).catches_each(model, &[("IF busy = TRUE", "IF 1 = 1")]);
+}
+
+#[test]
+fn a_counter_that_goes_on_past_its_limit_and_wraps_is_caught() {
+    let model = "MACHINE M VARIABLES running, rested INVARIANT running : BOOL & rested : 0..120
+        INITIALISATION running, rested := FALSE, 0 OPERATIONS
+        start = IF rested >= 120 THEN running := TRUE END;
+        stop = IF running = TRUE THEN running, rested := FALSE, 0 END;
+        tick = IF running = FALSE THEN rested := min({120, rested + 1}) END END";
+    let wider = model.replace("0..120", "NAT");
+    let wraps = ["(rested + 1) mod 256", "(rested + 1) mod 65536"];
+    by_default(&["rested"], model)
+        .catches_each(&wider, &wraps.map(|it| ("min({120, rested + 1})", it)));
+}
+
+#[test]
+fn a_last_count_that_would_do_no_harm_twice_needs_no_test_nor_a_change_after_a_lockout() {
+    let model = "MACHINE M VARIABLES open, strikes, calm, level INVARIANT open : BOOL & strikes : 0..5 &
+        calm : 0..700 & level : 0..999 INITIALISATION open, strikes, calm, level := TRUE, 0, 0, 0 OPERATIONS
+        set(n) = PRE n : 0..999 THEN level := n END;
+        fail = calm := 0 || IF strikes = 5 THEN open := FALSE ELSE strikes := strikes + 1 END;
+        tick = IF calm < 700 THEN calm := calm + 1 || IF calm = 699 THEN strikes := 0 END END END";
+    by_default(&["strikes", "calm"], model);
+    // Here it does harm, but only after more calls than a test can make.
+    let model = model
+        .replace("level : 0..999", "level : NAT")
+        .replace("PRE n : 0..999 THEN level := n", "PRE n : 0..1 THEN level := level + n")
+        .replace(
+            "THEN strikes := 0",
+            "THEN strikes := 0 || IF level = 99999999 THEN open := TRUE END",
+        );
+    let suite = generate_hiding(&["strikes", "calm"], &model, SuiteOptions::default()).suite;
+    let mut reasons = suite.classes.iter().filter_map(|it| it.reason.as_deref());
+    assert!(reasons.any(|it| it.contains("changes the hidden `calm`")));
+}

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::checker::Checker;
 use super::distinguish::{Finding, Search};
+use super::redundancy::{Change, Redundancy};
 use crate::mutation::{stale, stale_after};
 use crate::partition::logic::differ;
 use crate::sequence::trace::Trace;
@@ -42,12 +43,26 @@ impl Checker<'_, '_, '_> {
                 let change =
                     new.flat_map(|it| differ(it, &Expr::symbol(symbol, class.span)).conjuncts());
                 let conditions = class.conditions.iter().cloned().chain(change).collect_vec();
+                let route = suite.tests[tests[0].0].route.clone();
+                let change = Change {
+                    operation: own.operation,
+                    conditions: &conditions,
+                    before: route.last_state(),
+                    after: route.outcome().map_or(route.last_state(), |it| &it.state),
+                    variable,
+                };
                 // Each that is not shown takes all that it is given, and a model may have many.
                 self.allow(BRANCH_WORK / (1 + unknown));
                 let mut parts = alternatives.iter().filter(|it| it.index == own.operation);
                 let is_settled = parts
                     .all(|it| self.dead[position].follows(reach, it, &conditions))
                     || self.show_in_one(&tests)
+                    || Redundancy {
+                        reach,
+                        subjects: alternatives,
+                        dead: self.hidden.iter().copied().zip(&self.dead).collect(),
+                    }
+                    .covers(&change)
                     || self.show_elsewhere(&own, variable, states);
                 if !is_settled {
                     let span = subject.model.operations[own.operation].span;

@@ -31,6 +31,8 @@ pub struct Case {
 pub struct Account {
     pub covered: FxHashSet<u64>,
     pub rank: usize,
+    /// The costliest search that a check may take.
+    pub most: Search,
     pub steps_left: usize,
     pub calls_left: usize,
     /// Whether a check has been left out for its length.
@@ -64,8 +66,8 @@ impl Checker<'_, '_, '_> {
             let own = &self.distinguisher.space.components[component];
             let class = hash((component, features, own.value(right) < own.value(&wrong)));
             let failures = account.deep_failures.entry(component).or_default();
-            let is_deep = account.rank == 0 && *failures < DEEP_FAILURES;
-            let most = if is_deep { Search::Deep } else { Search::Wide };
+            let is_deep = account.most == Search::Deep && *failures < DEEP_FAILURES;
+            let most = if is_deep { Search::Deep } else { account.most.min(Search::Wide) };
             if !account.unshown.contains(&class) && !self.show(&mut sequences, right, &wrong, most)
             {
                 account.unshown.insert(class);

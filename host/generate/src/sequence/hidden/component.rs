@@ -11,8 +11,8 @@ use rustc_hash::FxBuildHasher;
 use crate::partition::Usage;
 use crate::sequence::calls::Parameters;
 use crate::sequence::thresholds::{evaluate, number};
-use crate::strategy::Subject;
-use crate::tuning::{FEW_PHASES, MAX_MODES};
+use crate::strategy::{Subject, counts};
+use crate::tuning::{FEW_PHASES, MAX_MODES, MAX_RUN};
 
 /// The first values that 8 and 16 bits cannot hold. Counting any further takes too long.
 const WIDTH_LIMITS: [i128; 2] = [1 << 8, 1 << 16];
@@ -31,6 +31,10 @@ pub struct Component {
     landmarks: Vec<i128>,
     /// The measures at which a new phase begins, in order.
     cuts: Vec<i128>,
+    /// The operations that add to its variable, or take from it.
+    pub counters: Vec<usize>,
+    /// The largest number within reach of a count that it is set to or compared with.
+    pub longest: usize,
 }
 
 /// A number itself, or the size of a collection.
@@ -55,8 +59,10 @@ impl Component {
         let limits = thresholds.filter(|it| is_limit_of(instance, it, symbol));
         let limits = limits.flat_map(|it| constants(instance, it));
         let (assigned, limits) = (assigned.unique().collect_vec(), limits.unique().collect_vec());
-        let new = |entry, initial: &Value, domain: &Domain| {
-            Component::new((variable, entry), initial, domain, &assigned, &limits)
+        let counters = subjects.iter().filter(|it| counts(it.operation, symbol)).map(|it| it.index);
+        let new = |entry, initial: &Value, domain: &Domain| Component {
+            counters: counters.clone().collect(),
+            ..Component::new((variable, entry), initial, domain, &assigned, &limits)
         };
         match (instance.domain(symbol), &start[variable]) {
             (Domain::Set(set), Value::Set(entries))
@@ -97,7 +103,11 @@ impl Component {
             points.iter().tuple_windows().filter(|(low, high)| *high - *low > FEW_PHASES.into());
         let halves = halves.map(|(low, high)| low.midpoint(*high));
         let cuts = points.iter().flat_map(|&point| [point, point + 1]).chain(halves);
+        let sizes = assigned.iter().chain(limits).copied().chain(measure(initial));
+        let sizes = sizes.filter_map(|it| usize::try_from(it.unsigned_abs()).ok());
         Component {
+            counters: Vec::new(),
+            longest: sizes.filter(|&it| it <= MAX_RUN).max().unwrap_or(0),
             variable,
             entry,
             initial: initial.clone(),
@@ -115,12 +125,11 @@ impl Component {
     }
 
     fn with(&self, state: &State, value: Value) -> State {
-        let mut changed = state.to_vec();
-        changed[self.variable] = match self.entry {
+        let whole = match self.entry {
             Some(at) => with_entry(&state[self.variable], at, value),
             None => value,
         };
-        changed.into()
+        state.with([(self.variable, &whole)])
     }
 
     pub fn is_narrow(&self) -> bool {

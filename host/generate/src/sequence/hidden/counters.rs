@@ -21,7 +21,9 @@ use super::novelty::hash;
 use crate::mutation::Divergence;
 use crate::sequence::calls::Number;
 use crate::sequence::thresholds::number;
-use crate::tuning::{CHECKING_WORK, EXPLORING_WORK, RANK_LIMITS, WIDTHS};
+use crate::tuning::{
+    CHECKING_WORK, DWELLING_WORK, EXPLORING_WORK, RANK_LIMITS, ROUND_WORK, WIDTHS,
+};
 
 impl Checker<'_, '_, '_> {
     /// With a complete suite, only what shows a state that the model does not have is left to do.
@@ -37,9 +39,16 @@ impl Checker<'_, '_, '_> {
         for (rank, (steps, calls)) in RANK_LIMITS.into_iter().enumerate().take(ranks) {
             (account.rank, account.steps_left, account.calls_left) =
                 (rank, steps * effort, calls * effort);
+            if rank == 0 {
+                self.check_extra_states(&mut account, &cases, &hidden);
+            }
+            account.most = if rank == 0 { Search::Deep } else { Search::Wide };
             self.allow(CHECKING_WORK >> rank);
             for (done, case) in (rank * cases.len()..).zip(&cases) {
                 watch::progress("checking hidden values", done, Some(ranks * cases.len()));
+                if rank == 0 {
+                    self.hurry_if_spent(&mut account, CHECKING_WORK);
+                }
                 if self.distinguisher.is_spent() || account.steps_left == 0 {
                     account.is_short = true;
                     break;
@@ -48,7 +57,6 @@ impl Checker<'_, '_, '_> {
                     self.check_case(&mut account, case, component);
                 }
                 if rank == 0 {
-                    hidden.iter().for_each(|&it| self.check_next_round(&mut account, case, it));
                     self.check_low_bytes(&mut account, case);
                 }
             }
@@ -56,6 +64,30 @@ impl Checker<'_, '_, '_> {
                 let what = "`counters`: some checks of hidden values, as its budget ran out; `effort` raises that";
                 self.sequencer.suite.omissions.push(what.to_owned());
             }
+        }
+    }
+
+    /// What shows a state that the model does not have. Each part has work of its own.
+    fn check_extra_states(&mut self, account: &mut Account, cases: &[Case], hidden: &[usize]) {
+        account.most = Search::Deep;
+        self.allow(ROUND_WORK);
+        for (case, &component) in cases.iter().cartesian_product(hidden) {
+            self.hurry_if_spent(account, ROUND_WORK);
+            self.check_next_round(account, case, component);
+        }
+        // Where time really passes, such a run would take hours.
+        if !self.sequencer.suite.options.guidance.is_timed {
+            account.most = Search::Wide;
+            self.allow(DWELLING_WORK);
+            self.check_dwelling(account, cases, hidden);
+        }
+    }
+
+    /// The cases of the deepest states come last. They get the quickest search, rather than none.
+    fn hurry_if_spent(&mut self, account: &mut Account, work: u64) {
+        if account.most > Search::Narrow && self.distinguisher.is_spent() {
+            account.most = Search::Narrow;
+            self.allow(work / 2);
         }
     }
 

@@ -27,9 +27,10 @@ pub struct Sequence {
 }
 
 /// Which pairs a search keeps. Each finds more than the one before, and costs more.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Search {
     /// Those with a new feature.
+    #[default]
     Narrow,
     /// Those with two features that are new together, as it takes to pass a login.
     Wide,
@@ -224,6 +225,14 @@ impl<'c, 'a> Distinguisher<'c, 'a> {
                     _ => self.space.calls.stepper.repeat(right, operation, arguments, count),
                 });
             }
+        }
+        // The wrong state may count where the right one rests.
+        let idle = all.iter().filter(|it| it.outcome.state == *right).unique_by(|it| it.operation);
+        for step in idle {
+            let alike = self.space.calls_alike(wrong, step.operation, &step.arguments);
+            moves.extend(
+                alike.filter(|&it| it > 1).map(|it| TraceStep { times: it + 1, ..step.clone() }),
+            );
         }
         for key in differing_keys(right, wrong) {
             for step in all.iter().unique_by(|it| it.operation) {

@@ -9,7 +9,7 @@
 use std::collections::BTreeSet;
 
 use hil_model::{Action, ActionKind, Expr, Model, Operation, Role, SymbolId};
-use hil_search::reach::Reach;
+use hil_search::reach::{Exclusion, Reach};
 use hil_search::tuning::QUERY_WORK;
 use hil_solver::{Budget, Goal, Validity};
 use itertools::Itertools;
@@ -126,14 +126,23 @@ impl Dead {
 
     /// Whether it is dead after every call of an alternative that meets `conditions`.
     pub fn follows(&self, reach: &mut Reach, subject: &Subject, conditions: &[Expr]) -> bool {
+        let conditions = [conditions, subject.operation.inputs.conjuncts()].concat();
+        is_impossible(reach, subject, &conditions, &self.is_alive_after(subject))
+    }
+
+    /// True of every call of an alternative after which it is not known to be dead.
+    pub fn is_alive_after(&self, subject: &Subject) -> Expr {
         let after = self.conditions.iter().filter_map(|it| read(&subject.body.outcome, it));
-        let guard = subject.operation.inputs.predicate();
-        let is_alive = any(after, guard).negated();
-        is_impossible(reach, subject, &[conditions, &guard.conjuncts()].concat(), &is_alive)
+        any(after, subject.operation.inputs.predicate()).negated()
     }
 }
 
-fn is_impossible(reach: &mut Reach, subject: &Subject, conditions: &[Expr], more: &Expr) -> bool {
+pub fn is_impossible(
+    reach: &mut Reach,
+    subject: &Subject,
+    conditions: &[Expr],
+    more: &Expr,
+) -> bool {
     // A wrong value may also get a call accepted that should be refused.
     let mut calls =
         [Validity::Valid].into_iter().chain(may_refuse(subject).then_some(Validity::Invalid));
@@ -143,6 +152,8 @@ fn is_impossible(reach: &mut Reach, subject: &Subject, conditions: &[Expr], more
             let goal = Goal { operation: subject.index, conditions: conditions.clone(), call };
             reach.is_contradictory(&goal, &mut Budget(QUERY_WORK / 10))
                 && reach.stays_contradictory(&goal)
+                && (subject.model.unsized_sets(&conditions, None, false).is_empty()
+                    || matches!(reach.rule_out(&goal), Some(Exclusion::Contradictory)))
         })
 }
 

@@ -1,9 +1,10 @@
 //! Tests of hidden variables: calls after which a wrong value of one would show.
 //!
 //! `counters` makes each class of calls in each class of states, and checks each hidden value after
-//! it. `branches` accounts for every branch that changes a hidden variable: a test shows the change,
-//! it is proved to have no effect, or it is a class that is `unknown`. `identify` lengthens the
-//! tests of the classes.
+//! it. `rounds` and `dwelling` look for states that the model does not have. `branches` accounts for
+//! every branch that changes a hidden variable: a test shows the change, `liveness` or `redundancy`
+//! proves that it has no effect, or it is a class that is `unknown`. `identify` lengthens the tests
+//! of the classes.
 
 mod branches;
 mod checker;
@@ -11,9 +12,11 @@ mod checks;
 mod component;
 mod counters;
 mod distinguish;
+mod dwelling;
 mod identify;
 mod liveness;
 mod novelty;
+mod redundancy;
 mod rounds;
 mod space;
 

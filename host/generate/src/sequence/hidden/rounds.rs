@@ -38,20 +38,33 @@ impl Checker<'_, '_, '_> {
             )))
         {
             let trace = self.traces[case.trace].followed_by(&case.step);
-            for paths in self.starts(component, trace.state()) {
-                // A round may be too short to show the value, as a transfer of one frame is.
-                let _ = paths.into_iter().any(|steps| {
-                    let steps = [&trace.steps[..], &steps].concat();
-                    let trace = Trace { start: trace.start.clone(), steps };
-                    self.check(
-                        account,
-                        &trace,
-                        component,
-                        "has nothing left over from its last round",
-                    )
-                });
-            }
+            self.check_starts(
+                account,
+                &trace,
+                component,
+                "has nothing left over from its last round",
+            );
         }
+    }
+
+    /// Checks the component after each kind of call that begins a round after `trace`. Says
+    /// whether that has added a test.
+    pub fn check_starts(
+        &mut self,
+        account: &mut Account,
+        trace: &Trace,
+        component: usize,
+        aim: &str,
+    ) -> bool {
+        let mut is_checked = false;
+        for paths in self.starts(component, trace.state()) {
+            // A round may be too short to show the value, as a transfer of one frame is.
+            is_checked |= paths.into_iter().any(|steps| {
+                let steps = [&trace.steps[..], &steps].concat();
+                self.check(account, &Trace { start: trace.start.clone(), steps }, component, aim)
+            });
+        }
+        is_checked
     }
 
     fn stage(&mut self, component: usize, state: &State) -> Stage {
