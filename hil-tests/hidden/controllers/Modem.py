@@ -4,7 +4,9 @@ from types import SimpleNamespace as Fields
 
 INITIAL = {"line": "down", "failures": 0, "clock": 0}
 SHOWN = ["line"]
-CALLS = {"start": {}, "stop": {}, "answer": {}, "lose": {}, "tick": {}}
+CALLS: dict[str, dict[str, list[int]]] = {
+    name: {} for name in ("start", "stop", "answer", "lose", "tick")
+}
 FAULTS = {
     "the delay has no limit": ("min(600, 5 << s.failures)", "5 << s.failures"),
     "the delay is kept in 8 bits": ("5 << s.failures)", "5 << s.failures) % 256"),
