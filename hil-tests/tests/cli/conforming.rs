@@ -55,6 +55,12 @@ fn the_door_passes_on_the_hifive1() {
 }
 
 #[test]
+fn the_validator_shows_all_its_state_and_passes_in_a_thousand_steps() {
+    let run = hil(repository(), "run models/validator.mch --target native --json").exits(0).json();
+    assert!(run["steps"].as_u64().unwrap() <= 1_000, "{}", run["steps"]);
+}
+
+#[test]
 fn the_readme_shows_what_the_demo_prints() {
     let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
     let shown = readme.split("$ scripts/demo\n").nth(1).unwrap().split("```").next().unwrap();

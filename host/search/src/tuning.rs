@@ -157,7 +157,9 @@ pub const DIAGRAM_QUERY_WORK: u64 = 100_000;
 
 /// Dropping steps takes quadratic time, so a longer path is not tried as a whole.
 pub const MAX_SHORTENED: usize = 64;
-/// Of such a path, only so many last steps are tried: the rest is counting.
+/// Such a path is cut into stretches, and tried without each. Their number times its length is at most this.
+pub const MAX_RETRACED: usize = 2_000;
+/// If it stays long, only so many last steps are tried: the rest is counting.
 pub const SHORTENED_END: usize = 12;
 /// A path that calls one operation this often may be counting where it could jump.
 pub const SUSPICIOUS_REPEATS: usize = 4;

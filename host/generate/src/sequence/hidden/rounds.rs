@@ -56,6 +56,9 @@ impl Checker<'_, '_, '_> {
         component: usize,
         aim: &str,
     ) -> bool {
+        if self.distinguisher.is_spent() {
+            return false;
+        }
         let mut is_checked = false;
         for paths in self.starts(component, trace.state()) {
             // A round may be too short to show the value, as a transfer of one frame is.

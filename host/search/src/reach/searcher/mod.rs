@@ -4,6 +4,7 @@ mod filling;
 mod leaping;
 mod methods;
 mod replay;
+mod shortening;
 mod solvers;
 mod variety;
 

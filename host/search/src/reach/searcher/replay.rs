@@ -1,20 +1,15 @@
-//! Turns what a search has found into a short route that the evaluator has confirmed.
+//! Turns what a search has found into a route that the evaluator has confirmed.
 
 use std::rc::Rc;
 
 use hil_solver::{Answer, Budget, Goal, ProposedPath, Validity, Wanted};
-use itertools::Itertools;
 
 use super::Attempt;
 use crate::reach::Search;
 use crate::reach::context::Move;
 use crate::reach::graph::Step;
-use crate::reach::guided::Heuristic;
 use crate::reach::member::{Member, hinted_call};
-use crate::store::Row;
-use crate::tuning::{
-    MAX_SHORTENED, QUERY_WORK, SHORTCUT_DEPTHS, SHORTCUT_WORK, SHORTENED_END, SUSPICIOUS_REPEATS,
-};
+use crate::tuning::QUERY_WORK;
 use crate::{Expected, Route, is_carried};
 
 impl Attempt<'_, '_> {
@@ -49,7 +44,7 @@ impl Attempt<'_, '_> {
         self.arrive(end)
     }
 
-    fn replay_from_start(&mut self, path: &ProposedPath) -> Option<usize> {
+    pub(super) fn replay_from_start(&mut self, path: &ProposedPath) -> Option<usize> {
         let start = self.starts.of(self.context.instance, path)?;
         let from = self.graph.add_start(self.context, &start);
         self.replay(from, path)
@@ -83,7 +78,7 @@ impl Attempt<'_, '_> {
         self.finish(node, member)
     }
 
-    fn member_at(&mut self, node: usize) -> Option<Member> {
+    pub(super) fn member_at(&mut self, node: usize) -> Option<Member> {
         let budget = &mut Budget(QUERY_WORK);
         self.graph.sound[node]
             .then(|| self.target.member_at(self.context, self.graph, node, budget).found())?
@@ -95,110 +90,6 @@ impl Attempt<'_, '_> {
             node = self.drop_steps(node, &member.call);
         }
         self.route(node, member.call).map(Search::Found)
-    }
-
-    /// A cheaper member than that at `node`, if the path there repeats an operation.
-    fn shortcut(&mut self, node: usize) -> Option<(usize, Member)> {
-        let path = Some(self.graph.path_to(node)).filter(|_| !self.graph.is_exhausted())?;
-        let repeats = path.iter().map(|(_, call)| (call.operation, call.times));
-        let repeats = repeats.into_grouping_map().sum().into_values().max();
-        if repeats? < SUSPICIOUS_REPEATS {
-            return None;
-        }
-        let heuristic = Heuristic::new(self.context, self.graph, &self.target);
-        let downhill =
-            heuristic.descend(self.context, self.graph, path[0].0, &mut Budget(SHORTCUT_WORK / 8));
-        let mut best = self.cheaper(downhill, node);
-        let to_beat = best.as_ref().map_or(node, |best| best.0);
-        let steps: usize = self.graph.path_to(to_beat).iter().map(|(_, call)| call.times).sum();
-        if self.graph.sampled_operations().next().is_some() {
-            let budget = &mut Budget(SHORTCUT_WORK);
-            let mut depths = SHORTCUT_DEPTHS.into_iter().filter(|depth| depth * 2 <= steps);
-            let jump = depths.find_map(|depth| self.path_from_start(depth, budget).found());
-            let end = jump.and_then(|jump| self.replay_from_start(&jump));
-            best = end.and_then(|end| self.cheaper(end, to_beat)).or(best);
-        }
-        best
-    }
-
-    fn cheaper(&mut self, node: usize, other: usize) -> Option<(usize, Member)> {
-        (self.graph.cost(node) < self.graph.cost(other))
-            .then(|| Some((node, self.member_at(node)?)))?
-    }
-
-    /// Leaves out each step, and each part of a leap, without which `last` is still a member at the end.
-    fn drop_steps(&mut self, mut node: usize, last: &Move) -> usize {
-        let mut path = self.graph.path_to(node);
-        let first = if path.len() > MAX_SHORTENED { path.len() - SHORTENED_END } else { 0 };
-        for dropped in (first..path.len()).rev() {
-            let cost = self.graph.cost(node);
-            if dropped < path.len()
-                && let Some(end) = (self.redo(&path[dropped..], 0, node, last))
-                    .or_else(|| self.shorten_leap(&path[dropped..], node, last))
-                && self.graph.cost(end) < cost
-            {
-                (node, path) = (end, self.graph.path_to(end));
-            }
-        }
-        node
-    }
-
-    /// Bisects for the fewest calls that will do in place of the first step of `path`.
-    fn shorten_leap(
-        &mut self,
-        path: &[(usize, Rc<Move>)],
-        end: usize,
-        last: &Move,
-    ) -> Option<usize> {
-        let (mut too_few, mut enough) = (0, Some(path[0].1.times - 1).filter(|&it| it > 0)?);
-        self.retrace(path, enough, end, last)?;
-        while too_few + 1 < enough {
-            let middle = too_few.midpoint(enough);
-            match self.retrace(path, middle, end, last) {
-                Some(_) => enough = middle,
-                None => too_few = middle,
-            }
-        }
-        self.redo(path, enough, end, last)
-    }
-
-    /// As [`retrace`](Self::retrace), and adds the steps to the graph.
-    fn redo(
-        &mut self,
-        path: &[(usize, Rc<Move>)],
-        times: usize,
-        end: usize,
-        last: &Move,
-    ) -> Option<usize> {
-        let steps = self.retrace(path, times, end, last)?.into_iter();
-        Some(steps.fold(path[0].0, |node, it| self.graph.add_step(self.context, node, it)))
-    }
-
-    /// Follows `path` to `end` with its first call made so many `times`, if that still leads to a member.
-    fn retrace(
-        &mut self,
-        path: &[(usize, Rc<Move>)],
-        times: usize,
-        end: usize,
-        last: &Move,
-    ) -> Option<Vec<Step>> {
-        let (mut row, mut steps): (Row, _) = (self.graph.row(path[0].0).clone(), Vec::new());
-        let first = (times > 0).then(|| path[0].1.repeated(times));
-        let calls = first.iter().chain(path[1..].iter().map(|(_, call)| call));
-        let planned = path.iter().skip(if times > 0 { 1 } else { 2 }).map(|it| it.0).chain([end]);
-        for (call, planned) in calls.zip(planned) {
-            let outcomes = self.graph.steps(self.context, &row, call).into_iter();
-            let planned = self.graph.row(planned);
-            let misses = |step: &Step| step.row.iter().zip(planned).filter(|(a, b)| a != b).count();
-            let step = outcomes.min_by_key(misses)?;
-            row.clone_from(&step.row);
-            steps.push(step);
-        }
-        if self.target.on_state.iter().any(|it| self.graph.gap(self.context, it.1, &row) > 0) {
-            return None;
-        }
-        self.target.confirm(self.context, &self.graph.table.state(&row), last.clone()).found()?;
-        Some(steps)
     }
 
     /// The evaluator's own account of the path to `node` and of `call` there.
