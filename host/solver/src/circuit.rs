@@ -9,6 +9,8 @@ use crate::ledger::Ledger;
 use crate::lit::Lit;
 use crate::sat::{Budget, SatSolver, new_solver};
 
+const MAX_GATES: usize = 1_500_000;
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Gate {
     Input(u32),
@@ -66,6 +68,11 @@ impl Circuit {
 
     pub fn size(&self) -> usize {
         self.gates.len()
+    }
+
+    /// Once there is none, everything further is left without an encoding.
+    pub fn has_room(&self) -> bool {
+        self.size() < MAX_GATES
     }
 
     fn gate(&mut self, gate: Gate) -> Lit {

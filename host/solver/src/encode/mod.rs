@@ -17,8 +17,6 @@ use crate::term::Term;
 use crate::word::Word;
 use crate::{Answer, Budget, Coin, Hints};
 
-/// Past this size, everything further is left without an encoding.
-const MAX_GATES: usize = 1_500_000;
 /// Elements and expressions visited for one top-level predicate or action.
 const MAX_EFFORT: usize = 400_000;
 /// About this many gates are built and loaded, or expressions visited, in a unit of [`Budget`].
@@ -84,7 +82,7 @@ impl Symbolic for Encoder<'_> {
     fn effort(&mut self, amount: usize) -> Option<()> {
         self.uncharged_effort += amount.min(self.effort_left);
         self.effort_left = self.effort_left.saturating_sub(amount);
-        (self.effort_left > 0 && self.circuit.size() < MAX_GATES).then_some(())
+        (self.effort_left > 0 && self.circuit.has_room()).then_some(())
     }
 }
 
@@ -118,7 +116,7 @@ impl<'a> Encoder<'a> {
         let bounds = &self.instance.model.bounds;
         let closed = bounds.horizon_bits.map(|_| domain.closed(bounds.horizon()));
         let domain = closed.as_ref().unwrap_or(domain);
-        let term = (self.circuit.size() < MAX_GATES).then(|| self.circuit.term_input(domain))??;
+        let term = self.circuit.has_room().then(|| self.circuit.term_input(domain))??;
         if let Term::Int(word) = &term {
             self.integer_inputs.push(word.clone());
         }

@@ -141,6 +141,8 @@ impl Circuit {
     }
 
     pub fn contains(&mut self, set: &[(Lit, Term)], wanted: &Term) -> Option<Lit> {
+        // Sets within sets multiply the pairings of one operator.
+        self.has_room().then_some(())?;
         let mut matches = Vec::new();
         for (guard, element) in set {
             let is_it = self.equal(element, wanted)?;
@@ -269,5 +271,20 @@ impl Circuit {
         earlier.iter().rev().try_fold(last.clone(), |later, (guard, element)| {
             self.select_term(*guard, element, &later)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comparing_sets_of_sets_ends_when_the_circuit_is_full() {
+        let number = Domain::Int(Range { min: Some(0), max: Some(1 << 30) });
+        let set_of = |element| Domain::set(element, Shape::Plain, Some(MAX_SLOTS));
+        let (mut circuit, domain) = (Circuit::new(), set_of(set_of(number)));
+        let [left, right] = [(); 2].map(|()| circuit.term_input(&domain).unwrap());
+        assert_eq!(circuit.equal(&left, &right), None);
+        assert!(circuit.size() < 2_000_000);
     }
 }
