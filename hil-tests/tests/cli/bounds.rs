@@ -316,3 +316,16 @@ fn a_value_that_the_interface_cannot_carry_is_no_test_and_is_not_open() {
         0
     );
 }
+
+#[test]
+fn a_state_over_a_given_set_that_has_no_initialisation_gets_no_tests() {
+    let folder = Folder::empty();
+    folder.write(
+        "m.tex",
+        r"\begin{zed} [CAR] \end{zed}
+        \begin{schema}{Lot} parked : \power CAR \where \# parked \leq 40 \end{schema}
+        \begin{schema}{Park} \Delta Lot \\ c? : CAR
+        \where c? \notin parked \\ \# parked < 40 \\ parked' = parked \cup \{c?\} \end{schema}",
+    );
+    assert_eq!(folder.hil("gen m.tex --out suite --json").exits(0).json()["tests"], 0);
+}

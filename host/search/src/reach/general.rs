@@ -23,7 +23,8 @@ impl Reach<'_> {
         if self.is_refuted_given(goal, &[]) {
             return Some(Exclusion::Contradictory);
         }
-        self.is_never_met(goal).then_some(Exclusion::Unreachable)
+        // Claims are guessed from known states.
+        (!self.starts.are_none() && self.is_never_met(goal)).then_some(Exclusion::Unreachable)
     }
 
     /// Whether claims that rule the goal out are inductive together (Flanagan and Leino's Houdini).

@@ -246,6 +246,9 @@ impl<'a> Reach<'a> {
 
     /// How many calls of a count lead to the goal, if they are more than a path may have.
     pub fn excess_calls(&mut self, goal: &Goal) -> Option<u64> {
+        if self.starts.are_none() {
+            return None;
+        }
         let (model, region) = (&self.instance().model, self.nearest(goal));
         let (searcher, context, starts, _) = self.parts(region);
         let goal = searcher.has_counts().then(|| with_implied_conditions(model, goal))?;
